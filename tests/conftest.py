@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 import pytest
 from hypothesis import settings
 
-from gazeway.simulation.devices.lsl_loopback import confine_to_loopback
+from tests.support.devices.lsl_loopback import confine_to_loopback
 
 # First of all, so that no test or child process can use LSL on the network.
 _lsl_settings = TemporaryDirectory(prefix="gazeway-lsl-")

@@ -7,16 +7,16 @@ import pandas as pd
 import pytest
 
 import gazeway
-from gazeway.analysis.gaze import screen_gaze
-from gazeway.analysis.quality import trial_quality
+from gazeway.analysis.gaze.on_screen import screen_gaze
+from gazeway.analysis.gaze.quality import trial_quality
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.summary import summarize
 from gazeway.cli import main
 from gazeway.markers.layout import drawn_layout
 from gazeway.sessions import events
 from gazeway.sessions.model import CameraChange, MarkerFrames
-from gazeway.sessions.recovery import describe
-from gazeway.sessions.writer import resume_session
+from gazeway.sessions.recovering.recovery import describe
+from gazeway.sessions.writing.writer import resume_session
 from tests.support.sessions import SCREEN, TRACKER, record_trial, samples_at
 from tests.support.validations import (
     CAMERA,

@@ -11,16 +11,16 @@ import pytest
 import gazeway
 from gazeway.analysis.learning import LearningStudy
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study import read_roll, run_study
-from gazeway.analysis.study_attention import carried_over
-from gazeway.analysis.study_file import save_study
-from gazeway.analysis.study_selection import EVERYONE, Decision, Selection
-from gazeway.analysis.study_workers import CancelledError, Fault, Workers
+from gazeway.analysis.study.aggregate import carried_over
+from gazeway.analysis.study.file import save_study
+from gazeway.analysis.study.run import read_roll, run_study
+from gazeway.analysis.study.selection import EVERYONE, Decision, Selection
+from gazeway.analysis.study.workers import CancelledError, Fault, Workers
 from gazeway.core.navigation import PanZoom
 from gazeway.core.samples import TrackerInfo
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from tests.support.browsing import CATALOG
 from tests.support.catalog_sessions import browsing_session
 from tests.support.sessions import build_session, record_trial, tiny_header, tiny_map, tiny_stimuli

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study_file import load_study, save_study, study_of
-from gazeway.analysis.study_selection import Decision, Selection
+from gazeway.analysis.study.file import load_study, save_study, study_of
+from gazeway.analysis.study.selection import Decision, Selection
 from gazeway.core.errors import GazewayError
 
 WRITTEN = """\

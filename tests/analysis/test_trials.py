@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gazeway
-from gazeway.analysis.gaze import span_at
+from gazeway.analysis.gaze.on_screen import span_at
 from gazeway.analysis.scores import score_table
 from gazeway.core.plan import Plan, PlannedPhase, PlannedTrial
 from gazeway.sessions.events import PhaseEnded, PhaseStarted, TrialEnded, TrialStarted
 from gazeway.sessions.model import Header
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from tests.support.sessions import (
     SCREEN,
     TRACKER,

@@ -21,8 +21,8 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 
 from gazeway.core.clock import host_time_s
 from gazeway.gui.application import application
-from gazeway.simulation.devices.gazepoint import GazepointEmulator
 from gazeway.simulation.tracker import SimulatedTracker
+from tests.support.devices.gazepoint import GazepointEmulator
 from tests.support.recording_desk import Desk
 from tests.support.studies import write_study
 

@@ -13,7 +13,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from gazeway.analysis.validations import measure_validations
+from gazeway.analysis.gaze.validations import measure_validations
 from gazeway.core.bundled import bundled_experiment
 from gazeway.core.clock import host_time_s
 from gazeway.core.screen import Screen

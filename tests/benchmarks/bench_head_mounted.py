@@ -10,10 +10,10 @@ import numpy as np
 from gazeway.core.clock import host_time_s
 from gazeway.core.gaze import Gaze
 from gazeway.fixations.methods import DETECTORS
-from gazeway.simulation.devices.neon import NeonEmulator
-from gazeway.simulation.devices.pupil import PupilEmulator
 from gazeway.trackers.cameras import default_camera
 from gazeway.trackers.eyes import covered_by_other_eye
+from tests.support.devices.neon import NeonEmulator
+from tests.support.devices.pupil import PupilEmulator
 from tests.support.drivers import build, listening
 from tests.support.head_mounted import SCREEN, glasses_source
 

@@ -32,7 +32,7 @@ from gazeway.rendering.canvas import png_bytes
 from gazeway.rendering.displays import render_stimulus
 from gazeway.rendering.overlay import Layers
 from gazeway.sessions.model import ShownStimulus
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from gazeway.simulation.tracker import SimulatedTracker
 from gazeway.stimuli.displays import StimulusDisplay
 from tests.support.sessions import record_trial, tiny_header

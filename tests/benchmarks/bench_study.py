@@ -19,7 +19,7 @@ import pandas as pd
 import psutil
 
 from gazeway.recording.simulate import simulate_sessions
-from gazeway.sessions.datasets import read_json, write_text
+from gazeway.sessions.format.datasets import read_json, write_text
 
 EXPERIMENT = Path(__file__).parents[2] / "experiments" / "road-inspection.toml"
 SIMULATED = 3

@@ -6,8 +6,8 @@ import fiona
 import pandas as pd
 import pytest
 
-from gazeway.analysis.study_file import load_study
-from gazeway.analysis.study_workers import CancelledError
+from gazeway.analysis.study.file import load_study
+from gazeway.analysis.study.workers import CancelledError
 from gazeway.cli import main
 from gazeway.exports.study import export_study
 from tests.support.catalog_sessions import browsing_session

@@ -9,9 +9,9 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.markers import MarkerLayout
 from gazeway.gui.record import monitors
 from gazeway.markers.layout import drawn_layout
-from gazeway.simulation.devices.gazepoint import GazepointEmulator
-from gazeway.simulation.devices.pupil import PupilEmulator
 from tests.support import head_mounted
+from tests.support.devices.gazepoint import GazepointEmulator
+from tests.support.devices.pupil import PupilEmulator
 from tests.support.drivers import SCREEN, remote_source
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from gazeway.cli import main
 from gazeway.sessions.reader import read_session
-from gazeway.sessions.recovery import find_interrupted, recover
+from gazeway.sessions.recovering.recovery import find_interrupted, recover
 from tests.support.studies import write_study
 
 

@@ -18,7 +18,7 @@ from gazeway.core.samples import TrackerInfo
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
 from gazeway.importers.importing import import_path
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from tests.support.sessions import (
     build_session,
     record_trial,

@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study import run_study
+from gazeway.analysis.study.run import run_study
 from gazeway.core.errors import GazewayError
 from gazeway.core.navigation import PanZoom
 from gazeway.core.screen import Screen

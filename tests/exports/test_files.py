@@ -14,7 +14,7 @@ from gazeway.cli import main
 from gazeway.core.samples import TrackerInfo
 from gazeway.exports.tables import TABLES
 from gazeway.matching.methods import MATCHERS
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from tests.support.sessions import build_session, gaze_along_route, samples_at, tiny_header, tiny_stimuli
 
 DOCS = Path(__file__).parents[2] / "docs"

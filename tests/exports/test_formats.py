@@ -10,7 +10,7 @@ from gazeway.exports.column_list import DESCRIPTIONS
 from gazeway.exports.columns import COLUMNS, columns_markdown
 from gazeway.exports.formats import appending_table, write_table
 from gazeway.exports.tables import TABLES
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from tests.support.catalog_sessions import browsing_session
 from tests.support.sessions import build_session, tiny_header, tiny_stimuli
 from tests.support.validations import corrected_session, glasses_session

@@ -15,7 +15,7 @@ from gazeway.core.navigation import PanZoom
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
 from gazeway.exports.gis import fixation_points, write_layers
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from tests.support.catalog_sessions import browsing_session
 from tests.support.sessions import (
     build_session,

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study import run_study
-from gazeway.analysis.study_selection import Decision, Selection
-from gazeway.analysis.study_workers import CancelledError
+from gazeway.analysis.study.run import run_study
+from gazeway.analysis.study.selection import Decision, Selection
+from gazeway.analysis.study.workers import CancelledError
 from gazeway.core.samples import TrackerInfo
 from gazeway.exports.report import write_report
 from gazeway.exports.report_methods import METHOD_TEXTS, methods_text

@@ -9,13 +9,14 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QDoubleSpinBox
 
-from gazeway.gui.analyze import loading, stage
-from gazeway.gui.analyze.sheet import Candidate
+from gazeway.gui.analyze import loading
+from gazeway.gui.analyze.panels.sheet import Candidate
+from gazeway.gui.analyze.replay import stage
 from gazeway.recording.simulate import simulate_sessions
 from gazeway.rendering.overlay_marks import MARKS, MatchGrade
 from gazeway.sessions.events import GapEnded, GapStarted, Noted
 from gazeway.sessions.model import Session
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from tests.support.analyze import (
     LOOK_MS,
     LOOKS_PX,

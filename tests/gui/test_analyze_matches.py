@@ -11,10 +11,10 @@ import gazeway
 from gazeway.core.navigation import PanZoom
 from gazeway.exports.pictures import save_overlay
 from gazeway.exports.tables import table
-from gazeway.gui.analyze import parameter_files
+from gazeway.gui.analyze.panels import parameter_files
 from gazeway.rendering.overlay import Layers
 from gazeway.rendering.overlay_marks import MARKS, MatchGrade, pale
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from gazeway.stimuli.maps import Layer
 from tests.support.analyze import LOOK_MS, WAIT_MS, color_at, known_session, looks, opened, settle, texts
 from tests.support.sessions import (

@@ -14,10 +14,10 @@ from gazeway.gui.record import monitors
 from gazeway.markers.layout import square
 from gazeway.recording import steps
 from gazeway.recording.specs import TRACKERS, parse_spec
-from gazeway.sessions.video import read_video
-from gazeway.simulation.devices.gazepoint import GazepointEmulator
+from gazeway.sessions.format.video import read_video
 from gazeway.simulation.glasses import SimulatedGlasses
 from gazeway.simulation.tracker import SimulatedTracker
+from tests.support.devices.gazepoint import GazepointEmulator
 from tests.support.recording_desk import Desk, until
 from tests.support.studies import write_study
 

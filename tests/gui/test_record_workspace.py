@@ -159,7 +159,9 @@ def test_not_stopping_keeps_a_half_typed_note(desk, study):
 
 
 def test_the_last_page_judges_by_the_limits_of_the_folder_s_study(desk, study, monkeypatch):
-    monkeypatch.setattr("gazeway.analysis.quality._reason", lambda _, __, limits: f"{limits.max_gap_ms:g}")
+    monkeypatch.setattr(
+        "gazeway.analysis.gaze.quality._reason", lambda _, __, limits: f"{limits.max_gap_ms:g}"
+    )
     desk.out.mkdir()
     (desk.out / "study.toml").write_text("[parameters.quality]\nmax_gap_ms = 123\n")
     desk.set_up(study)
@@ -257,7 +259,9 @@ def test_an_unusable_trial_is_redone_alone_and_its_old_attempt_stands_until_then
         assert session.complete and "resume" not in desk.workspace.page.buttons
         return [(trial.name, trial.outcome) for trial in session.trials]
 
-    monkeypatch.setattr("gazeway.analysis.quality._reason", lambda trial, *_: "poor" * (trial.number == 1))
+    monkeypatch.setattr(
+        "gazeway.analysis.gaze.quality._reason", lambda trial, *_: "poor" * (trial.number == 1)
+    )
     desk.set_up(study)
     desk.start()
     complete_trial()

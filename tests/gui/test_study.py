@@ -8,11 +8,11 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QMessageBox, QWidget
 
-from gazeway.analysis import study_workers
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study import run_study
-from gazeway.analysis.study_file import load_study, save_study
-from gazeway.analysis.study_selection import Decision, Selection
+from gazeway.analysis.study import workers as study_workers
+from gazeway.analysis.study.file import load_study, save_study
+from gazeway.analysis.study.run import run_study
+from gazeway.analysis.study.selection import Decision, Selection
 from gazeway.cli import analyze
 from gazeway.exports.state_tables import state_table
 from gazeway.gui.asking import TextQuestion

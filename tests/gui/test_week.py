@@ -11,15 +11,15 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QMessageBox
 
-from gazeway.analysis import study_workers
+from gazeway.analysis.study import workers as study_workers
 from gazeway.core.clock import host_time_s
 from gazeway.gui.design.outline import STIMULI
 from gazeway.gui.record.ending import EndPage
 from gazeway.gui.window import MainWindow
 from gazeway.sessions.reader import read_session
-from gazeway.simulation.devices.gazepoint import GazepointEmulator
 from gazeway.simulation.tracker import SimulatedTracker
 from tests.support.analyze import answer, click, pick, settle, shown
+from tests.support.devices.gazepoint import GazepointEmulator
 from tests.support.recording_desk import until
 from tests.support.studies import corner, write_grid
 

@@ -8,8 +8,8 @@ from PySide6.QtGui import QImage
 from gazeway import analyze
 from gazeway.cli import main
 from gazeway.exports.tables import table
-from gazeway.sessions import joining
 from gazeway.sessions.reader import read_session
+from gazeway.sessions.recovering import joining
 from tests.support.importing import SCREEN_OPTIONS
 
 EXPERIMENT = """

@@ -9,11 +9,11 @@ import msgpack
 import numpy as np
 import pytest
 
-from gazeway.analysis.gaze import screen_gaze
+from gazeway.analysis.gaze.on_screen import screen_gaze
 from gazeway.cli import main
 from gazeway.importers.recording import Answers
-from gazeway.sessions.imported import write_imported
 from gazeway.sessions.reader import read_session
+from gazeway.sessions.writing.imported import write_imported
 from gazeway.simulation.glasses import WIDE_CAMERA
 from tests.support.glasses import DESKTOP, PRINTED, glasses_on
 from tests.support.sessions import build_session, samples_at, tiny_header, tiny_stimuli

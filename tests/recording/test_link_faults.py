@@ -7,7 +7,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from gazeway.analysis.gaze import screen_gaze
+from gazeway.analysis.gaze.on_screen import screen_gaze
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import ClockJump
 from gazeway.core.screen import Screen

@@ -27,7 +27,7 @@ from gazeway.sessions.events import (
     ValidationStarted,
 )
 from gazeway.sessions.reader import read_session
-from gazeway.sessions.recovery import find_incomplete
+from gazeway.sessions.recovering.recovery import find_incomplete
 from gazeway.stimuli.displays import StimulusDisplay, TargetDisplay
 from gazeway.trackers.mouse import MouseTracker
 from tests.support.studies import write_study

@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pytest
 
-from gazeway.analysis.validations import measure_validations
+from gazeway.analysis.gaze.validations import measure_validations
 from gazeway.core.errors import GazewayError
 from gazeway.core.plan import PlannedValidation
 from gazeway.core.screen import Screen
@@ -13,7 +13,7 @@ from gazeway.experiment.loading import load_experiment
 from gazeway.experiment.ordering import plan_session
 from gazeway.recording.preparation import prepare_study
 from gazeway.recording.session import CALIBRATING
-from gazeway.sessions.recovery import find_incomplete
+from gazeway.sessions.recovering.recovery import find_incomplete
 from gazeway.stimuli.displays import TargetDisplay
 from tests.support.sitting import Calibratable, Sitting, outcomes
 from tests.support.studies import write_experiment, write_study

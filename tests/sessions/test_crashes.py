@@ -13,12 +13,12 @@ import numpy as np
 import pytest
 
 from gazeway.core.errors import GazewayError
-from gazeway.sessions import process
-from gazeway.sessions import writer as writer_module
-from gazeway.sessions.parts import PartReader, open_part
 from gazeway.sessions.reader import read_session
-from gazeway.sessions.recovery import find_incomplete, find_interrupted, recover
-from gazeway.sessions.writer import resume_session, start_session
+from gazeway.sessions.recovering.recovery import find_incomplete, find_interrupted, recover
+from gazeway.sessions.writing import process
+from gazeway.sessions.writing import writer as writer_module
+from gazeway.sessions.writing.parts import PartReader, open_part
+from gazeway.sessions.writing.writer import resume_session, start_session
 from tests.support.recorder import FIRST_TRIAL_SAMPLES, launch, numbered, wait_until
 from tests.support.sessions import TRACKER, gaze_along_route, record_trial, tiny_header, tiny_stimuli
 

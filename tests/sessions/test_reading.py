@@ -19,9 +19,9 @@ from gazeway.core.screen import Screen
 from gazeway.core.view import View
 from gazeway.sessions import events, model, reader
 from gazeway.sessions.reader import read_session
-from gazeway.sessions.recovery import recover_path
+from gazeway.sessions.recovering.recovery import recover_path
 from gazeway.sessions.results import copy_with_results
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from gazeway.stimuli.maps import Raster, Route
 from tests.support.sessions import build_session, gaze_along_route, tiny_map
 

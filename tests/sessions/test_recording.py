@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import folded
-from gazeway.sessions import datasets, layout
 from gazeway.sessions.events import Noted, PhaseStarted, Responded, TrialEnded, TrialSetAside, TrialStarted
 from gazeway.sessions.filenames import session_path
+from gazeway.sessions.format import datasets, layout
 from gazeway.sessions.naming import check_participant_free, next_participant_number
 from gazeway.sessions.reader import find_sessions, read_session
-from gazeway.sessions.recovery import find_incomplete
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.recovering.recovery import find_incomplete
+from gazeway.sessions.writing.writer import start_session
 from tests.support.sessions import build_session, record_trial, samples_at, tiny_header, tiny_stimuli
 
 

@@ -13,10 +13,10 @@ import pytest
 from gazeway.cli import main
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import TrackerInfo
-from gazeway.sessions import joining
 from gazeway.sessions.reader import find_sessions, read_session
-from gazeway.sessions.recovery import find_incomplete, find_interrupted, recover, recover_path
-from gazeway.sessions.writer import resume_session, start_session
+from gazeway.sessions.recovering import joining
+from gazeway.sessions.recovering.recovery import find_incomplete, find_interrupted, recover, recover_path
+from gazeway.sessions.writing.writer import resume_session, start_session
 from tests.support.recorder import numbered
 from tests.support.sessions import (
     TRACKER,

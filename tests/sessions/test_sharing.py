@@ -18,8 +18,8 @@ from gazeway.core.samples import ClockJump, ClockOffset, TrackerInfo
 from gazeway.sessions import events
 from gazeway.sessions.anonymous import copy_anonymously
 from gazeway.sessions.model import ShownStimulus
-from gazeway.sessions.recovery import describe
-from gazeway.sessions.writer import resume_session, start_session
+from gazeway.sessions.recovering.recovery import describe
+from gazeway.sessions.writing.writer import resume_session, start_session
 from tests.support.sessions import (
     build_session,
     gaze_along_route,

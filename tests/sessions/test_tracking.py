@@ -4,11 +4,11 @@ import numpy as np
 
 from gazeway.core.samples import ClockJump
 from gazeway.sessions import events
+from gazeway.sessions.format.video import read_video, video_rows
 from gazeway.sessions.model import DeviceClockJump, StoredCalibration
 from gazeway.sessions.reader import read_session
-from gazeway.sessions.recovery import describe, recover_path
-from gazeway.sessions.video import read_video, video_rows
-from gazeway.sessions.writer import resume_session
+from gazeway.sessions.recovering.recovery import describe, recover_path
+from gazeway.sessions.writing.writer import resume_session
 from tests.support.sessions import TRACKER, record_trial
 from tests.support.validations import CAMERA, NINE_PX, glasses_session, new_writer, record_validation, steady
 

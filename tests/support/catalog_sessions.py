@@ -6,7 +6,7 @@ from gazeway.core.plan import Plan, PlannedPhase, PlannedTrial
 from gazeway.core.samples import TrackerInfo
 from gazeway.sessions.events import PhaseEnded, PhaseStarted, Responded, TrialEnded, TrialStarted
 from gazeway.sessions.model import Header
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from tests.support.browsing import CATALOG, SCREEN, gaze_through
 from tests.support.sessions import gaze_along_route, record_trial, samples_at, tiny_stimuli
 

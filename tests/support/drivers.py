@@ -23,8 +23,8 @@ def remote_source(rate_hz=120.0):
 
 
 def device(module):
-    """A module of simulation/devices, imported only when its driver is tested."""
-    return import_module(f"gazeway.simulation.devices.{module}")
+    """A module of support/devices, imported only when its driver is tested."""
+    return import_module(f"tests.support.devices.{module}")
 
 
 @dataclass(frozen=True)

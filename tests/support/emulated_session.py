@@ -5,15 +5,15 @@ from contextlib import closing
 
 import numpy as np
 
-from gazeway.analysis.gaze import screen_gaze
+from gazeway.analysis.gaze.on_screen import screen_gaze
 from gazeway.core.clock import host_time_s
 from gazeway.recording.connection import Connection
 from gazeway.recording.preparation import prepare_study
 from gazeway.recording.session import Recording
 from gazeway.recording.specs import Setting, parse_spec
 from gazeway.sessions.reader import read_session
-from gazeway.simulation.devices.neon import NeonEmulator
-from gazeway.simulation.devices.pupil import PupilEmulator
+from tests.support.devices.neon import NeonEmulator
+from tests.support.devices.pupil import PupilEmulator
 
 EMULATORS = {"pupil": PupilEmulator, "neon": NeonEmulator}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from gazeway.sessions.events import PhaseStarted, TrialStarted
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from tests.support.sessions import gaze_along_route, record_trial, samples_at, tiny_header, tiny_stimuli
 
 BATCH = 50

@@ -13,7 +13,7 @@ from gazeway.core.screen import Screen
 from gazeway.core.view import View
 from gazeway.sessions.events import PhaseEnded, PhaseStarted, TrialEnded, TrialStarted, ViewChanged
 from gazeway.sessions.model import Header, ShownStimulus
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from gazeway.stimuli.maps import Layer, MapStimulus, Route
 
 SCREEN = Screen()

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
-from gazeway.simulation.devices.emulator import LOOPBACK, Emulator
+from tests.support.devices.emulator import LOOPBACK, Emulator
 
 FAKE_SDK = Path(__file__).with_name("fake_tobii") / "tobii_research.py"
 SUCCESS, FAILURE = "calibration_status_success", "calibration_status_failure"

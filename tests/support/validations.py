@@ -12,7 +12,7 @@ from gazeway.quality.correction import fit_correction
 from gazeway.quality.targets import nine_targets_px
 from gazeway.quality.validation import TargetSpan, validate
 from gazeway.sessions import events
-from gazeway.sessions.writer import start_session
+from gazeway.sessions.writing.writer import start_session
 from tests.support.sessions import SCREEN, record_trial, samples_at, tiny_header, tiny_stimuli
 
 NINE_PX = nine_targets_px((0, 0, *SCREEN.size_px))

@@ -8,10 +8,10 @@ import pylsl
 import pytest
 
 from gazeway.core.errors import GazewayError
-from gazeway.simulation.devices.lsl import LslEmulator
-from gazeway.simulation.devices.lsl_loopback import SESSION_ID, SETTINGS, confine_to_loopback
 from gazeway.trackers.lsl.driver import LslTracker
 from gazeway.trackers.lsl.options import LslOptions
+from tests.support.devices.lsl import LslEmulator
+from tests.support.devices.lsl_loopback import SESSION_ID, SETTINGS, confine_to_loopback
 from tests.support.drivers import SCREEN, build, listening, remote_source
 
 
@@ -74,7 +74,7 @@ def test_liblsl_has_taken_the_loopback_settings():
 
 
 def test_children_inherit_the_loopback_settings():
-    script = "from gazeway.simulation.devices.lsl_loopback import require_loopback; require_loopback()"
+    script = "from tests.support.devices.lsl_loopback import require_loopback; require_loopback()"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 

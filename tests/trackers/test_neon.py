@@ -8,9 +8,9 @@ from pupil_labs.realtime_api.streaming.base import RTSPData
 from gazeway.core.clock import host_time_s
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import blank_samples
-from gazeway.simulation.devices.neon import NeonEmulator, gaze_payload
 from gazeway.trackers.cameras import default_camera
 from gazeway.trackers.neon.streams import gaze_sample
+from tests.support.devices.neon import NeonEmulator, gaze_payload
 from tests.support.drivers import build, listening
 from tests.support.head_mounted import assert_shows_the_scene_on_time, glasses_source, next_frame
 

@@ -15,10 +15,10 @@ from gazeway.core.gaze import Gaze
 from gazeway.core.samples import blank_samples
 from gazeway.fixations.methods import DETECTORS
 from gazeway.recording.acquisition import SILENCE_S
-from gazeway.simulation.devices.pupil import Pairing, PupilEmulator
 from gazeway.trackers.cameras import default_camera
 from gazeway.trackers.eyes import covered_by_other_eye
 from gazeway.trackers.pupil.messages import gaze_sample
+from tests.support.devices.pupil import Pairing, PupilEmulator
 from tests.support.drivers import build, listening
 from tests.support.head_mounted import SCREEN, assert_shows_the_scene_on_time, glasses_source, next_frame
 

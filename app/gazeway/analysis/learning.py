@@ -12,7 +12,7 @@ from scipy.stats import t as student_t
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.results import analyze_trial
 from gazeway.analysis.settings import QUALITY, Settings
-from gazeway.analysis.study_roll import counted_trials, fingerprint
+from gazeway.analysis.study.inclusion import counted_trials, fingerprint
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import folded
 from gazeway.fixations.methods import DETECTORS

@@ -7,11 +7,11 @@ from os import PathLike
 from pathlib import Path
 
 from gazeway.analysis.catalogs import analyze_catalog
+from gazeway.analysis.gaze.validations import error_left
 from gazeway.analysis.maps import analyze_map
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study_file import load_study
+from gazeway.analysis.study.file import load_study
 from gazeway.analysis.trials import TrialResult, detect_fixations
-from gazeway.analysis.validations import error_left
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.sessions.model import Session, Trial
 from gazeway.sessions.reader import read_session

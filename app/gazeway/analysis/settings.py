@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
-from gazeway.analysis.study_selection import Selection
+from gazeway.analysis.study.selection import Selection
 from gazeway.catalog.patterns import PatternParameters
 from gazeway.catalog.states import StateParameters
 from gazeway.core.errors import GazewayError, suggest

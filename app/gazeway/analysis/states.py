@@ -10,7 +10,7 @@ import numpy as np
 
 from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.settings import PATTERNS, QUALITY, STATES, Settings
-from gazeway.analysis.study_file import Sessions, session_paths, study_of
+from gazeway.analysis.study.file import Sessions, session_paths, study_of
 from gazeway.analysis.windows import METHODS, PhaseWindows, SessionWindows, read_windows
 from gazeway.catalog.evaluation import Evaluation, Examples, evaluate
 from gazeway.catalog.patterns import Method

@@ -3,12 +3,12 @@
 import math
 from dataclasses import asdict
 
-from gazeway.analysis.gaze import ScreenGaze, every_sample
-from gazeway.analysis.mapping import within
-from gazeway.analysis.quality import trial_quality
-from gazeway.analysis.validations import validation_rows
+from gazeway.analysis.gaze.mapping import within
+from gazeway.analysis.gaze.on_screen import ScreenGaze, every_sample
+from gazeway.analysis.gaze.quality import trial_quality
+from gazeway.analysis.gaze.validations import validation_rows
+from gazeway.sessions.format.values import Record, fields_of
 from gazeway.sessions.model import Session, Trial
-from gazeway.sessions.values import Record, fields_of
 
 
 def summarize(session: Session) -> Record:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from gazeway.analysis.gaze import DOUBTFUL_MARKERS, ScreenGaze, screen_gaze
+from gazeway.analysis.gaze.on_screen import DOUBTFUL_MARKERS, ScreenGaze, screen_gaze
 from gazeway.analysis.settings import Settings
 from gazeway.core.arrays import Bools, Ints
 from gazeway.core.gaze import Fixations, Gaze

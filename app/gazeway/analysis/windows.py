@@ -7,9 +7,9 @@ from typing import get_args
 
 import numpy as np
 
-from gazeway.analysis.gaze import screen_gaze
+from gazeway.analysis.gaze.on_screen import screen_gaze
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study_roll import counted_trials, fingerprint
+from gazeway.analysis.study.inclusion import counted_trials, fingerprint
 from gazeway.catalog.patterns import Method, find_patterns
 from gazeway.catalog.states import cut_windows
 from gazeway.core.arrays import Floats

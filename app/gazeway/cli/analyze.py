@@ -9,7 +9,7 @@ from gazeway.cli.options import Correction, ParameterFile, SetParameters, parse_
 from gazeway.core.text import printable
 
 if TYPE_CHECKING:
-    from gazeway.analysis.study import StudyResults
+    from gazeway.analysis.study.run import StudyResults
 
 
 def run(
@@ -27,7 +27,7 @@ def run(
     from rich.console import Console
     from rich.progress import Progress
 
-    from gazeway.analysis.study_file import load_study, save_study
+    from gazeway.analysis.study.file import load_study, save_study
     from gazeway.exports.study import REPORT, export_study
 
     given = parse_settings(settings, parameter_file)

@@ -44,7 +44,7 @@ def run(
 ) -> None:
     """Export a session's data, results or overlay."""
     from gazeway.analysis.results import Results
-    from gazeway.analysis.study_file import load_study
+    from gazeway.analysis.study.file import load_study
     from gazeway.exports.files import export
     from gazeway.fixations.methods import DETECTORS
     from gazeway.sessions.reader import find_sessions, read_session

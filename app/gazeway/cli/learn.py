@@ -26,7 +26,7 @@ def run(
     """Learn the hmm matcher's sigma and weights from a study."""
     from gazeway.analysis.learning import LearningStudy, judgement, learning_settings
     from gazeway.analysis.parameter_file import check_destination, save_parameters
-    from gazeway.analysis.study_file import session_paths, study_of
+    from gazeway.analysis.study.file import session_paths, study_of
     from gazeway.matching.learning import LEARNED
 
     found, asked = session_paths(folder), parse_settings(settings, parameters)

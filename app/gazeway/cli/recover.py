@@ -9,8 +9,8 @@ from gazeway.core.errors import GazewayError
 def run(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of the recordings.")]) -> None:
     """Turn interrupted recordings into ordinary sessions."""
     from gazeway.sessions.filenames import unfinished
-    from gazeway.sessions.locks import SessionBusyError
-    from gazeway.sessions.recovery import damaged_parts, describe, recover_path
+    from gazeway.sessions.recovering.recovery import damaged_parts, describe, recover_path
+    from gazeway.sessions.writing.locks import SessionBusyError
 
     if not folder.is_dir():
         raise GazewayError(f"{folder} is not a folder. Give the folder that holds the .part files.")

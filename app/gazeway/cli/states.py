@@ -32,7 +32,7 @@ def run(
 ) -> None:
     """Estimate user states from gaze on catalogs, over a study."""
     from gazeway.analysis.states import StateStudy, state_settings
-    from gazeway.analysis.study_file import session_paths
+    from gazeway.analysis.study.file import session_paths
     from gazeway.analysis.windows import read_windows
     from gazeway.exports.state_tables import export_states, states_json
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gazeway.analysis.gaze import every_sample
+from gazeway.analysis.gaze.on_screen import every_sample
 from gazeway.analysis.results import Results
 from gazeway.analysis.trials import response_in
 from gazeway.core.arrays import Floats

@@ -13,8 +13,8 @@ import shapely
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from gazeway.analysis.study_attention import Attention, StimulusAttention
-from gazeway.analysis.study_selection import EVERYONE
+from gazeway.analysis.study.aggregate import Attention, StimulusAttention
+from gazeway.analysis.study.selection import EVERYONE
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.text import counted

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from gazeway.analysis.catalogs import CatalogResult
-from gazeway.analysis.gaze import span_at
+from gazeway.analysis.gaze.on_screen import span_at
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.settings import AUTO
 from gazeway.analysis.trials import TrialResult, joined

@@ -14,10 +14,10 @@ from threading import Event
 import cv2
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gazeway.analysis.study import StudyResults
-from gazeway.analysis.study_attention import Attention, StimulusAttention
-from gazeway.analysis.study_selection import EVERYONE
-from gazeway.analysis.study_workers import CancelledError
+from gazeway.analysis.study.aggregate import Attention, StimulusAttention
+from gazeway.analysis.study.run import StudyResults
+from gazeway.analysis.study.selection import EVERYONE
+from gazeway.analysis.study.workers import CancelledError
 from gazeway.core.files import writing_whole
 from gazeway.core.text import counted
 from gazeway.exports import report_tables as tables

@@ -7,8 +7,8 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
-from gazeway.analysis.study import StudyResults
-from gazeway.analysis.study_roll import Entry
+from gazeway.analysis.study.inclusion import Entry
+from gazeway.analysis.study.run import StudyResults
 from gazeway.core.text import counted
 from gazeway.exports.figures import SIGMA_DEG, target_noun
 from gazeway.exports.report_tables import trial_count

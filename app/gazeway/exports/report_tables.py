@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gazeway.analysis.settings import AUTO, PATTERNS, QUALITY, STATES
-from gazeway.analysis.study import StudyResults
-from gazeway.analysis.study_attention import Attention
-from gazeway.analysis.study_roll import Roll
+from gazeway.analysis.study.aggregate import Attention
+from gazeway.analysis.study.inclusion import Roll
+from gazeway.analysis.study.run import StudyResults
 from gazeway.exports.figures import SIGMA_DEG, target_noun
 from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.methods import MATCHERS

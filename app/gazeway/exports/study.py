@@ -17,10 +17,10 @@ import pandas as pd
 from gazeway.analysis.parameter_file import check_destination, save_parameters
 from gazeway.analysis.results import Results
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study import Progress, StudyResults, run_study
-from gazeway.analysis.study_file import load_study
-from gazeway.analysis.study_roll import Entry, Roll
-from gazeway.analysis.study_workers import CancelledError
+from gazeway.analysis.study.file import load_study
+from gazeway.analysis.study.inclusion import Entry, Roll
+from gazeway.analysis.study.run import Progress, StudyResults, run_study
+from gazeway.analysis.study.workers import CancelledError
 from gazeway.core.files import saving
 from gazeway.core.tables import as_spreadsheet_text, write_csv
 from gazeway.core.text import printable

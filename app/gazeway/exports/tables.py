@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from gazeway.analysis.catalogs import CatalogResult
-from gazeway.analysis.gaze import every_sample, screen_gaze, span_at
+from gazeway.analysis.gaze.on_screen import every_sample, screen_gaze, span_at
+from gazeway.analysis.gaze.quality import trial_quality
+from gazeway.analysis.gaze.validations import target_table
 from gazeway.analysis.maps import MapResult
-from gazeway.analysis.quality import trial_quality
 from gazeway.analysis.results import Results
 from gazeway.analysis.scores import score_table
 from gazeway.analysis.settings import AUTO, check_matcher
 from gazeway.analysis.states import StateStudy
 from gazeway.analysis.trials import TrialResult, response_in
-from gazeway.analysis.validations import target_table
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.exports.attention_tables import attention_table
 from gazeway.exports.catalog_tables import CATALOG_TABLES, looked_at

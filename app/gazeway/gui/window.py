@@ -82,7 +82,7 @@ def _is_foreign(path: Path) -> bool:
 
 
 def _any_interrupted(folder: Path) -> bool:
-    from gazeway.sessions.recovery import find_interrupted
+    from gazeway.sessions.recovering.recovery import find_interrupted
 
     return folder.is_dir() and bool(find_interrupted(folder))
 
@@ -171,7 +171,7 @@ class MainWindow(QMainWindow):
 
     def open_paths(self, paths: Sequence[Path], trial: str = "") -> None:
         """Sessions, which join those that are open; a study's folder; an experiment; or files to import."""
-        from gazeway.analysis.study_file import is_study_file
+        from gazeway.analysis.study.file import is_study_file
 
         foreign = []
         for path in (path.resolve() for path in paths):
@@ -206,7 +206,7 @@ class MainWindow(QMainWindow):
             note_recent(path)
 
     def _open_sessions(self, path: Path, trial: str = "", *, alone: bool = True) -> None:
-        from gazeway.analysis.study_file import session_paths
+        from gazeway.analysis.study.file import session_paths
 
         if path.is_dir() and alone:
             self.analyze.keeper.open_study(path, trial)

@@ -19,11 +19,11 @@ from gazeway.markers.layout import clear_viewport_px
 from gazeway.rendering.canvas import ensure_qt, png_bytes
 from gazeway.rendering.catalogs import check_catalog
 from gazeway.rendering.displays import render_stimulus
-from gazeway.sessions.imported import check_imported, replace_stimuli
 from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.opening import open_session
 from gazeway.sessions.reader import find_sessions, read_session
-from gazeway.sessions.sources import read_header
+from gazeway.sessions.recovering.sources import read_header
+from gazeway.sessions.writing.imported import check_imported, replace_stimuli
 from gazeway.stimuli.pictures import PictureStimulus
 
 TASKS: tuple[Task, ...] = get_args(Task)

@@ -17,8 +17,8 @@ from gazeway.importers.positions import gaze_of, has_gaze, in_screen_px
 from gazeway.importers.recording import Answers, Imported
 from gazeway.importers.writing import MAX_NOTES, check_extent, trial_spans, write_session
 from gazeway.sessions.filenames import MAX_ID_LENGTH, session_path
-from gazeway.sessions.imported import check_free
 from gazeway.sessions.opening import DAMAGE
+from gazeway.sessions.writing.imported import check_free
 
 MAX_FILES = 50_000
 # For each field of Answers that a file may leave open: what it is, and the option that gives it.

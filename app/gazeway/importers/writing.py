@@ -20,8 +20,8 @@ from gazeway.importers.positions import in_screen_px
 from gazeway.importers.recording import Imported, TrialSpan, usual_step_s
 from gazeway.markers.layout import drawn_layout
 from gazeway.sessions import events
-from gazeway.sessions.imported import write_imported
 from gazeway.sessions.model import Header
+from gazeway.sessions.writing.imported import write_imported
 
 MAX_TRIALS = 5000
 MAX_NOTES = 20_000

@@ -10,7 +10,7 @@ from gazeway.core.log import report
 from gazeway.core.samples import SAMPLE, ClockJump, ClockOffset
 from gazeway.recording.history import History
 from gazeway.sessions.events import Event, GapEnded, GapStarted, MessagesSkipped
-from gazeway.sessions.writer import SessionWriter
+from gazeway.sessions.writing.writer import SessionWriter
 from gazeway.trackers.protocol import Reading, Tracker
 
 # Longer than a blink, for which some senders leave samples out, and than a wireless link's bursts.

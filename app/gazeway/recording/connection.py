@@ -16,7 +16,7 @@ from gazeway.recording.calibration import Calibration
 from gazeway.recording.live import LIVE_S, GazeFeed, LiveGaze
 from gazeway.recording.specs import Setting
 from gazeway.sessions.events import Calibrated
-from gazeway.sessions.writer import SessionWriter
+from gazeway.sessions.writing.writer import SessionWriter
 from gazeway.trackers.mouse import MouseTracker
 from gazeway.trackers.protocol import Calibrating, Diagnosing, SceneSource, Tracker
 

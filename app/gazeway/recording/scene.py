@@ -18,7 +18,7 @@ from gazeway.markers.mapping import ScreenMapping, screen_outline
 from gazeway.recording.history import History
 from gazeway.recording.live import LIVE_S, rate_of_hz
 from gazeway.sessions.events import CameraSeen
-from gazeway.sessions.writer import SessionWriter
+from gazeway.sessions.writing.writer import SessionWriter
 from gazeway.trackers.protocol import SceneSource
 
 _STALE_S = 1.0

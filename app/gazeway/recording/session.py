@@ -20,8 +20,8 @@ from gazeway.recording.runner import Present, Runner
 from gazeway.recording.steps import Step, nine_targets, unroll
 from gazeway.sessions.events import Decision, Event, Noted, Responded, ValidationJudged
 from gazeway.sessions.model import Header, ShownStimulus
-from gazeway.sessions.recovery import Interrupted
-from gazeway.sessions.writer import SessionWriter, resume_session, start_session
+from gazeway.sessions.recovering.recovery import Interrupted
+from gazeway.sessions.writing.writer import SessionWriter, resume_session, start_session
 from gazeway.stimuli.displays import Display, StimulusDisplay
 
 # Reasons for which a recording pauses by itself. See `Runner.pause_reason`.

@@ -6,7 +6,7 @@ from pathlib import Path
 from gazeway.core.text import folded
 from gazeway.sessions.filenames import files_in
 from gazeway.sessions.naming import next_participant_number
-from gazeway.sessions.recovery import Interrupted, find_incomplete, find_interrupted
+from gazeway.sessions.recovering.recovery import Interrupted, find_incomplete, find_interrupted
 
 
 @dataclass(frozen=True)

@@ -14,18 +14,18 @@ from gazeway.core.files import saving
 from gazeway.core.plan import Plan, PlannedPhase, PlannedTrial
 from gazeway.core.samples import TrackerInfo
 from gazeway.sessions import events
-from gazeway.sessions.datasets import conform
-from gazeway.sessions.disk import draft_of, rename_new
 from gazeway.sessions.filenames import session_path
-from gazeway.sessions.imported import check_free, front_of
-from gazeway.sessions.joining import join
-from gazeway.sessions.journal import Entry, WallClockRead, encode_entry
-from gazeway.sessions.layout import STREAMS
+from gazeway.sessions.format.datasets import conform
+from gazeway.sessions.format.journal import Entry, WallClockRead, encode_entry
+from gazeway.sessions.format.layout import STREAMS
+from gazeway.sessions.format.timeline import PartClock, place_parts
 from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.opening import open_session
 from gazeway.sessions.reader import read_session
-from gazeway.sessions.sources import PartInfo, PartSource, sources_of_session
-from gazeway.sessions.timeline import PartClock, place_parts
+from gazeway.sessions.recovering.joining import join
+from gazeway.sessions.recovering.sources import PartInfo, PartSource, sources_of_session
+from gazeway.sessions.writing.disk import draft_of, rename_new
+from gazeway.sessions.writing.imported import check_free, front_of
 
 _STREAMS = ("samples", "marker_frames")
 _EVENTS = (

@@ -7,9 +7,9 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.text import folded
 from gazeway.sessions.filenames import files_in, session_path, unfinished
 from gazeway.sessions.opening import open_session
-from gazeway.sessions.parts import open_part
 from gazeway.sessions.reader import find_sessions
-from gazeway.sessions.sources import read_header
+from gazeway.sessions.recovering.sources import read_header
+from gazeway.sessions.writing.parts import open_part
 
 
 def check_participant_free(folder: Path, participant: str) -> None:

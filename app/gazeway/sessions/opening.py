@@ -10,8 +10,8 @@ import numpy as np
 from shapely.errors import ShapelyError
 
 from gazeway.core.errors import GazewayError
-from gazeway.sessions.datasets import read_attribute
-from gazeway.sessions.layout import FORMAT_VERSION, PART_FORMAT, SESSION_FORMAT, VIDEO
+from gazeway.sessions.format.datasets import read_attribute
+from gazeway.sessions.format.layout import FORMAT_VERSION, PART_FORMAT, SESSION_FORMAT, VIDEO
 
 MAX_OBJECTS = 100_000
 MAX_DATASET_BYTES = 4 * 2**30  # 35 million samples

@@ -15,14 +15,14 @@ from gazeway.core.markers import Camera
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
 from gazeway.sessions import model
-from gazeway.sessions.datasets import BLOCK_ROWS, blocks_of, conform, read_attribute, read_records
 from gazeway.sessions.filenames import files_in, natural_order
-from gazeway.sessions.layout import BOUNDS_COLUMNS, STREAMS, VIDEO, VIEWPORT_COLUMNS
+from gazeway.sessions.format.datasets import BLOCK_ROWS, blocks_of, conform, read_attribute, read_records
+from gazeway.sessions.format.layout import BOUNDS_COLUMNS, STREAMS, VIDEO, VIEWPORT_COLUMNS
+from gazeway.sessions.format.stimuli import read_stimulus, stimulus_digest
+from gazeway.sessions.format.validations import restore_validations
+from gazeway.sessions.format.values import Record, restore
 from gazeway.sessions.opening import MAX_DATASET_BYTES, open_session
-from gazeway.sessions.sources import read_header, read_part_infos
-from gazeway.sessions.stimuli import read_stimulus, stimulus_digest
-from gazeway.sessions.validations import restore_validations
-from gazeway.sessions.values import Record, restore
+from gazeway.sessions.recovering.sources import read_header, read_part_infos
 
 
 def find_sessions(folder: Path) -> list[Path]:

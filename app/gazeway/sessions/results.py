@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import explaining_disk_errors
 from gazeway.core.text import folded
-from gazeway.sessions.datasets import table_of, text_array, write_array, write_text
-from gazeway.sessions.disk import draft_of, sync_folder, writing_hdf5
 from gazeway.sessions.filenames import unfinished
+from gazeway.sessions.format.datasets import table_of, text_array, write_array, write_text
 from gazeway.sessions.opening import open_session
-from gazeway.sessions.sources import read_part_infos
+from gazeway.sessions.recovering.sources import read_part_infos
+from gazeway.sessions.writing.disk import draft_of, sync_folder, writing_hdf5
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series

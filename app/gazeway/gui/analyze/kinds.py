@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gazeway.gui.analyze.catalog_details import CatalogSheet
-from gazeway.gui.analyze.catalog_lanes import catalog_lanes
-from gazeway.gui.analyze.lanes import Lane, fixation_lanes
-from gazeway.gui.analyze.map_details import MapSheet
-from gazeway.gui.analyze.map_lanes import map_lanes
 from gazeway.gui.analyze.model import Inspection, State
-from gazeway.gui.analyze.sheet import Sheet
+from gazeway.gui.analyze.panels.catalog_details import CatalogSheet
+from gazeway.gui.analyze.panels.map_details import MapSheet
+from gazeway.gui.analyze.panels.sheet import Sheet
+from gazeway.gui.analyze.replay.catalog_lanes import catalog_lanes
+from gazeway.gui.analyze.replay.lanes import Lane, fixation_lanes
+from gazeway.gui.analyze.replay.map_lanes import map_lanes
 from gazeway.rendering.catalog_overlay import CATALOG_LAYERS
 from gazeway.rendering.overlay import Layers
 from gazeway.stimuli.catalogs import CatalogStimulus

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from PySide6.QtCore import QObject
 
-from gazeway.analysis.quality import session_quality
+from gazeway.analysis.gaze.quality import session_quality
 from gazeway.analysis.results import analyze_trial
 from gazeway.analysis.settings import Settings
 from gazeway.exports.overlays import nothing_to_show, trial_overlays

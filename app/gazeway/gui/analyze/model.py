@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gazeway.analysis.quality import SessionQuality
+from gazeway.analysis.gaze.quality import SessionQuality
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.states import StateStudy
-from gazeway.analysis.study_roll import Roll
+from gazeway.analysis.study.inclusion import Roll
 from gazeway.analysis.trials import TrialResult
 from gazeway.analysis.windows import SessionWindows
 from gazeway.core.arrays import Floats, Ints

@@ -9,19 +9,19 @@ from PySide6.QtWidgets import QMenu, QSplitter, QStackedLayout, QTabWidget, QWid
 
 from gazeway.analysis.catalogs import CatalogResult
 from gazeway.gui.analyze.banners import Banners
-from gazeway.gui.analyze.centre import Centre
-from gazeway.gui.analyze.details import FixationDetails
 from gazeway.gui.analyze.exporting import ExportMenu
-from gazeway.gui.analyze.items import ItemsPanel
 from gazeway.gui.analyze.learning import Learner
 from gazeway.gui.analyze.loading import Loader
 from gazeway.gui.analyze.model import Model
-from gazeway.gui.analyze.parameter_form import ParameterPanel
-from gazeway.gui.analyze.quality import QualityPage
-from gazeway.gui.analyze.scores import ScoresPage
+from gazeway.gui.analyze.pages.quality import QualityPage
+from gazeway.gui.analyze.pages.scores import ScoresPage
+from gazeway.gui.analyze.pages.states import StatesPage
+from gazeway.gui.analyze.panels.details import FixationDetails
+from gazeway.gui.analyze.panels.items import ItemsPanel
+from gazeway.gui.analyze.panels.parameter_form import ParameterPanel
+from gazeway.gui.analyze.replay.centre import Centre
+from gazeway.gui.analyze.replay.timeline import Timeline
 from gazeway.gui.analyze.session_list import SessionList, trial_marks
-from gazeway.gui.analyze.states import StatesPage
-from gazeway.gui.analyze.timeline import Timeline
 from gazeway.gui.importing.attach_dialog import AttachDialog
 from gazeway.gui.study.keeper import StudyKeeper
 from gazeway.gui.study.page import StudyPage

@@ -25,7 +25,7 @@ from gazeway.recording.preparation import prepare_study, size_warning
 from gazeway.recording.specs import parse_spec
 from gazeway.recording.survey import Survey, survey
 from gazeway.sessions.naming import check_participant_free
-from gazeway.sessions.recovery import Interrupted
+from gazeway.sessions.recovering.recovery import Interrupted
 
 _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 

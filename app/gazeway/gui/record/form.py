@@ -41,7 +41,7 @@ from gazeway.recording.preparation import PreparedStudy
 from gazeway.recording.specs import Setting
 from gazeway.recording.survey import Survey, survey
 from gazeway.sessions.naming import check_participant_free
-from gazeway.sessions.recovery import Interrupted, recover
+from gazeway.sessions.recovering.recovery import Interrupted, recover
 
 
 def one_monitor_advice() -> str:

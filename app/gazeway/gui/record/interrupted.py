@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout, QWidget
 
 from gazeway.core.text import folded
 from gazeway.gui.widgets import button, plain_label
-from gazeway.sessions.recovery import Interrupted
+from gazeway.sessions.recovering.recovery import Interrupted
 
 _MOST_OFFERS = 4
 

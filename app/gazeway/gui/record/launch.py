@@ -15,7 +15,7 @@ from gazeway.recording.preparation import PreparedStudy
 from gazeway.recording.session import Recording
 from gazeway.recording.specs import Setting, TrackerSpec
 from gazeway.sessions.model import ShownStimulus
-from gazeway.sessions.recovery import Interrupted
+from gazeway.sessions.recovering.recovery import Interrupted
 
 EVENT_STREAM = "Gazeway"
 

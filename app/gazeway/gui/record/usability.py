@@ -28,8 +28,8 @@ class TrialVerdict:
 
 def judge_trials(path: Path) -> list[TrialVerdict]:
     """One for each trial of the plan, in its order, by the rules of the study in its folder."""
-    from gazeway.analysis.quality import trial_quality  # loads pandas
-    from gazeway.analysis.study_file import load_study
+    from gazeway.analysis.gaze.quality import trial_quality  # loads pandas
+    from gazeway.analysis.study.file import load_study
 
     session = read_session(path)
     try:

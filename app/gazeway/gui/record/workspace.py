@@ -29,7 +29,7 @@ from gazeway.recording.connection import Connection
 from gazeway.recording.session import Recording
 from gazeway.recording.specs import Setting, TrackerSpec
 from gazeway.recording.watching import warm_up
-from gazeway.sessions.recovery import describe
+from gazeway.sessions.recovering.recovery import describe
 from gazeway.trackers.lsl_outlet import EventOutlet
 
 

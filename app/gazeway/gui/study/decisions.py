@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QWidget
 
-from gazeway.analysis.study_selection import Decision, Selection
+from gazeway.analysis.study.selection import Decision, Selection
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import folded
 from gazeway.gui.analyze.model import Model

@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableWidgetItem, QWidget
 
-from gazeway.analysis.study_roll import Roll
+from gazeway.analysis.study.inclusion import Roll
 from gazeway.gui.analyze.model import Model, TrialKey
 from gazeway.gui.study.decisions import Decisions, Subject
 from gazeway.gui.tables import COPIED, CopyingTable, copy_table, text_box

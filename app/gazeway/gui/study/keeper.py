@@ -11,11 +11,11 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QWidget
 
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study import read_roll
-from gazeway.analysis.study_file import STUDY_FILE, load_study, save_study, study_of
-from gazeway.analysis.study_roll import Entry, Roll
-from gazeway.analysis.study_selection import Selection
-from gazeway.analysis.study_workers import Fault
+from gazeway.analysis.study.file import STUDY_FILE, load_study, save_study, study_of
+from gazeway.analysis.study.inclusion import Entry, Roll
+from gazeway.analysis.study.run import read_roll
+from gazeway.analysis.study.selection import Selection
+from gazeway.analysis.study.workers import Fault
 from gazeway.core.errors import GazewayError
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.jobs import Latest

@@ -8,8 +8,8 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMessageBox, QStackedLayout, QTabWidget, QWidget
 
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study import StudyResults, run_study
-from gazeway.analysis.study_file import STUDY_FILE
+from gazeway.analysis.study.file import STUDY_FILE
+from gazeway.analysis.study.run import StudyResults, run_study
 from gazeway.core.text import counted
 from gazeway.gui.analyze.model import Listing, Model
 from gazeway.gui.choosing import choose_folder

@@ -11,9 +11,9 @@ from PySide6.QtGui import QImage, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QScrollArea, QStackedLayout, QTabBar, QTableWidgetItem, QWidget
 
 from gazeway.analysis.attention import Level
-from gazeway.analysis.study import StudyResults
-from gazeway.analysis.study_attention import Attention
-from gazeway.analysis.study_selection import EVERYONE
+from gazeway.analysis.study.aggregate import Attention
+from gazeway.analysis.study.run import StudyResults
+from gazeway.analysis.study.selection import EVERYONE
 from gazeway.core.files import writing_whole
 from gazeway.core.text import counted
 from gazeway.exports.figure_sheet import Figure

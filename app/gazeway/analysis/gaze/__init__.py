@@ -1,0 +1,1 @@
+"""From raw samples to gaze on the screen, and how good it is."""

@@ -1,0 +1,143 @@
+"""Whether each trial's gaze can be used, and if not, why."""
+
+import math
+from dataclasses import astuple, dataclass, fields
+
+import numpy as np
+import pandas as pd
+
+from gazeway.analysis.gaze.corrections import fresh_starts_ms
+from gazeway.analysis.gaze.mapping import mapped_session
+from gazeway.analysis.gaze.on_screen import DOUBTFUL_MARKERS, screen_gaze
+from gazeway.analysis.gaze.validations import MeasuredValidation, measure_validations
+from gazeway.analysis.settings import DEFAULT_SETTINGS, Settings
+from gazeway.core.screen import Screen
+from gazeway.core.timing import samples_due
+from gazeway.quality.correction import looked_at_error_deg
+from gazeway.quality.limits import QualityLimits
+from gazeway.sessions.model import Session, Trial
+
+
+@dataclass(frozen=True)
+class _Figures:
+    """Of the time with the stimulus on screen. Shares run from 0 to 1, and NaN is what does not apply."""
+
+    eye_loss: float
+    marker_loss: float
+    two_marker_share: float
+    gaps: int
+    gap_ms: float
+    accuracy_deg: float
+
+
+@dataclass(frozen=True)
+class _Check:
+    """What a validation says of the trials before it, and of those after it."""
+
+    start_ms: float
+    end_ms: float
+    backward_deg: float
+    forward_deg: float
+
+
+@dataclass(frozen=True, eq=False)
+class SessionQuality:
+    validations: list[MeasuredValidation]
+    trials: pd.DataFrame
+    fit_error_px: float  # of the markers, in the median scene frame
+
+
+def session_quality(session: Session, settings: Settings = DEFAULT_SETTINGS) -> SessionQuality:
+    validations = measure_validations(session, settings)
+    trials = _trial_table(session, settings, _checks(validations, session.header.screen))
+    return SessionQuality(validations, trials, mapped_session(session, settings.camera).fit_error_px)
+
+
+def trial_quality(session: Session, settings: Settings = DEFAULT_SETTINGS) -> pd.DataFrame:
+    """A row for each attempt. `reason` is empty where it is `usable`."""
+    return session_quality(session, settings).trials
+
+
+def _trial_table(session: Session, settings: Settings, checks: list[_Check]) -> pd.DataFrame:
+    rows = []
+    for trial in session.trials:
+        figures = _Figures(
+            *_losses(session, trial, settings), *_gaps(session, trial), _accuracy_deg(session, trial, checks)
+        )
+        reason = _reason(trial, figures, settings.limits)
+        which = trial.number, trial.name, trial.attempt, trial.outcome, trial.practice
+        rows.append((*which, *astuple(figures), not reason, reason))
+    columns = ["trial", "trial_name", "attempt", "outcome", "practice"]
+    columns += [*(each.name for each in fields(_Figures)), "usable", "reason"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _losses(session: Session, trial: Trial, settings: Settings) -> tuple[float, float, float]:
+    """Samples that were left out are eye loss. A sample is never both eye loss and marker loss."""
+    if not trial.phases:
+        return math.nan, math.nan, math.nan
+    part = sum(part.start_ms <= trial.start_ms for part in session.parts[1:])
+    interval_ms = mapped_session(session, settings.camera).intervals_ms[part]
+    due = seen = unplaced = doubtful = 0
+    for phase in trial.phases:
+        gaze = screen_gaze(session, phase.start_ms, phase.end_ms, settings)
+        due += samples_due(len(gaze), phase.end_ms - phase.start_ms, interval_ms)
+        seen += int(gaze.eye_seen.sum())
+        unplaced += int(gaze.lost_to_markers.sum())
+        doubtful += int((gaze.valid & (gaze.marker_count == DOUBTFUL_MARKERS)).sum())
+    if not session.header.head_mounted:
+        return (due - seen) / due, math.nan, math.nan
+    return (due - seen) / due, unplaced / due, doubtful / due
+
+
+def _gaps(session: Session, trial: Trial) -> tuple[int, float]:
+    """Gaps that overlap are one."""
+    count, total_ms = 0, 0.0
+    for phase in trial.phases:
+        reached_ms = -math.inf
+        for gap in sorted(session.gaps, key=lambda gap: gap.start_ms):
+            start_ms, end_ms = max(gap.start_ms, phase.start_ms), min(gap.end_ms, phase.end_ms)
+            if end_ms > max(start_ms, reached_ms):
+                count += start_ms > reached_ms
+                total_ms += end_ms - max(start_ms, reached_ms)
+                reached_ms = end_ms
+    return count, total_ms
+
+
+def _checks(validations: list[MeasuredValidation], screen: Screen) -> list[_Check]:
+    """One that was repeated or broken off says nothing. One that led to recalibration shows the drift."""
+    checks = []
+    for each in validations:
+        stored = each.stored
+        if stored.decision in ("accepted", "recalibrated"):
+            forward_deg = backward_deg = looked_at_error_deg(each.corrected, screen)
+            if each.correction:
+                forward_deg = each.correction.held_out_deg
+            elif not stored.is_check:
+                forward_deg = looked_at_error_deg(each.uncorrected, screen)
+            if math.isfinite(backward_deg):
+                checks.append(_Check(stored.start_ms, stored.end_ms, backward_deg, forward_deg))
+    return checks
+
+
+def _accuracy_deg(session: Session, trial: Trial, checks: list[_Check]) -> float:
+    """The worse of the validations on either side, under the same calibration. NaN if there is none."""
+    starts_ms = fresh_starts_ms(session)
+    since_ms = max((t_ms for t_ms in starts_ms if t_ms <= trial.start_ms), default=-math.inf)
+    until_ms = min((t_ms for t_ms in starts_ms if t_ms > trial.start_ms), default=math.inf)
+    before = [check.forward_deg for check in checks if since_ms < check.end_ms <= trial.start_ms]
+    after = [check.backward_deg for check in checks if trial.start_ms < check.start_ms < until_ms]
+    return max(before[-1:] + after[:1], default=np.nan)
+
+
+def _reason(trial: Trial, figures: _Figures, limits: QualityLimits) -> str:
+    eye_loss, marker_loss = figures.eye_loss, figures.marker_loss
+    faults = {
+        trial.outcome: trial.outcome != "completed",
+        "no stimulus was shown": trial.outcome == "completed" and not trial.phases,
+        f"eyes lost for {eye_loss:.0%}": eye_loss > limits.max_eye_loss_percent / 100,
+        f"markers lost for {marker_loss:.0%}": marker_loss > limits.max_marker_loss_percent / 100,
+        f"{figures.gap_ms / 1000:.1f} s of gaps": figures.gap_ms > limits.max_gap_ms,
+        f"error of {figures.accuracy_deg:.2f}° in validation": figures.accuracy_deg > limits.max_error_deg,
+    }
+    return "; ".join(text for text, found in faults.items() if found)

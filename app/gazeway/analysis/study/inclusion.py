@@ -1,0 +1,201 @@
+"""Who took part in a study, how good each trial is, and which trials count."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from itertools import compress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gazeway.analysis.gaze.quality import trial_quality
+from gazeway.analysis.gaze.validations import validation_rows
+from gazeway.analysis.settings import Settings
+from gazeway.analysis.study.selection import Selection
+from gazeway.analysis.study.workers import Fault
+from gazeway.core.errors import GazewayError
+from gazeway.core.text import folded
+from gazeway.sessions.filenames import natural_order
+from gazeway.sessions.format.values import Record
+from gazeway.sessions.model import Header, Session, Trial
+from gazeway.sessions.reader import read_session
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """What a study keeps of a session."""
+
+    path: Path
+    header: Header
+    # Its `trial_quality`.
+    quality: pd.DataFrame = field(repr=False)
+    # By trial number, of those with gaze, so that a copy is known under any name and id.
+    fingerprints: dict[int, bytes] = field(repr=False)
+    # Its `validation_rows`.
+    validations: Sequence[Record] = field(default=(), repr=False)
+
+
+def read_entry(path: Path, settings: Settings) -> Entry | Fault:
+    try:
+        session = read_session(path)
+        fingerprints = {
+            each.number: found for each in session.trials if (found := fingerprint(session, each))
+        }
+        quality, validations = trial_quality(session, settings), validation_rows(session, settings)
+        return Entry(path, session.header, quality, fingerprints, validations)
+    except GazewayError as error:
+        return Fault(path, str(error))
+
+
+def fingerprint(session: Session, trial: Trial) -> bytes | None:
+    span_ms = trial.start_ms, trial.end_ms
+    raw = session.samples.rows[slice(*np.searchsorted(session.samples.t_ms, span_ms))]
+    if not np.isfinite(raw["x_px"]).any():
+        return None
+    return sha256(np.concatenate([span_ms, raw["x_px"], raw["y_px"]]).tobytes()).digest()
+
+
+class Counted(NamedTuple):
+    trials: list[Trial]
+    # Whole sentences on those that a rule or a person excluded.
+    notes: list[str]
+    # The fingerprints of those excluded by hand, which a copy under another id must not bring back.
+    barred: frozenset[bytes]
+
+
+def counted_trials(session: Session, settings: Settings) -> Counted:
+    judged = settings.selection.judge(session.header.participant, trial_quality(session, settings))
+    excluded = judged[~judged["included"] & (judged["decided_by"] != "design")]
+    notes = [
+        f"{session.path.name}: {', '.join(rows['trial_name'])} excluded ({reason})."
+        for reason, rows in excluded.groupby("decision_reason", sort=False)
+    ]
+    by_hand = set(excluded.loc[excluded["decided_by"] == "hand", "trial"])
+    barred = (fingerprint(session, trial) for trial in session.trials if trial.number in by_hand)
+    return Counted(list(compress(session.trials, judged["included"])), notes, frozenset(filter(None, barred)))
+
+
+class Roll:
+    """Make it from `read_entry` of each file. That is quick, so make it anew when `selection` changes.
+
+    `entries` are the sessions that take part, each participant's together. `faults` are the files that could
+    not be read. `notes` are whole sentences on those, on what else was left out, and on what may mislead.
+    """
+
+    def __init__(self, read: Iterable[Entry | Fault], selection: Selection) -> None:
+        self.read, self.selection = list(read), selection
+        self.faults = [each for each in self.read if isinstance(each, Fault)]
+        self.notes = [f"{each.path.name} is left out: {each.message}" for each in self.faults]
+        entries = [each for each in self.read if isinstance(each, Entry)]
+        self.simulated = all(each.header.tracker.simulated for each in entries)
+        self._repeats: dict[Path, dict[int, str]] = {}
+        by_person: dict[str, list[Entry]] = {}
+        for each in self._distinct([each for each in entries if self._belongs(each)]):
+            by_person.setdefault(folded(each.header.participant), []).append(each)
+        self.entries = [each for own in by_person.values() for each in own]
+        self._first = {who: own[0].header for who, own in by_person.items()}
+        for own in by_person.values():
+            if len(own) > 1:
+                names = ", ".join(each.path.name for each in own)
+                self.notes.append(f"{names} are all of {self.participant(own[0])}, who counts as one person.")
+        self._note_unknown_names()
+
+    def _belongs(self, entry: Entry) -> bool:
+        if entry.header.tracker.simulated and not self.simulated:
+            self.notes.append(
+                f"{entry.path.name} is left out: its gaze is simulated, and that of others is real."
+            )
+            return False
+        return True
+
+    def _distinct(self, entries: list[Entry]) -> list[Entry]:
+        """Of copies, the fullest counts; then one that the study names; then one named after its id."""
+        named = {each.key[0] for each in self.selection.decisions} | set(map(folded, self.selection.groups))
+
+        def rank(entry: Entry) -> tuple[int, bool, bool]:
+            who = folded(entry.header.participant)
+            return -len(entry.fingerprints), who not in named, who != folded(entry.path.stem)
+
+        holders: dict[bytes, str] = {}
+        for entry in sorted(entries, key=rank):
+            repeats = {trial: holders[mark] for trial, mark in entry.fingerprints.items() if mark in holders}
+            if repeats and len(repeats) == len(entry.fingerprints):
+                self.notes.append(f"{entry.path.name} is left out: it is a copy of {min(repeats.values())}.")
+                continue
+            self._repeats[entry.path] = repeats
+            holders = dict.fromkeys(entry.fingerprints.values(), entry.path.name) | holders
+        return [each for each in entries if each.path in self._repeats]
+
+    def _note_unknown_names(self) -> None:
+        known = {(who, "") for who in self._first} | {
+            (folded(entry.header.participant), folded(name))
+            for entry in self.entries
+            for name in entry.quality["trial_name"]
+        }
+        unknown = [each.subject for each in self.selection.decisions if each.key not in known]
+        unknown += [who for who in self.selection.groups if folded(who) not in self._first]
+        for subject in dict.fromkeys(unknown):
+            self.notes.append(f"The study file names {subject}, but no session has that. Check the spelling.")
+
+    def without(self, faults: dict[Path, Fault]) -> "Roll":
+        """With files that failed later on. Their copies stay out, as nothing was made of them."""
+        taking_part = {each.path for each in self.entries}
+        read = [each for each in self.read if isinstance(each, Fault) or each.path in taking_part]
+        roll = Roll([faults.get(each.path, each) for each in read], self.selection)
+        roll.notes = list(dict.fromkeys([*self.notes, *roll.notes]))
+        return roll
+
+    def participant(self, entry: Entry) -> str:
+        """In one spelling for all of a person's sessions."""
+        return self._first[folded(entry.header.participant)].participant
+
+    def group(self, entry: Entry) -> str:
+        first = self._first[folded(entry.header.participant)]
+        return self.selection.group_of(first.participant, first.plan.condition)
+
+    def judged(self, entry: Entry) -> pd.DataFrame:
+        """This session's rows of `trials`."""
+        rows = self.selection.judge(entry.header.participant, entry.quality)
+        for trial, holder in self._repeats[entry.path].items():
+            verdict = False, "design", f"also in {holder}"
+            rows.loc[rows["trial"] == trial, ["included", "decided_by", "decision_reason"]] = verdict
+        whose = {
+            "participant": self.participant(entry),
+            "condition": entry.header.plan.condition,
+            "group": self.group(entry),
+            "simulated": entry.header.tracker.simulated,
+            "session": entry.path.name,
+        }
+        return rows.assign(**whose)[[*whose, *rows.columns]]
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """A row for each attempt: whose, its quality, `included`, `decided_by` and `decision_reason`."""
+        parts = [self.judged(each) for each in self.entries if len(each.quality)]
+        columns = "participant group session trial trial_name practice included decided_by decision_reason"
+        empty = pd.DataFrame(columns=columns.split()).astype({"practice": bool, "included": bool})
+        return pd.concat(parts, ignore_index=True) if parts else empty
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """The row of `trials` that speaks for each participant and trial name, practice aside."""
+        rows = self.trials[~self.trials["practice"]]
+        ranked = rows.assign(_open=rows["decided_by"] != "design").sort_values(
+            ["included", "_open"], kind="stable"
+        )
+        return rows.loc[sorted(ranked.drop_duplicates(["participant", "trial_name"], keep="last").index)]
+
+    @cached_property
+    def grid(self) -> pd.DataFrame:
+        """Participants down and trial names across: "included", why not, or "not run"."""
+        cells = self.cells.set_index(["participant", "trial_name"])
+        texts = cells["decision_reason"].mask(cells["included"], "included")
+        planned = (each for entry in self.entries for each in entry.header.plan.trials if not each.practice)
+        names = sorted({*(each.name for each in planned), *self.cells["trial_name"]}, key=natural_order)
+        people = pd.Index([each.participant for each in self._first.values()], name="participant")
+        return (
+            texts.unstack().reindex(index=people, columns=names).astype(object).fillna("not run").astype(str)
+        )

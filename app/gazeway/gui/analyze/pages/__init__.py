@@ -1,0 +1,1 @@
+"""The pages about a whole session or all open sessions."""

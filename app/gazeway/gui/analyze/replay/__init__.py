@@ -1,0 +1,1 @@
+"""The replay of one trial: its views and its timeline."""

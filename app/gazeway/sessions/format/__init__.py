@@ -1,0 +1,1 @@
+"""How each thing is laid out in the session file."""

@@ -1,0 +1,95 @@
+"""Tables, text and arrays in HDF5, in the forms that h5py, MATLAB and R all read."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeway.core.arrays import Rows
+from gazeway.sessions.format.values import Record
+
+# The checksum makes damage on the disk an error, not a wrong number.
+COMPRESSED = {"compression": "gzip", "compression_opts": 1, "shuffle": True, "fletcher32": True}
+BLOCK_ROWS = 8192
+MAX_RECORDS = 2_000_000
+
+_NUMBERS: dict[type, str] = {int: "i8", float: "f8", bool: "u1"}
+
+
+def text_array(texts: Iterable[str]) -> NDArray[np.bytes_]:
+    """UTF-8, as wide as the longest."""
+    encoded = [text.encode(errors="replace") for text in texts]
+    return np.array(encoded, h5py.string_dtype("utf-8", max([1, *map(len, encoded)])))
+
+
+def table_of(columns: Mapping[str, NDArray[Any]]) -> Rows:
+    rows = np.zeros(len(next(iter(columns.values()))), [(name, c.dtype) for name, c in columns.items()])
+    for name, column in columns.items():
+        rows[name] = column
+    return rows
+
+
+def table_from_records(types: Mapping[str, type], records: Sequence[Record]) -> Rows:
+    def column(name: str, kind: type) -> NDArray[Any]:
+        values = [record[name] for record in records]
+        return text_array(values) if kind is str else np.array(values, _NUMBERS[kind])
+
+    return table_of({name: column(name, kind) for name, kind in types.items()})
+
+
+def write_array(group: h5py.Group, name: str, array: NDArray[Any]) -> None:
+    group.create_dataset(name, data=array, **(COMPRESSED if array.size else {}))
+
+
+def write_text(group: h5py.Group, name: str, text: str) -> None:
+    """As an array of one string, because a scalar cannot have a checksum."""
+    write_array(group, name, text_array([text]))
+
+
+def read_text(dataset: h5py.Dataset) -> str:
+    return str(dataset[...].item().decode())
+
+
+def read_json(dataset: h5py.Dataset) -> Any:
+    return json.loads(read_text(dataset))
+
+
+def read_attribute(file: h5py.File, name: str) -> Any:
+    """None unless it is there as a single value."""
+    return file.attrs[name] if name in file.attrs and file.attrs.get_id(name).shape == () else None
+
+
+def read_records(group: h5py.Group, name: str) -> list[Record]:
+    """A table that the file's release did not yet have is empty."""
+    if name not in group:
+        return []
+    if group[name].size > MAX_RECORDS:
+        raise ValueError(f"the table {name} has more than {MAX_RECORDS:,} rows")
+    rows = group[name][()]
+    return [
+        {
+            column: value.decode() if isinstance(value, bytes) else value
+            for column, value in zip(rows.dtype.names, row, strict=True)
+        }
+        for row in rows.tolist()
+    ]
+
+
+def blocks_of(dataset: h5py.Dataset, length: int | None = None) -> Iterator[Rows]:
+    length = len(dataset) if length is None else length
+    for first in range(0, length, BLOCK_ROWS):
+        yield dataset[first : min(first + BLOCK_ROWS, length)]
+
+
+def conform(rows: Rows, dtype: np.dtype[np.void]) -> Rows:
+    """A copy with the columns of `dtype`, taken by name. Those that `rows` lacks are NaN, or else zero."""
+    copy = np.zeros(len(rows), dtype)
+    for name in dtype.names or ():
+        if name in (rows.dtype.names or ()):
+            copy[name] = rows[name]
+        elif dtype[name].base.kind == "f":
+            copy[name] = np.nan
+    return copy

@@ -1,0 +1,251 @@
+"""From each part's events, on its own host clock, to tables on the session's one time axis."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import TypeVar, assert_never
+
+import numpy as np
+
+from gazeway.core.arrays import Floats, Rows
+from gazeway.core.plan import Plan
+from gazeway.core.samples import ClockJump, ClockOffset
+from gazeway.sessions import events
+from gazeway.sessions.format.journal import Entry, WallClockRead
+from gazeway.sessions.format.layout import BOUNDS_COLUMNS, STREAMS, TABLES, VIEWPORT_COLUMNS
+from gazeway.sessions.format.validations import ValidationRows
+from gazeway.sessions.format.values import Record, fields_of
+from gazeway.sessions.recovering.sources import PartSource
+
+Times = TypeVar("Times", float, Floats)
+
+# Between two parts whose wall clocks say that the later one came first.
+_LEAST_BREAK_MS = 1000.0
+BETWEEN_PARTS = "recording interrupted"
+_STEPS = (
+    events.TrialStarted | events.TrialEnded | events.PhaseStarted | events.PhaseEnded | events.ValidationEvent
+)
+
+
+@dataclass(frozen=True)
+class PartClock:
+    first_host_s: float
+    last_host_s: float
+    first_unix_s: float
+    # One moment on both axes.
+    origin_host_s: float
+    origin_ms: float = 0.0
+
+    def t_ms(self, host_time_s: Times) -> Times:
+        return (host_time_s - self.origin_host_s) * 1000 + self.origin_ms
+
+    @property
+    def start_ms(self) -> float:
+        return self.t_ms(self.first_host_s)
+
+    @property
+    def end_ms(self) -> float:
+        return self.t_ms(self.last_host_s)
+
+
+def taken_at_s(rows: Rows) -> Floats:
+    """Host time, or for a row without one its arrival. NaN if it has neither."""
+    times_s = rows["host_time_s"]
+    if "arrival_time_s" in (rows.dtype.names or ()):
+        times_s = np.where(np.isfinite(times_s), times_s, rows["arrival_time_s"])
+    return np.where(np.isfinite(times_s), times_s, np.nan)
+
+
+def _extremes_s(blocks: Iterable[Rows]) -> list[float]:
+    known = (times_s[~np.isnan(times_s)] for times_s in map(taken_at_s, blocks))
+    return [float(end) for times_s in known if len(times_s) for end in (times_s.min(), times_s.max())]
+
+
+def place_parts(sources: Sequence[PartSource]) -> list[PartClock]:
+    """Zero is the first sample. The wall clock spaces the parts, unless it would make them overlap."""
+    clocks: list[PartClock] = []
+    zero_ms = None
+    for source in sources:
+        extremes_s = {stream: _extremes_s(source.blocks(stream)) for stream in STREAMS}
+        times_s = [entry.host_time_s for entry in source.entries if math.isfinite(entry.host_time_s)]
+        times_s += [time_s for extremes in extremes_s.values() for time_s in extremes]
+        first_s, last_s = min(times_s, default=0.0), max(times_s, default=0.0)
+        anchors = (entry for entry in source.entries if isinstance(entry, WallClockRead))
+        anchor = next(anchors, WallClockRead(first_s, source.info.created_unix_s))
+        first_unix_s = anchor.unix_time_s + first_s - anchor.host_time_s
+        clock = PartClock(first_s, last_s, first_unix_s, min(extremes_s["samples"], default=first_s))
+        if clocks:
+            by_wall_ms = clocks[-1].start_ms + (first_unix_s - clocks[-1].first_unix_s) * 1000
+            start_ms = max(by_wall_ms, clocks[-1].end_ms + _LEAST_BREAK_MS)
+            clock = replace(clock, origin_ms=start_ms - clock.start_ms)
+        if zero_ms is None and extremes_s["samples"]:
+            zero_ms = clock.origin_ms
+        clocks.append(clock)
+    return [replace(clock, origin_ms=clock.origin_ms - (zero_ms or 0.0)) for clock in clocks]
+
+
+def trials_left(plan: Plan, trials: Sequence[Record]) -> tuple[int, ...]:
+    """The plan indices still to be run."""
+    last_outcomes = {trial["plan_index"]: trial["outcome"] for trial in trials}
+    completed = {trial["plan_index"] for trial in trials if trial["outcome"] == "completed"}
+    return tuple(
+        i for i in range(len(plan.trials)) if i not in completed and last_outcomes.get(i) != "skipped"
+    )
+
+
+def _in_order(entries: Iterable[Entry]) -> list[tuple[float, Entry]]:
+    """By time, as threads report late. But the run's steps keep their order, whatever their stamps."""
+    timed = []
+    step_s = -math.inf
+    for entry in entries:
+        if math.isfinite(time_s := entry.host_time_s):
+            if isinstance(entry, _STEPS):
+                time_s = step_s = max(step_s, time_s)
+            timed.append((time_s, entry))
+    return sorted(timed, key=lambda pair: pair[0])
+
+
+class Timeline:
+    """`tables` holds the rows of layout.TABLES, for the parts added so far."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.tables: dict[str, list[Record]] = {name: [] for name in TABLES}
+        self._plan = plan
+        self._attempts: Counter[str] = Counter()
+        # The rows that have not ended yet.
+        self._trial: Record | None = None
+        self._phase: Record | None = None
+        self._gaps: dict[str, Record] = {}
+        self._validations = ValidationRows(self.tables["validations"], self.tables["validation_targets"])
+
+    def add_part(self, source: PartSource, clock: PartClock) -> None:
+        parts = self.tables["parts"]
+        if parts:
+            self._row("gaps", start_ms=parts[-1]["end_ms"], end_ms=clock.start_ms, reason=BETWEEN_PARTS)
+        self._row(
+            "parts",
+            part=len(parts) + 1,
+            start_ms=clock.start_ms,
+            end_ms=clock.end_ms,
+            started_utc=datetime.fromtimestamp(clock.first_unix_s, UTC).isoformat(timespec="milliseconds"),
+            start_host_time_s=clock.first_host_s,
+            tracker=source.info.tracker.name,
+            simulated=source.info.tracker.simulated,
+        )
+        for host_time_s, entry in _in_order(source.entries):
+            self._add(entry, clock.t_ms(host_time_s), len(parts))
+        self._end_trial(clock.end_ms, "interrupted")
+        self._validations.end(clock.end_ms)
+        while self._gaps:
+            self._gaps.popitem()[1]["end_ms"] = clock.end_ms
+
+    def _add(self, entry: Entry, t_ms: float, part: int) -> None:
+        trial = self._trial["trial"] if self._trial else 0
+        match entry:
+            case events.TrialStarted():
+                self._start_trial(t_ms, part, entry.plan_index)
+            case events.TrialSetAside():
+                if ended := [row for row in self.tables["trials"] if row is not self._trial]:
+                    max(ended, key=lambda row: row["end_ms"])["outcome"] = "repeated"
+            case events.TrialEnded():
+                self._end_trial(t_ms, entry.outcome)
+            case events.PhaseStarted():
+                self._start_phase(t_ms, entry.phase_index)
+            case events.PhaseEnded():
+                self._end_phase(t_ms)
+            case events.ViewChanged(view=view):
+                sides = zip(
+                    BOUNDS_COLUMNS + VIEWPORT_COLUMNS, view.bounds_map + view.viewport_px, strict=True
+                )
+                self._row("views", t_ms=t_ms, trial=trial, **dict(sides))
+            case events.Responded(kind=kind, value=value):
+                x_px, y_px = entry.xy_px or (math.nan, math.nan)
+                self._row("responses", t_ms=t_ms, trial=trial, kind=kind, value=value, x_px=x_px, y_px=y_px)
+            case events.Answered(response_time_s=taken_s):
+                self._row(
+                    "answers", t_ms=t_ms, trial=trial, response_time_ms=taken_s * 1000, **fields_of(entry)
+                )
+            case events.Noted():
+                self._row("notes", t_ms=t_ms, trial=trial, text=entry.text)
+            case events.GapStarted(reason=reason):
+                if reason not in self._gaps:
+                    self._gaps[reason] = self._row("gaps", start_ms=t_ms, reason=reason)
+            case events.GapEnded(reason=reason):
+                if reason in self._gaps:
+                    self._gaps.pop(reason)["end_ms"] = t_ms
+            case ClockOffset():
+                self._row("clock_offsets", t_ms=t_ms, part=part, **fields_of(entry))
+            case ClockJump():
+                self._row("clock_jumps", t_ms=t_ms, part=part, **fields_of(entry))
+            case events.MessagesSkipped():
+                self._row("skipped_messages", t_ms=t_ms, part=part, count=entry.count)
+            case events.Calibrated():
+                self._row("calibrations", t_ms=t_ms, part=part, **fields_of(entry))
+            case events.CameraSeen(camera=camera):
+                lens = fields_of(camera) | {"distortion": " ".join(map(str, camera.distortion))}
+                self._row("cameras", t_ms=t_ms, part=part, **lens)
+            case (
+                events.ValidationStarted()
+                | events.TargetShown()
+                | events.ValidationEnded()
+                | events.ValidationJudged()
+            ):
+                self._validations.add(entry, t_ms, part)
+            case WallClockRead():
+                pass
+            case _:
+                assert_never(entry)
+
+    def _row(self, table: str, /, **columns: object) -> Record:
+        self.tables[table].append(columns)
+        return columns
+
+    def _start_trial(self, t_ms: float, part: int, plan_index: int) -> None:
+        self._end_trial(t_ms, "interrupted")
+        self._validations.end(t_ms)
+        planned = self._plan.trials[plan_index]
+        self._attempts[planned.name] += 1
+        self._trial = self._row(
+            "trials",
+            trial=len(self.tables["trials"]) + 1,
+            part=part,
+            plan_index=plan_index,
+            attempt=self._attempts[planned.name],
+            start_ms=t_ms,
+            **fields_of(planned),
+        )
+
+    def _end_trial(self, t_ms: float, outcome: events.Outcome) -> None:
+        self._end_phase(t_ms)
+        if self._trial:
+            # A trial that is redone in a later part keeps its old attempt until the new one is whole.
+            for row in self.tables["trials"]:
+                if (
+                    row["plan_index"] == self._trial["plan_index"]
+                    and row.get("outcome") == outcome == "completed"
+                ):
+                    row["outcome"] = "repeated"
+            self._trial.update(end_ms=t_ms, outcome=outcome)
+        self._trial = None
+
+    def _start_phase(self, t_ms: float, phase_index: int) -> None:
+        self._end_phase(t_ms)
+        if self._trial:
+            planned = self._plan.trials[self._trial["plan_index"]].phases[phase_index]
+            self._phase = self._row("phases", trial=self._trial["trial"], start_ms=t_ms, **fields_of(planned))
+
+    def _end_phase(self, t_ms: float) -> None:
+        if self._phase:
+            self._phase["end_ms"] = t_ms
+        self._phase = None
+
+
+def tabulate(
+    plan: Plan, sources: Sequence[PartSource], clocks: Sequence[PartClock]
+) -> dict[str, list[Record]]:
+    timeline = Timeline(plan)
+    for source, clock in zip(sources, clocks, strict=True):
+        timeline.add_part(source, clock)
+    return timeline.tables

@@ -1,0 +1,33 @@
+"""Scene video, as JPEG pictures cut into rows of one width: only such rows survive a crash."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from gazeway.core.arrays import Rows
+from gazeway.sessions.format.datasets import blocks_of
+from gazeway.sessions.format.layout import VIDEO, VIDEO_PIECE
+from gazeway.sessions.opening import open_session
+
+_PIECE_BYTES = VIDEO_PIECE["data"].itemsize
+
+
+def video_rows(host_time_s: float, jpeg: bytes) -> Rows:
+    pieces = np.frombuffer(jpeg + bytes(-len(jpeg) % _PIECE_BYTES), np.uint8).reshape(-1, _PIECE_BYTES)
+    rows = np.zeros(len(pieces), VIDEO_PIECE)
+    rows["host_time_s"], rows["jpeg_bytes"] = host_time_s, len(jpeg)
+    rows["piece"], rows["data"] = np.arange(len(pieces)), pieces
+    return rows
+
+
+def read_video(path: Path) -> Iterator[tuple[float, bytes]]:
+    """Each frame's `t_ms` and JPEG. A frame that a crash cut short is passed over."""
+    jpeg = b""
+    with open_session(path) as file:
+        for block in blocks_of(file[VIDEO]) if VIDEO in file else ():
+            for row in block:
+                jpeg = (jpeg if row["piece"] else b"") + row["data"].tobytes()
+                if len(jpeg) >= row["jpeg_bytes"]:
+                    yield float(row["t_ms"]), jpeg[: row["jpeg_bytes"]]
+                    jpeg = b""

@@ -1,0 +1,1 @@
+"""Joining a recording's parts into one finished session."""

@@ -1,0 +1,128 @@
+"""From .part files to a session. Finishing a recording and recovering one are the same steps."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+from gazeway.core.errors import GazewayError
+from gazeway.core.files import explaining_disk_errors
+from gazeway.sessions.filenames import files_in, unfinished
+from gazeway.sessions.format.datasets import read_attribute, read_records
+from gazeway.sessions.format.stimuli import read_stimulus
+from gazeway.sessions.format.timeline import PartClock, tabulate, trials_left
+from gazeway.sessions.model import Header, ShownStimulus
+from gazeway.sessions.opening import open_session
+from gazeway.sessions.reader import find_sessions
+from gazeway.sessions.recovering.gathering import EARLIER, gathering
+from gazeway.sessions.recovering.joining import join
+from gazeway.sessions.recovering.sources import read_header
+from gazeway.sessions.writing.disk import draft_of, rename_new
+from gazeway.sessions.writing.locks import claiming
+
+_DAMAGED = ".damaged-"
+
+
+@dataclass(frozen=True)
+class Interrupted:
+    """A session that can be resumed."""
+
+    path: Path  # of the .h5, which may not exist yet
+    header: Header
+    left: tuple[int, ...]  # the plan indices still to be run
+    session_id: str
+    last_part_id: str
+    next_part_number: int
+    # Trials to run once more, in place of those that are left.
+    redo: tuple[int, ...] = ()
+
+    @property
+    def next_plan_index(self) -> int:
+        """The plan's length if no trial is left."""
+        return min(self.left, default=len(self.header.plan.trials))
+
+    @cached_property
+    def stimuli(self) -> Mapping[str, ShownStimulus]:
+        with gathering(self.path) as gathered:
+            file = gathered.sources[0].file
+            return {
+                entry["name"]: read_stimulus(file, entry) for entry in read_records(file, "stimuli/index")
+            }
+
+
+def find_interrupted(folder: Path) -> list[Interrupted]:
+    """Recordings that were never finished, but not those that are running or that cannot be read."""
+    found = []
+    for path in unfinished(folder):
+        with suppress(GazewayError), claiming(path, wait_s=0):
+            found.append(describe(path))
+    return found
+
+
+def find_incomplete(folder: Path) -> list[Interrupted]:
+    """Finished sessions with trials left to run: stopped early, or recovered. Not exported copies."""
+    found = []
+    for path in sorted(set(find_sessions(folder)).difference(unfinished(folder))):
+        with suppress(GazewayError), open_session(path) as file:
+            if not read_attribute(file, "complete") and "results" not in file:
+                found.append(describe(path))
+    return found
+
+
+def describe(path: Path) -> Interrupted:
+    with gathering(path) as gathered:
+        sources = gathered.sources
+        header, last = read_header(sources[0].file), sources[-1].info
+        # Only the outcomes matter here, so the samples need not be read to place the parts.
+        trials = tabulate(header.plan, sources, [PartClock(0, 0, 0, 0)] * len(sources))["trials"]
+        left = trials_left(header.plan, trials)
+        return Interrupted(path, header, left, last.session_id, last.part_id, last.number + 1)
+
+
+def recover(interrupted: Interrupted) -> Path:
+    return recover_path(interrupted.path)
+
+
+def recover_path(path: Path) -> Path:
+    with claiming(path):
+        return finish_claimed(path)
+
+
+def finish_claimed(path: Path) -> Path:
+    """Copy, verify, rename, and only then delete. After a crash at any step, this can simply run again."""
+    remedy = (
+        "Nothing is lost: the recording stays in its .part file. Make room on the disk, close programs "
+        f'that have the session open, and run: gazeway recover "{path.parent}"'
+    )
+    what = f"Could not save {path}"
+    with explaining_disk_errors(what, remedy), draft_of(path) as draft:
+        # Explained a second time inside, where a disk error would be taken for damage to a part.
+        with gathering(path, thorough=True) as gathered, explaining_disk_errors(what, remedy):
+            if gathered.has_news:
+                join(gathered.sources, draft)
+            read_whole = {part: reader.is_read_whole() for part, reader in gathered.parts.items()}
+        # Only now, as Windows renames and deletes no open file.
+        if gathered.has_news:
+            if gathered.target.exists():
+                rename_new(gathered.target, _unused(gathered.target, EARLIER))
+            rename_new(draft, gathered.target)
+        for part, whole in read_whole.items():
+            if whole:
+                part.unlink()
+            else:
+                rename_new(part, _unused(part, _DAMAGED))
+    return gathered.target
+
+
+def damaged_parts(path: Path) -> list[Path]:
+    """Parts that were kept after recovery, because they hold more than could be read."""
+    return [
+        file for file in files_in(path.parent) if file.name.startswith(path.name) and _DAMAGED in file.suffix
+    ]
+
+
+def _unused(path: Path, label: str) -> Path:
+    names = (path.with_name(f"{path.name}{label}{number}") for number in count(1))
+    return next(name for name in names if not name.exists())

@@ -1,0 +1,1 @@
+"""Writing a session so that a crash loses nothing."""

@@ -1,0 +1,132 @@
+"""The .part file: one unbroken stretch of recording, readable whenever its writer stops.
+
+SWMR protects only rows appended to tables of fixed width, so all else is written before recording begins.
+"""
+
+import os
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from gazeway.core.arrays import Rows
+from gazeway.sessions.format.datasets import blocks_of, conform
+from gazeway.sessions.format.layout import (
+    FORMAT_VERSION,
+    HDF5_FORMAT,
+    PART_FORMAT,
+    STREAMS,
+    VIDEO,
+    VIDEO_CHUNK_ROWS,
+)
+from gazeway.sessions.opening import check_file, explaining_damage
+from gazeway.sessions.recovering.superblock import AsIfClosed
+from gazeway.sessions.writing.disk import sync, writing_hdf5
+
+JOURNAL = "journal"
+_JOURNAL_PIECE = np.dtype([("text", "S112")])
+_CHUNK_ROWS = 512
+# Each row begins with its number, from 1, and ends with a checksum, so that a torn or stray row shows.
+_SEQUENCE, _CHECKSUM = "sequence", "crc32"
+
+
+def _checksums(rows: Rows) -> list[int]:
+    content, size = rows.tobytes(), rows.itemsize
+    return [zlib.crc32(content[start : start + size - 4]) for start in range(0, len(content), size)]
+
+
+def journal_rows(lines: bytes) -> Rows:
+    """Cut into pieces of fixed width. JSON holds no zero byte, so zeros pad the last."""
+    return np.frombuffer(lines + bytes(-len(lines) % _JOURNAL_PIECE.itemsize), _JOURNAL_PIECE)
+
+
+@contextmanager
+def creating_part(path: Path) -> Iterator[h5py.File]:
+    with writing_hdf5(path, "w") as file:
+        file.attrs.update(format=np.bytes_(PART_FORMAT), format_version=FORMAT_VERSION)
+        for name, dtype in {**STREAMS, JOURNAL: _JOURNAL_PIECE}.items():
+            numbered = np.dtype([(_SEQUENCE, "i8"), *dtype.descr, (_CHECKSUM, "u4")])
+            chunk_rows = VIDEO_CHUNK_ROWS if name == VIDEO else _CHUNK_ROWS
+            file.create_dataset(name, (0,), numbered, maxshape=(None,), chunks=(chunk_rows,))
+        yield file
+
+
+class PartAppender:
+    def __init__(self, path: Path) -> None:
+        # HDF5's own lock is mandatory on Windows, where a mere reader then makes the writer's flush fail.
+        self._file = h5py.File(path, "r+", libver=HDF5_FORMAT, locking=False)
+        self._tables = {name: self._file[name] for name in (JOURNAL, *STREAMS)}
+        self._file.swmr_mode = True
+        # On Windows, HDF5's descriptor need not be valid in Python, and fsync needs one open for writing.
+        self._descriptor = os.open(path, os.O_RDWR)
+
+    def append(self, batch: Mapping[str, Rows]) -> None:
+        """When this returns, the rows are on the disk."""
+        # The journal comes last: no crash leaves a trial completed without the gaze that came before.
+        for name in sorted(batch, key=JOURNAL.__eq__):
+            table = self._tables[name]
+            rows, first = conform(batch[name], table.dtype), len(table)
+            rows[_SEQUENCE] = np.arange(first, first + len(rows)) + 1
+            rows[_CHECKSUM] = _checksums(rows)
+            table.resize((first + len(rows),))
+            table[first:] = rows
+            table.flush()
+        self._file.flush()
+        sync(self._descriptor)
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+        self._file.close()
+
+
+@contextmanager
+def open_part(path: Path) -> Iterator[h5py.File]:
+    with explaining_damage(path), AsIfClosed(path) as raw, h5py.File(raw, "r") as file:
+        check_file(file, path, PART_FORMAT)
+        yield file
+
+
+class PartReader:
+    """Each table of an open part, up to the first row that is unreadable, torn or out of sequence."""
+
+    def __init__(self, file: h5py.File) -> None:
+        self.file = file
+        # Counted once, so that a later read error is raised, and not taken for the table's end.
+        self._sound_lengths: dict[str, int] = {}
+
+    def blocks(self, name: str) -> Iterator[Rows]:
+        if name in self.file:
+            yield from blocks_of(self.file[name], self._sound_length(name))
+
+    def journal(self) -> bytes:
+        """Whole lines only."""
+        text = b"".join(b"".join(rows["text"].tolist()) for rows in self.blocks(JOURNAL))
+        return text[: text.rfind(b"\n") + 1]
+
+    def is_read_whole(self) -> bool:
+        """Not if it is damaged, or has a table from a newer release."""
+        tables = {name: item for name, item in self.file.items() if getattr(item, "maxshape", ()) == (None,)}
+        return all(
+            name in (JOURNAL, *STREAMS) and self._sound_length(name) == len(table)
+            for name, table in tables.items()
+        )
+
+    def _sound_length(self, name: str) -> int:
+        if name not in self._sound_lengths:
+            self._sound_lengths[name] = _count_sound_rows(self.file[name])
+        return self._sound_lengths[name]
+
+
+def _count_sound_rows(table: h5py.Dataset) -> int:
+    for first in range(0, len(table), _CHUNK_ROWS):
+        try:
+            rows = table[first : first + _CHUNK_ROWS]
+        except OSError:
+            return first
+        expected = np.arange(first, first + len(rows)) + 1
+        if (broken := (rows[_SEQUENCE] != expected) | (rows[_CHECKSUM] != _checksums(rows))).any():
+            return first + int(broken.argmax())
+    return len(table)
