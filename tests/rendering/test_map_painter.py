@@ -16,9 +16,9 @@ from gazeway.core.view import View
 from gazeway.rendering.canvas import png_bytes
 from gazeway.rendering.displays import render_stimulus
 from gazeway.rendering.maps import paint_map
-from gazeway.rendering.margins import ground_metres_per_px
 from gazeway.rendering.pages import PAPER
 from gazeway.rendering.palette import STREET_MAP
+from gazeway.stimuli.furniture import ground_metres_per_px
 from gazeway.stimuli.maps import Raster, Style
 from tests.support.pictures import SCREEN, VIEW, centre_px, drawn, is_color, layer, pixels, route, stimulus
 

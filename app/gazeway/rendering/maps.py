@@ -11,9 +11,10 @@ from gazeway.core.screen import Screen, symbol_scale
 from gazeway.core.view import View
 from gazeway.rendering.canvas import SMOOTH, rect
 from gazeway.rendering.layers import LayerPainter
-from gazeway.rendering.margins import ground_metres_per_px, paint_credit, paint_scale_bar
+from gazeway.rendering.margins import paint_credit, paint_scale_bar
 from gazeway.rendering.palette import STREET_MAP, Palette
 from gazeway.rendering.routes import paint_route
+from gazeway.stimuli.furniture import ground_metres_per_px, lay_out_scale_bar
 from gazeway.stimuli.maps import MapStimulus, Raster
 
 
@@ -49,11 +50,11 @@ def paint_map_body(
 
 def paint_map_margins(painter: QPainter, stimulus: MapStimulus, screen: Screen, view: View) -> None:
     scale = symbol_scale(screen)
-    with _in_viewport(painter, view) as viewport:
+    with _in_viewport(painter, view):
         if stimulus.scale_bar:
-            paint_scale_bar(painter, viewport, ground_metres_per_px(stimulus.crs_wkt, view), scale)
+            paint_scale_bar(painter, lay_out_scale_bar(stimulus.crs_wkt, view, scale), scale)
         if stimulus.credit:
-            paint_credit(painter, viewport, stimulus.credit, scale)
+            paint_credit(painter, view.viewport_px, stimulus.credit, scale)
 
 
 @contextmanager

@@ -1,14 +1,15 @@
 """A catalog page in memory. It needs none of the files that it was read from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from gazeway.core.arrays import Floats, Ints
 from gazeway.core.view import Box
+from gazeway.stimuli.aois import Attributes, DrawnAOI, Frame
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Item:
     # From the widest to the narrowest, such as ("Toys",) or ("Toys", "Puzzles").
     category: tuple[str, ...]
     caption: str
+    # The product table's other columns.
+    attributes: Attributes = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,15 @@ class CatalogStimulus:
     title: str = ""
     # Where each item came from, such as "gifts.csv, line 4", for messages.
     origins: tuple[str, ...] = ()
+    drawn: tuple[DrawnAOI, ...] = ()
+
+    own_frame: ClassVar[Frame] = "screen"
+
+    def screen_from_own(self, xy: Floats) -> Floats:
+        return xy
+
+    def own_from_screen(self, xy_px: Floats) -> Floats:
+        return xy_px
 
     @cached_property
     def boxes_px(self) -> Floats:

@@ -36,7 +36,7 @@ def lay_out_labels(
     tried = shown[sizes_px[shown] > 0]
     tried = tried[np.argsort(-sizes_px[tried], kind="stable")][:_MOST_TRIED]
     size_px, (x, y) = sizes_px[tried] * scale, marks_px[tried].T
-    half_px, baseline = size_px * [_width_em(name) for name in names[tried]] / 2 + 3, y - RAISED_PX * scale
+    half_px, baseline = size_px * [width_em(name) for name in names[tried]] / 2 + 3, y - RAISED_PX * scale
     boxes = np.column_stack([x - half_px, baseline - size_px, x + half_px, baseline + size_px / 4 + 1])
     fits = np.asarray(((boxes[:, :2] >= viewport_px[:2]) & (boxes[:, 2:] <= viewport_px[2:])).all(axis=1))
     mark_x, mark_y = marks_px[shown].T
@@ -55,7 +55,8 @@ def lay_out_labels(
     return tried[fits], boxes[fits]
 
 
-def _width_em(name: str) -> float:
+def width_em(name: str) -> float:
+    """Estimate a text's width, in units of its size."""
     return sum(
         1 if east_asian_width(letter) in "WF" else _CAPITAL if letter.isupper() else _NARROW_LETTER
         for letter in name

@@ -1,14 +1,16 @@
 """A map stimulus in memory. It needs none of the files that it was read from."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeway.core.arrays import Objects
+from gazeway.core.arrays import Floats, Objects
 from gazeway.core.navigation import PanZoom
 from gazeway.core.view import Box, View
+from gazeway.stimuli.aois import DrawnAOI, Frame
 
 # How a layer is drawn. "plain" suits any geometry that is none of the others.
 Style = Literal["roads", "railways", "water", "buildings", "landuse", "places", "plain"]
@@ -17,7 +19,7 @@ BOTTOM_FIRST: tuple[Style, ...] = ("landuse", "water", "buildings", "railways", 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """Features in the order of their file, as four arrays of one length."""
+    """Features in the order of their file, as arrays of one length."""
 
     name: str  # unique in its map
     style: Style
@@ -31,6 +33,8 @@ class Layer:
     width_px: float | None = None
     credit: str = ""  # the one that its data asks for, where that is known
     followed: bool = True  # whether its lines, if matched, are ways that gaze may follow
+    # The file's other columns, by name: numbers with NaN, or text with "", where a feature has no value.
+    attributes: Mapping[str, Floats | Objects] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.geometries)
@@ -69,6 +73,15 @@ class MapStimulus:
     credit: str = ""
     scale_bar: bool = True
     pan_zoom: PanZoom | None = None
+    drawn: tuple[DrawnAOI, ...] = ()
+
+    own_frame: ClassVar[Frame] = "ground"
+
+    def screen_from_own(self, xy: Floats) -> Floats:
+        return self.view.screen_from_map(xy)
+
+    def own_from_screen(self, xy_px: Floats) -> Floats:
+        return self.view.map_from_screen(xy_px)
 
     @property
     def reach_map(self) -> Box:

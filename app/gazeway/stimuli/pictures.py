@@ -1,12 +1,23 @@
-"""A plain picture: it has no features, so only gaze and fixations are analysed on it."""
+"""A plain picture. Its only AOIs are those that are drawn on it."""
 
+import io
+import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
+from xml.etree import ElementTree
 
+import numpy as np
+
+from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import explaining_disk_errors
 from gazeway.core.view import Box
+from gazeway.stimuli.aois import DrawnAOI, Frame
 from gazeway.stimuli.files import local_path
+
+# As Qt, which draws the picture, takes them.
+_SVG_PX_PER_UNIT = {"": 1.0, "px": 1.0, "pt": 1.25, "pc": 15.0, "mm": 90 / 25.4, "cm": 90 / 2.54, "in": 90.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +30,59 @@ class PictureStimulus:
     picture: bytes = b""
     # It stands for whatever an imported trial showed, until that is attached.
     blank: bool = False
+    drawn: tuple[DrawnAOI, ...] = ()
+    # The picture's own width and height. Where they are not known, its pixels are the screen's.
+    size_px: tuple[float, float] | None = None
+
+    own_frame: ClassVar[Frame] = "picture"
+
+    def __post_init__(self) -> None:
+        if self.picture and self.size_px is None:
+            object.__setattr__(self, "size_px", picture_size_px(self.picture))
+
+    def screen_from_own(self, xy: Floats) -> Floats:
+        scale, corner_px = self._placement
+        return np.asarray(xy * scale + corner_px)
+
+    def own_from_screen(self, xy_px: Floats) -> Floats:
+        scale, corner_px = self._placement
+        return np.asarray((xy_px - corner_px) / scale)
+
+    @property
+    def _placement(self) -> tuple[float, Floats]:
+        """The screen pixels for each of its own, and its top left corner on the screen."""
+        if self.size_px is None:
+            return 1.0, np.zeros(2)
+        low, high = np.reshape(self.viewport_px, (2, 2))
+        scale = float(((high - low) / self.size_px).min())
+        return scale, (low + high - np.multiply(self.size_px, scale)) / 2
+
+
+def picture_size_px(picture: bytes) -> tuple[float, float] | None:
+    """Read a picture file's size, upright. None if it cannot be read, which drawing it reports."""
+    from PIL import ExifTags, Image
+
+    try:
+        with Image.open(io.BytesIO(picture)) as image:
+            (width, height), turn = image.size, image.getexif().get(ExifTags.Base.Orientation)
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return _svg_size_px(picture)
+    return (height, width) if turn in (5, 6, 7, 8) else (width, height)
+
+
+def _svg_size_px(picture: bytes) -> tuple[float, float] | None:
+    try:
+        given = next(ElementTree.iterparse(io.BytesIO(picture), ["start"]))[1].attrib
+        sides = [
+            re.fullmatch(r"\s*([\d.e+]+)\s*([a-z]*)\s*", given.get(side, "")) for side in ("width", "height")
+        ]
+        lengths = [float(side[1]) * _SVG_PX_PER_UNIT[side[2]] for side in sides if side]
+        width, height = (
+            lengths if len(lengths) == 2 else map(float, re.split(r"[\s,]+", given["viewBox"].strip())[2:])
+        )
+    except (ElementTree.ParseError, LookupError, ValueError):
+        return None
+    return (width, height) if width > 0 and height > 0 else None
 
 
 def read_picture(path: Path) -> bytes:

@@ -18,9 +18,9 @@ from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Mistakes
 from gazeway.gui.design.map_files import Content, Keys, contents, layer_entries
 from gazeway.gui.design.preview import Look, Setup, look_at, problem_text
-from gazeway.rendering.margins import ground_metres_per_px
 from gazeway.stimuli import projections
 from gazeway.stimuli.extents import centre
+from gazeway.stimuli.furniture import ground_metres_per_px
 from gazeway.stimuli.maps import MapStimulus
 from gazeway.stimuli.network import build_network, shortest_way
 

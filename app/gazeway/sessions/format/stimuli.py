@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from gazeway.core.arrays import Objects
 from gazeway.core.errors import GazewayError
@@ -50,12 +51,26 @@ def _read_geometries(group: h5py.Group) -> Objects:
 
 def _read_layer(group: h5py.Group, description: Record) -> Layer:
     features = group["features"][()]
-    ids, names, classes = (
-        np.array([text.decode() for text in features[column].tolist()], object)
-        for column in ("feature_id", "name", "class")
-    )
+    ids, names, classes = (_texts(features[column]) for column in ("feature_id", "name", "class"))
     geometries = _read_geometries(group)
-    return restore(Layer, description, geometries=geometries, ids=ids, names=names, classes=classes)
+    attributes = {}
+    for number, name in enumerate(description.get("attribute_names", ()), 1):
+        if (values := group[f"attributes/{number}"][()]).shape != ids.shape:
+            raise ValueError("an attribute is not that of its layer's features")
+        attributes[str(name)] = values.astype(float) if values.dtype.kind == "f" else _texts(values)
+    return restore(
+        Layer,
+        description,
+        geometries=geometries,
+        ids=ids,
+        names=names,
+        classes=classes,
+        attributes=attributes,
+    )
+
+
+def _texts(stored: NDArray[np.bytes_]) -> Objects:
+    return np.array([text.decode() for text in stored.tolist()], object)
 
 
 def _write_map(group: h5py.Group, stimulus: MapStimulus) -> Record:
@@ -63,7 +78,11 @@ def _write_map(group: h5py.Group, stimulus: MapStimulus) -> Record:
     for number, layer in enumerate(stimulus.layers, 1):
         texts = {"feature_id": layer.ids, "name": layer.names, "class": layer.classes}
         _write_features(group.create_group(f"layers/{number}"), layer.geometries, **texts)
-        description["layers"].append(fields_of(layer, "geometries", "ids", "names", "classes"))
+        for column, values in enumerate(layer.attributes.values(), 1):
+            stored = values if values.dtype.kind == "f" else text_array(values)
+            write_array(group, f"layers/{number}/attributes/{column}", stored)
+        settings = fields_of(layer, "geometries", "ids", "names", "classes", "attributes")
+        description["layers"].append(settings | {"attribute_names": list(layer.attributes)})
     if raster := stimulus.raster:
         write_array(group, "raster_rgba", raster.rgba)
         description["raster"] = fields_of(raster, "rgba")
@@ -113,15 +132,21 @@ def _write_catalog(group: h5py.Group, catalog: CatalogStimulus) -> Record:
     }
     write_array(group, "items", table_of(item_columns))
     write_array(group, "regions", table_of(region_columns))
-    return fields_of(catalog, "items", "regions", "pictures", "origins")
+    attributes = [dict(item.attributes) for item in items]
+    return fields_of(catalog, "items", "regions", "pictures", "origins") | {"item_attributes": attributes}
 
 
 def _read_catalog(group: h5py.Group, description: Record) -> CatalogStimulus:
     items = tuple(
         restore(
-            Item, row | {"category": [row[key] for key in row if key.startswith("category_") and row[key]]}
+            Item,
+            row
+            | {"category": [row[key] for key in row if key.startswith("category_") and row[key]]}
+            | {"attributes": attributes or {}},
         )
-        for row in read_records(group, "items")
+        for row, attributes in zip_longest(
+            read_records(group, "items"), description.get("item_attributes", ())
+        )
     )
     regions = tuple(
         restore(Region, row | {"item": row["item"] - 1, "box_px": [row[side] for side in _SIDES]})
