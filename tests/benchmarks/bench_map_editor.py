@@ -15,7 +15,7 @@ from gazeway.core.screen import Screen
 from gazeway.experiment.draft import Draft
 from gazeway.gui.application import application
 from gazeway.gui.design.adding import add_stimuli, stimuli_in
-from gazeway.gui.design.map_editor import MapEditor
+from gazeway.gui.design.maps.editor import MapEditor
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -43,7 +43,7 @@ def main() -> None:
         print(f"{what}: answers after {answer_ms:.0f} ms, exact after {done_s - start_s:.2f} s of CPU")
 
     def click_road(index: int) -> None:
-        road = next(layer for layer in canvas.look.stimulus.layers if layer.followed).geometries
+        road = next(layer for layer in canvas.drawing.stimulus.layers if layer.followed).geometries
         middle = canvas.view.map_from_screen(canvas.view.middle_px + 150 * index)
         nearest = min(road[::10], key=lambda line: abs(complex(*line.bounds[:2]) - complex(*middle)))
         at = QPointF(*canvas.place_of(nearest.representative_point().coords[0])).toPoint()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
-from gazeway.experiment.definition import ExperimentKeys, Table
+from gazeway.experiment.definition import ExperimentConfig, Table
 from gazeway.experiment.loading import load_experiment, prepare_stimuli
 from gazeway.experiment.ordering import plan_session
 from gazeway.fixations.methods import DETECTORS
@@ -43,7 +43,7 @@ def test_the_manual_names_every_key():
 
 
 def test_every_detector_can_be_chosen():
-    assert set(get_args(ExperimentKeys.model_fields["fixations"].annotation)) == set(DETECTORS)
+    assert set(get_args(ExperimentConfig.model_fields["fixations"].annotation)) == set(DETECTORS)
 
 
 def test_a_file_from_notepad_reads_like_any_other(tmp_path):

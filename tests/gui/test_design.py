@@ -58,16 +58,16 @@ def design(qtbot, study):
 
 
 def middle_of(design, place):
-    tree = design.desk.outline.tree
+    tree = design.editor.outline.tree
     return tree.visualItemRect(tree.rows[place]).center()
 
 
 def select(design, *place):
-    QTest.mouseClick(design.desk.outline.tree.viewport(), LEFT, pos=middle_of(design, place))
+    QTest.mouseClick(design.editor.outline.tree.viewport(), LEFT, pos=middle_of(design, place))
 
 
 def drag(design, source, below):
-    viewport, end = design.desk.outline.tree.viewport(), middle_of(design, below) + QPoint(0, 5)
+    viewport, end = design.editor.outline.tree.viewport(), middle_of(design, below) + QPoint(0, 5)
     QTest.mousePress(viewport, LEFT, pos=middle_of(design, source))
     QTest.mouseMove(viewport, end)
     QTest.mouseRelease(viewport, LEFT, pos=end)
@@ -78,7 +78,7 @@ def press(design, key, modifier=NO_KEYS):
 
 
 def type_into(design, place, text):
-    field = design.desk.form.fields[place]
+    field = design.editor.form.fields[place]
     field.setFocus()
     field.selectAll()
     before = design.draft.text
@@ -131,7 +131,7 @@ def mistakes(design):
 
 def test_saving_takes_in_a_map_s_field_that_is_still_being_typed(design, study):
     drop(design, write_grid(study.parent))
-    editor = design.desk.map_editor
+    editor = design.editor.map_editor
     until(lambda: not editor.busy)
     width = editor.layers.form.fields["width_px"]
     width.setFocus()
@@ -157,7 +157,7 @@ def test_dropped_files_become_stimuli_with_trials_and_a_saved_study_finds_them(d
     drop(design, tmp_path / "shop" / "gifts-01.csv")
     drop(design, STIMULI / "road-inspection" / "kotka.gpkg")
     assert shown(design) == ["b", "a", "gifts-01", "kotka"]
-    assert design.desk.map_editor.isVisible()
+    assert design.editor.map_editor.isVisible()
     press(design, Qt.Key.Key_Z, CTRL)
     assert shown(design) == ["b", "a", "gifts-01"]
 
@@ -175,7 +175,7 @@ def test_trials_are_ordered_by_drag_and_by_keys_also_across_blocks(design):
     press(design, Qt.Key.Key_Up, Qt.KeyboardModifier.AltModifier)
     assert shown(design) == ["b", "a", "c"]
     for _ in range(2):
-        design.desk.outline.commands["block"].trigger()
+        design.editor.outline.commands["block"].trigger()
     drag(design, ("blocks", 0, "trials", 0), below=("blocks", 1))
     drag(design, ("pictures", "c"), below=("blocks", 1, "trials", 0))
     assert shown(design) == ["a", "c", "b", "c"]
@@ -200,14 +200,14 @@ def test_a_stimulus_is_duplicated_renamed_and_removed_with_its_trials(design):
 def test_instructions_show_as_their_page_and_undo_works_from_inside_the_field(design):
     select(design, "trials", 1)
     type_into(design, ("trials", 1, "instructions"), "Find the green one")
-    preview = design.desk.preview
+    preview = design.editor.preview
     until(lambda: not preview.busy)
     page = TextDisplay("Find the green one", CONTINUE_HINT)
     assert preview.picture == render_display(page, design.screen_form.participant_screen())
     press(design, Qt.Key.Key_Z, CTRL)
     assert not design.draft.modified
     press(design, Qt.Key.Key_Y, CTRL)
-    assert design.desk.form.fields["trials", 1, "instructions"].toPlainText() == "Find the green one"
+    assert design.editor.form.fields["trials", 1, "instructions"].toPlainText() == "Find the green one"
 
 
 def test_a_mistake_is_told_and_leads_to_its_field_and_the_edit_stays(design):
@@ -229,12 +229,12 @@ def test_a_mistake_is_told_and_leads_to_its_field_and_the_edit_stays(design):
 
 def test_a_trial_with_its_own_phases_and_question_is_piloted(design, study):
     select(design, "trials", 1)
-    click(design.desk.form, "Change them here")
+    click(design.editor.form, "Change them here")
     type_into(design, ("trials", 1, "phases", 0, "name"), "look")
-    click(design.desk.form, "Add a question")
+    click(design.editor.form, "Add a question")
     plan = plan_session(design.draft.experiment(), 1)
     assert [len(trial.questions) for trial in plan.trials] == [0, 1, 0]
-    preview, screen = design.desk.preview, design.screen_form.participant_screen()
+    preview, screen = design.editor.preview, design.screen_form.participant_screen()
     page = render_display(QuestionDisplay(plan.trials[1].questions[0], (0, 0, *screen.size_px)), screen)
     until(lambda: preview.picture == page, 20)
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication, QColorDialog, QPushButton
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
 from gazeway.experiment.draft import Draft
-from gazeway.gui.design.map_editor import MapEditor
-from gazeway.gui.design.map_extent import scale_in
+from gazeway.gui.design.maps.editor import MapEditor
+from gazeway.gui.design.maps.extent import scale_in
 from gazeway.stimuli import sources
 from gazeway.stimuli.projections import project_points
 from tests.support.studies import GRID_CRS, X0, Y0, corner, write_experiment, write_grid, write_layer
@@ -46,7 +46,7 @@ class Hand:
     def shown(self):
         self.settle()
         assert not self.editor.preview.problem.text()
-        return self.canvas.look.stimulus
+        return self.canvas.drawing.stimulus
 
     def at(self, *place):
         return QPointF(*self.canvas.place_of(np.array(corner(*place)))).toPoint()

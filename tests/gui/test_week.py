@@ -68,7 +68,7 @@ def open_tab(window, index):
 
 
 def select(design, *place):
-    tree = design.desk.outline.tree
+    tree = design.editor.outline.tree
     until(lambda: place in tree.rows)
     QTest.mouseClick(tree.viewport(), LEFT, pos=tree.visualItemRect(tree.rows[place]).center())
 
@@ -95,7 +95,7 @@ def design_study(window, folder):
     push(design, "Add a map")
     choose(window, write_grid(folder))
     until(lambda: design.draft.get("maps"))
-    editor = design.desk.map_editor
+    editor = design.editor.map_editor
     until(lambda: editor.canvas.ground and not editor.busy)
     fill(editor.extent.scale.lineEdit(), "1:6,000\r")
     until(lambda: design.draft.get("maps", "grid", "scale") and not editor.busy)
@@ -107,9 +107,9 @@ def design_study(window, folder):
 
     select(design, "trials")
     push(design, "Add a phase")
-    until(lambda: ("phases", 0, "duration_s") in design.desk.form.fields)
-    pick(design.desk.form.fields["phases", 0, "until"], "The time limit")
-    fill(design.desk.form.fields["phases", 0, "duration_s"], "1")
+    until(lambda: ("phases", 0, "duration_s") in design.editor.form.fields)
+    pick(design.editor.form.fields["phases", 0, "until"], "The time limit")
+    fill(design.editor.form.fields["phases", 0, "duration_s"], "1")
     until(lambda: design.draft.get("phases", 0, "duration_s") == 1)
     select(design, "trials", 1)
     push(design, "Add a question")

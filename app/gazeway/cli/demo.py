@@ -20,8 +20,9 @@ def run(
     ] = None,
 ) -> None:
     """Record a simulated participant on the bundled studies, and show the result."""
-    from gazeway.gui.application import application, has_display, open_window
+    from gazeway.gui.application import application, has_display
     from gazeway.gui.demo import FIRST_SHOWN
+    from gazeway.gui.launch import open_window
     from gazeway.recording.demo import DEMO_TRACKER, record_demo
 
     typer.echo("Recording a simulated participant...", err=True)

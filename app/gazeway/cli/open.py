@@ -12,6 +12,6 @@ def run(
     """Open the window."""
     if path is not None and not path.exists():
         raise GazewayError(f"{path} does not exist. Give a session, a folder of sessions or an experiment.")
-    from gazeway.gui.application import open_window
+    from gazeway.gui.launch import open_window
 
     open_window(path)

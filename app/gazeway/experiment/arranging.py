@@ -10,7 +10,7 @@ from itertools import count
 from typing import Any
 
 from gazeway.core.errors import GazewayError
-from gazeway.experiment.definition import STIMULUS_KINDS, ExperimentKeys
+from gazeway.experiment.definition import STIMULUS_KINDS, ExperimentConfig
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
 from gazeway.experiment.trials import usual_phases
@@ -91,7 +91,7 @@ def default_phases(values: Values, stimulus: str) -> list[Values]:
         "catalogs": {"products": "x"},
         "pictures": "x",
     }
-    phases = usual_phases(ExperimentKeys.model_validate({kind: {"x": alike[kind]}}), "x")
+    phases = usual_phases(ExperimentConfig.model_validate({kind: {"x": alike[kind]}}), "x")
     return [
         {key: each for key, each in asdict(phase).items() if each and key != "pan_zoom"} for phase in phases
     ]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.view import Box
-from gazeway.experiment.definition import CatalogKeys
+from gazeway.experiment.definition import CatalogConfig
 from gazeway.experiment.mistakes import at
 from gazeway.stimuli.catalog_layout import lay_out_catalog
 from gazeway.stimuli.catalogs import CatalogStimulus
@@ -14,7 +14,7 @@ from gazeway.stimuli.products import FaultyRows, read_products
 
 
 def build_catalog(
-    name: str, keys: CatalogKeys, folder: Path, viewport_px: Box, check: Callable[[CatalogStimulus], None]
+    name: str, keys: CatalogConfig, folder: Path, viewport_px: Box, check: Callable[[CatalogStimulus], None]
 ) -> CatalogStimulus:
     with at("products"):
         table = local_path(folder / keys.products)

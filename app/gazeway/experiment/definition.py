@@ -84,7 +84,7 @@ class Table(BaseModel):
         return word.strip().lower() if isinstance(word, str) else word
 
 
-class LayerKeys(Table):
+class LayerConfig(Table):
     path: FilePath
     layer: Name | None = None
     crs: str | None = None
@@ -98,7 +98,7 @@ class LayerKeys(Table):
     width_px: Width | None = None
 
 
-class RasterKeys(Table):
+class RasterConfig(Table):
     path: FilePath
     crs: str | None = None
 
@@ -132,7 +132,7 @@ def _enclosing(bounds: Bounds | None) -> None:
         raise _fault('"bounds" enclose nothing. Give them as [xmin, ymin, xmax, ymax].')
 
 
-class PanZoomKeys(Table):
+class PanZoomConfig(Table):
     bounds: Bounds | None = None
     zoom_in: Annotated[Number, Field(ge=1, le=64)] = 4.0
     zoom_out: Annotated[Number, Field(ge=1, le=64)] = 2.0
@@ -153,9 +153,9 @@ def _switch(value: object) -> object:
 
 class MapKeys(Table):
     layers: Annotated[
-        list[Annotated[LayerKeys, _short_for("path")]], _one_or_more, Field(min_length=1, max_length=50)
+        list[Annotated[LayerConfig, _short_for("path")]], _one_or_more, Field(min_length=1, max_length=50)
     ]
-    raster: Annotated[RasterKeys, _short_for("path")] | None = None
+    raster: Annotated[RasterConfig, _short_for("path")] | None = None
     route: Annotated[RouteKeys, _short_for("path")] | None = None
     crs: str | None = None
     bounds: Bounds | None = None
@@ -163,7 +163,7 @@ class MapKeys(Table):
     scale: Annotated[Number, Field(ge=1, le=1e9)] | None = None
     credit: Annotated[str, Field(max_length=300)] | None = None
     scale_bar: bool = True
-    pan_zoom: Annotated[PanZoomKeys | None, BeforeValidator(_switch)] = None
+    pan_zoom: Annotated[PanZoomConfig | None, BeforeValidator(_switch)] = None
 
     @model_validator(mode="after")
     def _one_extent(self) -> Self:
@@ -175,17 +175,17 @@ class MapKeys(Table):
         return self
 
 
-class CatalogKeys(Table):
+class CatalogConfig(Table):
     products: FilePath
     pictures: FilePath | None = None
     title: Annotated[str, Field(max_length=200)] = ""
 
 
-class PictureKeys(Table):
+class PictureConfig(Table):
     path: FilePath
 
 
-class PhaseKeys(Table):
+class PhaseConfig(Table):
     name: Name | None = None
     task: Task | None = None
     duration_s: Annotated[Number, Field(gt=0, le=3600)] | None = None
@@ -200,14 +200,14 @@ class PhaseKeys(Table):
         return self
 
 
-Phases = Annotated[list[PhaseKeys], _one_or_more, Field(min_length=1, max_length=20)]
+Phases = Annotated[list[PhaseConfig], _one_or_more, Field(min_length=1, max_length=20)]
 
 
 def _label(value: object) -> object:
     return str(value) if type(value) in (int, float) else value
 
 
-class QuestionKeys(Table):
+class QuestionConfig(Table):
     text: Annotated[str, Field(min_length=1, max_length=2000)]
     choices: Annotated[list[Annotated[Name, BeforeValidator(_label)]], Field(min_length=2, max_length=11)]
     name: Name | None = None
@@ -219,10 +219,10 @@ class QuestionKeys(Table):
         return self
 
 
-Questions = Annotated[list[QuestionKeys], _one_or_more, Field(max_length=20)]
+Questions = Annotated[list[QuestionConfig], _one_or_more, Field(max_length=20)]
 
 
-class TrialKeys(Table):
+class TrialConfig(Table):
     stimulus: Name
     name: Name | None = None
     instructions: Text = ""
@@ -232,13 +232,13 @@ class TrialKeys(Table):
 
 
 Trials = Annotated[
-    list[Annotated[TrialKeys, _short_for("stimulus")]],
+    list[Annotated[TrialConfig, _short_for("stimulus")]],
     _one_or_more,
     Field(min_length=1, max_length=MAX_TRIALS),
 ]
 
 
-class BlockKeys(Table):
+class BlockConfig(Table):
     trials: Trials
     name: Annotated[str, Field(max_length=200)] = ""
     practice: bool = False
@@ -250,16 +250,16 @@ class BlockKeys(Table):
     questions: Questions | None = None
 
 
-class ValidationKeys(Table):
+class ValidationConfig(Table):
     before: bool = True
     after: bool = True
     between: bool = False
 
 
-class ExperimentKeys(Table):
+class ExperimentConfig(Table):
     maps: Annotated[dict[Name, MapKeys], Field(max_length=500)] = {}
-    catalogs: Annotated[dict[Name, CatalogKeys], Field(max_length=500)] = {}
-    pictures: Annotated[dict[Name, Annotated[PictureKeys, _short_for("path")]], Field(max_length=500)] = {}
+    catalogs: Annotated[dict[Name, CatalogConfig], Field(max_length=500)] = {}
+    pictures: Annotated[dict[Name, Annotated[PictureConfig, _short_for("path")]], Field(max_length=500)] = {}
     title: Name | None = None
     welcome: Text = ""
     closing: Text = "That was the last one. Thank you for taking part."
@@ -267,52 +267,52 @@ class ExperimentKeys(Table):
     conditions: Names = []
     fixations: Literal["adaptive", "box"] = "adaptive"
     order: Order = "fixed"
-    validation: ValidationKeys = ValidationKeys()
+    validation: ValidationConfig = ValidationConfig()
     phases: Phases | None = None
     questions: Questions | None = None
     trials: Trials | None = None
-    blocks: Annotated[list[BlockKeys], _one_or_more, Field(min_length=1, max_length=200)] | None = None
+    blocks: Annotated[list[BlockConfig], _one_or_more, Field(min_length=1, max_length=200)] | None = None
 
     @property
-    def stimuli(self) -> dict[str, MapKeys | CatalogKeys | PictureKeys]:
+    def stimuli(self) -> dict[str, MapKeys | CatalogConfig | PictureConfig]:
         return {**self.maps, **self.catalogs, **self.pictures}
 
     def place_of(self, stimulus: str) -> tuple[str, str]:
         return next(kind for kind in STIMULUS_KINDS if stimulus in getattr(self, kind)), stimulus
 
     @property
-    def all_blocks(self) -> list[BlockKeys]:
+    def all_blocks(self) -> list[BlockConfig]:
         """Without blocks the trials are one block, and without trials each stimulus is shown once."""
-        trials = self.trials or [TrialKeys(stimulus=name) for name in self.stimuli]
-        return self.blocks or [BlockKeys(trials=trials)]
+        trials = self.trials or [TrialConfig(stimulus=name) for name in self.stimuli]
+        return self.blocks or [BlockConfig(trials=trials)]
 
 
 _TABLES: dict[Any, type[Table]] = {
     "maps": MapKeys,
-    "catalogs": CatalogKeys,
-    "pictures": PictureKeys,
-    "layers": LayerKeys,
-    "raster": RasterKeys,
+    "catalogs": CatalogConfig,
+    "pictures": PictureConfig,
+    "layers": LayerConfig,
+    "raster": RasterConfig,
     "route": RouteKeys,
-    "pan_zoom": PanZoomKeys,
-    "phases": PhaseKeys,
-    "questions": QuestionKeys,
-    "trials": TrialKeys,
-    "blocks": BlockKeys,
-    "validation": ValidationKeys,
+    "pan_zoom": PanZoomConfig,
+    "phases": PhaseConfig,
+    "questions": QuestionConfig,
+    "trials": TrialConfig,
+    "blocks": BlockConfig,
+    "validation": ValidationConfig,
 }
 
 
 def unknown_key(place: tuple[str | int, ...]) -> str:
     """What to tell a user about the key at `place`, which its table does not have."""
     *parents, key = (part for part in place if isinstance(part, str))
-    table: type[Table] = ExperimentKeys
+    table: type[Table] = ExperimentConfig
     if parents:
         table = _TABLES[parents[0] if parents[0] in STIMULUS_KINDS and len(parents) == 2 else parents[-1]]
-    if key == "phases" and table in (MapKeys, CatalogKeys, PictureKeys):
+    if key == "phases" and table in (MapKeys, CatalogConfig, PictureConfig):
         return '"phases" do not belong here. Give them to a trial or a block, or at the top of the file.'
     if key == "pan_zoom":
         return '"pan_zoom" does not belong here. Give it to a map, under its [maps.NAME].'
-    if key in ExperimentKeys.model_fields:
+    if key in ExperimentConfig.model_fields:
         return f'"{key}" does not belong here. Move it to the top of the file, above the first [heading].'
     return f'There is no key "{key}". {suggest(key, table.model_fields)}'

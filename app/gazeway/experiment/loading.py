@@ -13,7 +13,7 @@ from tomlkit.exceptions import ParseError, TOMLKitError
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box
-from gazeway.experiment.definition import CatalogKeys, ExperimentKeys, PictureKeys
+from gazeway.experiment.definition import CatalogConfig, ExperimentConfig, PictureConfig
 from gazeway.experiment.mistakes import Mistake, at, from_pydantic, report
 from gazeway.experiment.trials import find_mistakes
 from gazeway.stimuli.catalogs import CatalogStimulus
@@ -27,7 +27,7 @@ MAX_BYTES = 500_000
 class Experiment:
     path: Path
     text: str
-    keys: ExperimentKeys
+    keys: ExperimentConfig
 
     @property
     def title(self) -> str:
@@ -55,9 +55,9 @@ def parse_toml(path: Path, text: str) -> dict[str, Any]:
         raise _syntax_error(path, text, error) from None
 
 
-def check_keys(path: Path, text: str, values: dict[str, Any]) -> ExperimentKeys:
+def check_keys(path: Path, text: str, values: dict[str, Any]) -> ExperimentConfig:
     try:
-        return ExperimentKeys.model_validate(values)
+        return ExperimentConfig.model_validate(values)
     except ValidationError as error:
         raise report(path, text, from_pydantic(error)) from None
 
@@ -93,9 +93,9 @@ def prepare_stimuli(
         place = experiment.keys.place_of(name)
         try:
             with at(*place):
-                if isinstance(keys, CatalogKeys):
+                if isinstance(keys, CatalogConfig):
                     stimuli[name] = build_catalog(name, keys, folder, viewport_px, check)
-                elif isinstance(keys, PictureKeys):
+                elif isinstance(keys, PictureConfig):
                     stimuli[name] = PictureStimulus(name, viewport_px, read_picture(folder / keys.path))
                 elif missing := maps.missing_files(keys):
                     mistakes += [Mistake((*place, *mistake.place), str(mistake)) for mistake in missing]

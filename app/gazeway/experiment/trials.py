@@ -8,19 +8,21 @@ from gazeway.core.plan import Interlude, PlannedPhase, PlannedTrial, Question
 from gazeway.experiment.definition import (
     MAX_TRIALS,
     STIMULUS_KINDS,
-    BlockKeys,
-    ExperimentKeys,
-    PhaseKeys,
-    TrialKeys,
+    BlockConfig,
+    ExperimentConfig,
+    PhaseConfig,
+    TrialConfig,
 )
 from gazeway.experiment.mistakes import Mistake, Place
 
-_ROUTE_PHASES = (PhaseKeys(name="overview", task="view", duration_s=5), PhaseKeys(task="follow"))
+_ROUTE_PHASES = (PhaseConfig(name="overview", task="view", duration_s=5), PhaseConfig(task="follow"))
 # Those of the 2013 study.
 _CATALOG_PHASES = (
-    PhaseKeys(name="input", duration_s=30, instructions="Look through the catalog and see what it offers."),
-    PhaseKeys(name="decision", task="choose", instructions="Choose one product as a gift, and click on it."),
-    PhaseKeys(name="free", duration_s=60, instructions="Now look at the catalog as you like."),
+    PhaseConfig(name="input", duration_s=30, instructions="Look through the catalog and see what it offers."),
+    PhaseConfig(
+        name="decision", task="choose", instructions="Choose one product as a gift, and click on it."
+    ),
+    PhaseConfig(name="free", duration_s=60, instructions="Now look at the catalog as you like."),
 )
 
 
@@ -32,7 +34,7 @@ class ListedTrial:
     conditions: frozenset[str]
 
 
-def list_trials(keys: ExperimentKeys) -> list[ListedTrial]:
+def list_trials(keys: ExperimentConfig) -> list[ListedTrial]:
     """In the file's order. A name that one participant would meet again gets a number."""
     listed = []
     taken = {
@@ -63,13 +65,13 @@ def list_trials(keys: ExperimentKeys) -> list[ListedTrial]:
     return listed
 
 
-def usual_phases(keys: ExperimentKeys, stimulus: str) -> tuple[PlannedPhase, ...]:
+def usual_phases(keys: ExperimentConfig, stimulus: str) -> tuple[PlannedPhase, ...]:
     """Those of a trial that names only its stimulus."""
-    trial = TrialKeys(stimulus=stimulus)
-    return _phases(keys, BlockKeys(trials=[trial]), trial)
+    trial = TrialConfig(stimulus=stimulus)
+    return _phases(keys, BlockConfig(trials=[trial]), trial)
 
 
-def find_mistakes(keys: ExperimentKeys) -> Iterator[Mistake]:
+def find_mistakes(keys: ExperimentConfig) -> Iterator[Mistake]:
     """Those that lie between keys, each of which is right by itself."""
     if not keys.stimuli:
         yield Mistake((), "There is nothing to show. Add a [maps.NAME] or a [catalogs.NAME].")
@@ -141,7 +143,7 @@ def find_mistakes(keys: ExperimentKeys) -> Iterator[Mistake]:
             yield Mistake(("conditions",), f'The condition "{condition}" has no trial. Give it one.')
 
 
-def _walk(keys: ExperimentKeys) -> Iterator[tuple[Place, BlockKeys, TrialKeys]]:
+def _walk(keys: ExperimentConfig) -> Iterator[tuple[Place, BlockConfig, TrialConfig]]:
     for block_index, block in enumerate(keys.all_blocks):
         for index, trial in enumerate(block.trials):
             if keys.blocks:
@@ -150,12 +152,12 @@ def _walk(keys: ExperimentKeys) -> Iterator[tuple[Place, BlockKeys, TrialKeys]]:
                 yield ("trials", index) if keys.trials else keys.place_of(trial.stimulus), block, trial
 
 
-def _shown_in(keys: ExperimentKeys, block: BlockKeys, trial: TrialKeys) -> frozenset[str]:
+def _shown_in(keys: ExperimentConfig, block: BlockConfig, trial: TrialConfig) -> frozenset[str]:
     everyone = keys.conditions or [""]
     return frozenset(block.conditions or everyone) & frozenset(trial.conditions or everyone)
 
 
-def _unknown_conditions(keys: ExperimentKeys, place: Place, conditions: Sequence[str]) -> Iterator[Mistake]:
+def _unknown_conditions(keys: ExperimentConfig, place: Place, conditions: Sequence[str]) -> Iterator[Mistake]:
     for condition in conditions:
         if condition not in keys.conditions:
             remedy = 'List them all under "conditions" at the top of the file.'
@@ -164,16 +166,16 @@ def _unknown_conditions(keys: ExperimentKeys, place: Place, conditions: Sequence
             yield Mistake((*place, "conditions"), f'There is no condition "{condition}". {remedy}')
 
 
-def _questions(keys: ExperimentKeys, block: BlockKeys, trial: TrialKeys) -> tuple[Question, ...]:
+def _questions(keys: ExperimentConfig, block: BlockConfig, trial: TrialConfig) -> tuple[Question, ...]:
     """An empty list turns off those of the block or the study."""
     asked = next((each.questions for each in (trial, block, keys) if each.questions is not None), [])
     return tuple(Question(each.name or each.text, each.text, tuple(each.choices)) for each in asked)
 
 
-def _phases(keys: ExperimentKeys, block: BlockKeys, trial: TrialKeys) -> tuple[PlannedPhase, ...]:
+def _phases(keys: ExperimentConfig, block: BlockConfig, trial: TrialConfig) -> tuple[PlannedPhase, ...]:
     is_catalog = trial.stimulus in keys.catalogs
     has_route = trial.stimulus in keys.maps and keys.maps[trial.stimulus].route is not None
-    usual = _CATALOG_PHASES if is_catalog else _ROUTE_PHASES if has_route else (PhaseKeys(),)
+    usual = _CATALOG_PHASES if is_catalog else _ROUTE_PHASES if has_route else (PhaseConfig(),)
     phases = trial.phases or block.phases or keys.phases or usual
     planned = []
     for phase in phases:

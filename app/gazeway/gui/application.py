@@ -1,11 +1,9 @@
-"""The one QApplication, and the way into the main window."""
+"""The one QApplication, and its theme."""
 
 import os
-import signal
 import sys
-from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import Qt, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from gazeway.core.errors import GazewayError
@@ -32,7 +30,7 @@ def application() -> QApplication:
     if app is None:
         # Qt would abort the process.
         if not has_display() and not os.environ.get("QT_QPA_PLATFORM", "").startswith(_UNSEEN_PLATFORMS):
-            raise _no_display()
+            raise no_display()
         previous = qInstallMessageHandler(_leave_if_fatal)
         app = QApplication(["gazeway"])
         qInstallMessageHandler(previous)
@@ -41,26 +39,6 @@ def application() -> QApplication:
     if not app.property("themed"):
         _dress(app)
     return app
-
-
-def open_window(path: Path | None = None, trial: str = "") -> None:
-    """Show the main window until it is closed: on a session, a folder of them or an experiment.
-
-    `trial` names the one to show first.
-    """
-    if not has_display():
-        raise _no_display()
-    application()
-    from gazeway.gui.window import MainWindow
-
-    window = MainWindow(settings("window"))
-    window.show()
-    # After the first frame, since either loads the heavy libraries.
-    QTimer.singleShot(
-        50, window, window.offer_resuming if path is None else lambda: window.open_paths([path], trial)
-    )
-    signal.signal(signal.SIGINT, lambda *_: window.close())
-    run_windows()
 
 
 def run_windows() -> None:
@@ -92,7 +70,7 @@ def _paint(app: QApplication, system: Qt.ColorScheme) -> None:
     theme.apply_colors(app, theme.DARK if scheme == Qt.ColorScheme.Dark else theme.LIGHT)
 
 
-def _no_display() -> GazewayError:
+def no_display() -> GazewayError:
     return GazewayError(
         "There is no display to open a window on. Run this on a desktop, or use a command that needs none, "
         "such as: gazeway export SESSION overlay --out overlay.png"
@@ -102,7 +80,7 @@ def _no_display() -> GazewayError:
 def _leave_if_fatal(kind: QtMsgType, _context: object, text: str) -> None:
     """A display that is named but cannot be reached. Qt aborts as soon as this returns."""
     fatal = kind == QtMsgType.QtFatalMsg
-    print(_no_display() if fatal else text, file=sys.stderr, flush=True)
+    print(no_display() if fatal else text, file=sys.stderr, flush=True)
     if fatal:
         os._exit(1)
 

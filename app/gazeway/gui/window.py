@@ -421,7 +421,7 @@ class MainWindow(QMainWindow):
     def _begin_study(self) -> None:
         self.show_workspace("Design")
         # With none open, the workspace offers the choices itself.
-        if self.design.desk:
+        if self.design.editor:
             self.design.new_study()
 
     def _choose_files(self) -> None:

@@ -9,7 +9,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.experiment import arranging
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
-from gazeway.gui.design.map_files import RASTER_ENDINGS, VECTOR_ENDINGS, with_files
+from gazeway.gui.design.maps.files import RASTER_ENDINGS, VECTOR_ENDINGS, with_files
 from gazeway.stimuli.files import companions
 from gazeway.stimuli.products import PICTURE_ENDINGS, picture_files
 

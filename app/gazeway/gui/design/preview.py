@@ -49,7 +49,7 @@ class Setup:
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class Drawing:
     """With a `problem`, the study cannot be recorded, and any picture is only the nearest there is."""
 
     picture: QImage = field(default_factory=QImage)
@@ -65,13 +65,13 @@ def problem_text(error: GazewayError) -> str:
     return f"{in_words(first.place[2:]).capitalize()}: {first}" if first.place[2:] else str(first)
 
 
-def look_at(draft: Draft, name: str, setup: Setup) -> Look:
+def draw_stimulus(draft: Draft, name: str, setup: Setup) -> Drawing:
     """Slow, for a worker."""
     with keeping_files():
         stimulus = draft.stimulus(name, setup.screen, setup.viewport_px)
     if isinstance(stimulus, CatalogStimulus):
         check_catalog(stimulus, setup.screen)
-    return Look(render_stimulus(stimulus, setup.screen, setup.markers), stimulus)
+    return Drawing(render_stimulus(stimulus, setup.screen, setup.markers), stimulus)
 
 
 def _crowding(stimulus: Stimulus | None, setup: Setup) -> tuple[QImage, str, bool]:
@@ -114,11 +114,11 @@ class ScreenCanvas(QWidget):
         super().__init__()
         self.setMinimumSize(240, 160)
         self.setAccessibleName("The participant's screen")
-        self.setup, self.look, self.marks = Setup(), Look(), QImage()
+        self.setup, self.drawing, self.marks = Setup(), Drawing(), QImage()
         self._shrunk: dict[tuple[int, int], QImage] = {}
 
-    def take(self, look: Look) -> None:
-        self.look = look
+    def take(self, drawing: Drawing) -> None:
+        self.drawing = drawing
         self.update()
 
     @property
@@ -144,7 +144,7 @@ class ScreenCanvas(QWidget):
     def paint_screen(self, painter: QPainter) -> None:
         whole = QRectF(0, 0, *self.setup.screen.size_px)
         painter.fillRect(whole, theme.color("hover"))
-        painter.drawImage(whole, self.shrunk(self.look.picture))
+        painter.drawImage(whole, self.shrunk(self.drawing.picture))
         painter.setOpacity(0.55)
         painter.drawImage(whole, self.shrunk(self.marks))
         painter.setOpacity(1)
@@ -183,7 +183,7 @@ class Preview(QWidget):
         self.note.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self._bar = busy_bar()
         self._drawing, self._checking = Latest(self), Latest(self)
-        self._asked: tuple[object, Callable[[Setup], Look]] = None, lambda setup: Look()
+        self._asked: tuple[object, Callable[[Setup], Drawing]] = None, lambda setup: Drawing()
 
         # Over the picture, which so keeps its place under the pointer when a message comes.
         over = vbox(self.canvas)
@@ -199,7 +199,7 @@ class Preview(QWidget):
 
     @property
     def picture(self) -> QImage:
-        return self.canvas.look.picture
+        return self.canvas.drawing.picture
 
     @property
     def busy(self) -> bool:
@@ -217,22 +217,22 @@ class Preview(QWidget):
         """As the draft stands now. Call it again after a change."""
         still = draft.copy()
         key = name, draft.folder, [draft.get(kind, name) for kind in STIMULUS_KINDS]
-        self.show_look(key, lambda setup: look_at(still, name, setup))
+        self.show_drawing(key, lambda setup: draw_stimulus(still, name, setup))
 
     def show_text(self, text: str, hint: str = "") -> None:
         page = TextDisplay(text, hint)
-        self.show_look(page, lambda setup: Look(render_display(page, setup.screen, setup.markers)))
+        self.show_drawing(page, lambda setup: Drawing(render_display(page, setup.screen, setup.markers)))
 
-    def show_look(self, key: object, make: Callable[[Setup], Look]) -> None:
+    def show_drawing(self, key: object, make: Callable[[Setup], Drawing]) -> None:
         """`make` runs on a worker, unless `key` is the same as last time."""
         if key != self._asked[0]:
             self._asked = key, make
             self.reload()
 
     def clear(self) -> None:
-        self._asked = None, lambda setup: Look()
+        self._asked = None, lambda setup: Drawing()
         self._drawing.cancel()
-        self._take(Look())
+        self._take(Drawing())
 
     def reload(self) -> None:
         """For when a file may have changed."""
@@ -240,24 +240,24 @@ class Preview(QWidget):
 
         def fail(error: Exception) -> None:
             self._take(
-                Look(problem=problem_text(error) if isinstance(error, GazewayError) else explain(error))
+                Drawing(problem=problem_text(error) if isinstance(error, GazewayError) else explain(error))
             )
 
         self._checking.cancel()
         self._bar.show()
         self._drawing.run(lambda: make(setup), self._take, fail)
 
-    def _take(self, look: Look) -> None:
+    def _take(self, drawing: Drawing) -> None:
         self._bar.hide()
-        self.canvas.take(look)
-        self.problem.setText(look.problem)
-        self.problem.setVisible(bool(look.problem))
-        self.crowding.setEnabled(isinstance(look.stimulus, MapStimulus | CatalogStimulus))
+        self.canvas.take(drawing)
+        self.problem.setText(drawing.problem)
+        self.problem.setVisible(bool(drawing.problem))
+        self.crowding.setEnabled(isinstance(drawing.stimulus, MapStimulus | CatalogStimulus))
         self._check_crowding()
         self.drawn.emit()
 
     def _check_crowding(self) -> None:
-        stimulus, setup = self.canvas.look.stimulus, self.canvas.setup
+        stimulus, setup = self.canvas.drawing.stimulus, self.canvas.setup
         self._checking.cancel()
         self._mark((QImage(), "", False))
         # A catalog's check is quick, and its warning is not one to wait for being asked.

@@ -15,11 +15,11 @@ from gazeway.experiment.packing import pack_study
 from gazeway.gui.choosing import choose_file, choose_folder
 from gazeway.gui.design import saving
 from gazeway.gui.design.checking import MistakeList
-from gazeway.gui.design.desk import Desk
-from gazeway.gui.design.form import attempt
+from gazeway.gui.design.draft_editor import DraftEditor
+from gazeway.gui.design.forms.builder import attempt
+from gazeway.gui.design.forms.screen import ScreenForm
 from gazeway.gui.design.outline import sort_of
 from gazeway.gui.design.pilot import Pilot
-from gazeway.gui.design.screen_form import ScreenForm
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.record import monitors
 from gazeway.gui.widgets import (
@@ -59,7 +59,7 @@ class DesignWorkspace(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setAcceptDrops(True)
-        self.desk: Desk | None = None
+        self.editor: DraftEditor | None = None
         self.pilot = Pilot(self)
         self.mistakes = MistakeList()
         self.screen_form = ScreenForm()
@@ -72,25 +72,25 @@ class DesignWorkspace(QWidget):
         self.record_button = button("Record", "record-circle-outline", self._hand_over, primary=True)
         self.record_button.setToolTip("Save the study and go on to record it")
         self.analyze_button = button(
-            "Look at it in Analyze",
+            "Drawing at it in Analyze",
             "map-search-outline",
             lambda: self.analysis_wanted.emit(self._pilot_session),
         )
         self.starts = {
-            name: button(*look, partial(self.new_study, name), primary=not name)
-            for name, look in _TEMPLATES.items()
+            name: button(*drawing, partial(self.new_study, name), primary=not name)
+            for name, drawing in _TEMPLATES.items()
         }
         self._lay_out()
         self.pilot.ended.connect(self._end_pilot)
         self.mistakes.checked.connect(self._show_verdict)
-        self.mistakes.chosen.connect(lambda place: self.desk and self.desk.go_to(place))
+        self.mistakes.chosen.connect(lambda place: self.editor and self.editor.go_to(place))
         self.screen_form.changed.connect(self._use_screen)
         self._refresh()
 
     @property
     def draft(self) -> Draft:
-        assert self.desk is not None
-        return self.desk.draft
+        assert self.editor is not None
+        return self.editor.draft
 
     def new_study(self, template: str | None = None) -> None:
         """`template` names a bundled study."""
@@ -98,7 +98,7 @@ class DesignWorkspace(QWidget):
             self._take(Draft.new(template))
 
     def open_experiment(self, path: Path) -> None:
-        is_open = self.desk and self.draft.path and self.draft.path.resolve() == path.resolve()
+        is_open = self.editor and self.draft.path and self.draft.path.resolve() == path.resolve()
         if is_open and not self.draft.changed_on_disk():
             return
         # Read again after the question, whose answer may be to save to this very file.
@@ -110,12 +110,12 @@ class DesignWorkspace(QWidget):
         if self.pilot.is_running:
             self.pilot.stop()
             return False
-        return self.desk is None or saving.may_drop(self, self._whole_draft())
+        return self.editor is None or saving.may_drop(self, self._whole_draft())
 
     def _whole_draft(self) -> Draft:
         """With what is still being typed."""
-        assert self.desk is not None
-        self.desk.flush()
+        assert self.editor is not None
+        self.editor.flush()
         return self.draft
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -125,8 +125,8 @@ class DesignWorkspace(QWidget):
 
     def dropEvent(self, event: QDropEvent) -> None:
         accept_as_copy(event)
-        desk = self.desk or self._take(Draft.new())
-        QTimer.singleShot(0, desk, partial(desk.add, local_paths(event.mimeData())))
+        editor = self.editor or self._take(Draft.new())
+        QTimer.singleShot(0, editor, partial(editor.add, local_paths(event.mimeData())))
 
     def showEvent(self, event: QShowEvent) -> None:
         self.screen_form.load()
@@ -137,34 +137,34 @@ class DesignWorkspace(QWidget):
         self.mistakes.stop()
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.WindowActivate and self.desk and self.isVisible():
+        if event.type() == QEvent.Type.WindowActivate and self.editor and self.isVisible():
             QTimer.singleShot(0, self, self._look_at_disk)
         return super().event(event)
 
     def _look_at_disk(self) -> None:
         """Back from another program, which may have changed the study or mended one of its files."""
-        if not self.desk or self.pilot.is_running:
+        if not self.editor or self.pilot.is_running:
             return
         if self.draft.changed_on_disk() and not self.draft.modified:
-            place = self.desk.outline.place
+            place = self.editor.outline.place
             try:
                 self._take(_read(self.draft.file)).outline.select(place)
                 self._tell(f"{self.draft.file.name} was changed by another program, and is read again.")
             except GazewayError as error:
                 self._tell(str(error))
         else:
-            self.desk.preview.reload()
-            self.desk.map_editor.preview.reload()
+            self.editor.preview.reload()
+            self.editor.map_editor.preview.reload()
             self._check()
 
-    def _take(self, draft: Draft) -> Desk:
-        if self.desk:
-            self._pages.removeWidget(self.desk)
-            self.desk.deleteLater()
-        self.desk = desk = Desk(draft)
-        self._pages.setCurrentIndex(self._pages.addWidget(desk))
-        desk.outline.selected.connect(self._refresh)
-        desk.outline.tree.setFocus()
+    def _take(self, draft: Draft) -> DraftEditor:
+        if self.editor:
+            self._pages.removeWidget(self.editor)
+            self.editor.deleteLater()
+        self.editor = editor = DraftEditor(draft)
+        self._pages.setCurrentIndex(self._pages.addWidget(editor))
+        editor.outline.selected.connect(self._refresh)
+        editor.outline.tree.setFocus()
         draft.watch(self._refresh)
         draft.watch(self._check)
         self._tell("")
@@ -172,14 +172,14 @@ class DesignWorkspace(QWidget):
         self._refresh()
         if draft.path:
             self.file_used.emit(draft.path)
-        return desk
+        return editor
 
     def _use_screen(self) -> None:
         form = self.screen_form
         screen = form.participant_screen()
         self._screen_button.setText("{} × {} px".format(*screen.size_px))
-        if self.desk:
-            self.desk.set_screen(screen, form.markers.isChecked(), form.accuracy.value())
+        if self.editor:
+            self.editor.set_screen(screen, form.markers.isChecked(), form.accuracy.value())
             self._check()
 
     def _check(self) -> None:
@@ -194,14 +194,14 @@ class DesignWorkspace(QWidget):
         found = f"{count} to mend" if count else "No mistakes" if self.record_button.isEnabled() else ""
         self.verdict.setText("Checking…" if checking else found)
         set_role(self.verdict, "muted" if checking else "danger" if count else "good")
-        if self.desk and not checking:
-            self.desk.outline.mark(place for place, _ in self.mistakes.lines)
+        if self.editor and not checking:
+            self.editor.outline.mark(place for place, _ in self.mistakes.lines)
 
     def _refresh(self) -> None:
-        self._bar.setVisible(self.desk is not None)
+        self._bar.setVisible(self.editor is not None)
         for name in ("save", "save as", "pack", "undo", "redo", "pilot"):
-            self.commands[name].setEnabled(self.desk is not None)
-        if not self.desk:
+            self.commands[name].setEnabled(self.editor is not None)
+        if not self.editor:
             return
         draft, has_stimuli = self.draft, bool(arranging.stimulus_kinds(self.draft.get()))
         state = "not saved" if draft.modified or not draft.path else draft.path.name
@@ -227,8 +227,8 @@ class DesignWorkspace(QWidget):
             self.record_wanted.emit(draft.file)
 
     def _start_pilot(self) -> None:
-        assert self.desk is not None
-        place, rows = self.desk.outline.place, self.desk.outline.tree.rows
+        assert self.editor is not None
+        place, rows = self.editor.outline.place, self.editor.outline.tree.rows
         if sort_of(place) not in ("trial", "stimulus"):
             within = place if sort_of(place) else ()
             place = next((at for at in rows if sort_of(at) == "trial" and at[: len(within)] == within), ())
@@ -273,7 +273,7 @@ class DesignWorkspace(QWidget):
         run_in_background(self, work, done, fail)
 
     def _choose_file(self) -> None:
-        folder = saving.near(self.draft) if self.desk else Path.home()
+        folder = saving.near(self.draft) if self.editor else Path.home()
         choose_file(self, "Open a study", folder, self.open_experiment, "Studies (*.toml)")
 
     def _make_commands(self) -> dict[str, QAction]:
@@ -290,8 +290,8 @@ class DesignWorkspace(QWidget):
         # For the window's menu bar, while this workspace is shown.
         self.menu = QMenu("&Design", self)
         self._new_menu = self.menu.addMenu("&New")
-        for name, look in _TEMPLATES.items():
-            self._new_menu.addAction(action(self, *look, partial(self.new_study, name)))
+        for name, drawing in _TEMPLATES.items():
+            self._new_menu.addAction(action(self, *drawing, partial(self.new_study, name)))
         self.menu.addActions(list(commands.values()))
         for name in ("undo", "pilot"):
             self.menu.insertSeparator(commands[name])

@@ -5,9 +5,9 @@ from typing import Any
 
 from gazeway.core.view import View
 from gazeway.experiment.draft import Draft
-from gazeway.gui.design.map_canvas import MapCanvas
-from gazeway.gui.design.map_files import Keys
-from gazeway.gui.design.map_look import EXTENT
+from gazeway.gui.design.maps.canvas import MapCanvas
+from gazeway.gui.design.maps.drawing import EXTENT
+from gazeway.gui.design.maps.files import Values
 from gazeway.stimuli.projections import crs_code
 
 
@@ -18,7 +18,7 @@ class EditedMap:
         # Whether the change that the draft reports is the editor's own.
         self.writing = False
 
-    def table(self, *place: str | int) -> Keys:
+    def table(self, *place: str | int) -> Values:
         """Empty where there is none."""
         found = self.draft.get("maps", self.name, *place)
         return found if isinstance(found, dict) else {}
@@ -28,7 +28,7 @@ class EditedMap:
         """If not, the view follows the route or the layers."""
         return bool(self.table().keys() & {"bounds", "center"})
 
-    def extent(self, view: View | None) -> Keys:
+    def extent(self, view: View | None) -> Values:
         """The changes that show `view`."""
         ground = self.canvas.ground
         return dict.fromkeys(EXTENT) | ground.extent_keys(view, self.table()) if ground and view else {}
@@ -36,7 +36,7 @@ class EditedMap:
     def set(self, key: str, value: Any) -> None:
         self.write({key: value}, typing=key == "credit")
 
-    def write(self, changes: Keys, *, typing: bool = False) -> None:
+    def write(self, changes: Values, *, typing: bool = False) -> None:
         """One step. None removes a key."""
         self.canvas.end_gesture()
         if not (keys := self.table()):
@@ -49,7 +49,7 @@ class EditedMap:
         finally:
             self.writing = False
 
-    def _fixed_crs(self) -> Keys:
+    def _fixed_crs(self) -> Values:
         """Coordinates are in the first layer's CRS unless one is named, and must outlast that layer."""
         has_places = (
             self.is_placed or "waypoints" in self.table("route") or "bounds" in self.table("pan_zoom")

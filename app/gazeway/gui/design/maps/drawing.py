@@ -16,8 +16,8 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.view import View
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Mistakes
-from gazeway.gui.design.map_files import Content, Keys, contents, layer_entries
-from gazeway.gui.design.preview import Look, Setup, look_at, problem_text
+from gazeway.gui.design.maps.files import Content, Values, contents, layer_entries
+from gazeway.gui.design.preview import Drawing, Setup, draw_stimulus, problem_text
 from gazeway.stimuli import projections
 from gazeway.stimuli.extents import centre
 from gazeway.stimuli.furniture import ground_metres_per_px
@@ -55,7 +55,7 @@ class Ground:
     def scale_of(self, view: View) -> float:
         return ground_metres_per_px(self.stimulus.crs_wkt, view) * 1000 / self._screen.mm_per_px
 
-    def extent_keys(self, view: View, keys: Keys) -> Keys:
+    def extent_keys(self, view: View, keys: Values) -> Values:
         """Bounds, which fit any screen, unless a scale was chosen. In degrees they would grow each time."""
         if "scale" not in keys and self.user == self._map:
             low, high = view.bounds_map[:2], view.bounds_map[2:]
@@ -100,30 +100,30 @@ class Ground:
 
 
 @dataclass(frozen=True, eq=False)
-class MapLook(Look):
+class MapDrawing(Drawing):
     ground: Ground | None = None
     # By an entry's path and layer.
     contents: dict[tuple[str, str | None], list[Content]] = field(default_factory=dict)
 
 
-def without(keys: Keys, *names: str) -> Keys:
+def without(keys: Values, *names: str) -> Values:
     return {name: value for name, value in keys.items() if name not in names}
 
 
-def look_at_keys(draft: Draft, name: str, keys: Keys, setup: Setup) -> Look:
+def draw_map_as(draft: Draft, name: str, keys: Values, setup: Setup) -> Drawing:
     draft = draft.copy()
     draft.set(("maps", name), keys)
-    return look_at(draft, name, setup)
+    return draw_stimulus(draft, name, setup)
 
 
-def look_at_map(draft: Draft, name: str, setup: Setup) -> MapLook:
+def draw_map(draft: Draft, name: str, setup: Setup) -> MapDrawing:
     keys = draft.get("maps", name)
     entries = layer_entries(keys)
     found = {(str(entry.get("path")), entry.get("layer")): contents(draft, entry) for entry in entries}
     try:
-        look = look_at(draft, name, setup)
+        drawing = draw_stimulus(draft, name, setup)
     except GazewayError as error:
-        look = _nearest_look(draft, name, setup, error)
+        drawing = _nearest_drawing(draft, name, setup, error)
     for entry in entries:
         if not entry.get("crs") and any(
             not each.crs_wkt for each in found[str(entry.get("path")), entry.get("layer")]
@@ -132,29 +132,29 @@ def look_at_map(draft: Draft, name: str, setup: Setup) -> MapLook:
                 f"{draft.file_at(entry['path']).name} does not say where on Earth it lies. Select its layer, "
                 "and give its coordinate system (CRS), such as EPSG:2056."
             )
-            return MapLook(problem=problem, contents=found)
+            return MapDrawing(problem=problem, contents=found)
     if not entries:
-        return MapLook(problem="This map needs features to match gaze to. Add a shapefile or the like.")
-    if not isinstance(look.stimulus, MapStimulus):
-        return MapLook(problem=look.problem, contents=found)
+        return MapDrawing(problem="This map needs features to match gaze to. Add a shapefile or the like.")
+    if not isinstance(drawing.stimulus, MapStimulus):
+        return MapDrawing(problem=drawing.problem, contents=found)
     user = keys.get("crs") or entries[0].get("crs") or next(iter(found.values()))[0].crs_wkt
-    ground = Ground(look.stimulus, projections.parse_crs(str(user)), setup)
-    return MapLook(look.picture, look.stimulus, look.problem, ground, found)
+    ground = Ground(drawing.stimulus, projections.parse_crs(str(user)), setup)
+    return MapDrawing(drawing.picture, drawing.stimulus, drawing.problem, ground, found)
 
 
-def _nearest_look(draft: Draft, name: str, setup: Setup, error: GazewayError) -> Look:
+def _nearest_drawing(draft: Draft, name: str, setup: Setup, error: GazewayError) -> Drawing:
     """The user needs a map to mend the mistake on."""
     place = error.each[0].place[2:3] if isinstance(error, Mistakes) else ()
     problem = problem_text(error)
     for keys in () if place == ("layers",) else _ever_plainer(draft.get("maps", name)):
         with suppress(GazewayError):
-            look = look_at_keys(draft, name, keys, setup)
+            drawing = draw_map_as(draft, name, keys, setup)
             is_cut = place == ("route",) and "route" in keys and "pan_zoom" not in keys
-            return replace(look, problem=_OFF_SCREEN if is_cut else problem)
-    return Look(problem=problem)
+            return replace(drawing, problem=_OFF_SCREEN if is_cut else problem)
+    return Drawing(problem=problem)
 
 
-def _ever_plainer(keys: Keys) -> Iterator[Keys]:
+def _ever_plainer(keys: Values) -> Iterator[Values]:
     if isinstance(keys.get("route"), dict):
         yield keys | {"route": keys["route"] | {"clip": True}}
     for names in (("route",), ("raster", "pan_zoom"), EXTENT):

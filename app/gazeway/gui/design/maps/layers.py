@@ -10,9 +10,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from gazeway.experiment.definition import with_slashes
-from gazeway.gui.design.map_fields import KeysForm, offer
-from gazeway.gui.design.map_files import Content, Keys, layer_entries
-from gazeway.gui.design.map_look import without
+from gazeway.gui.design.maps.drawing import without
+from gazeway.gui.design.maps.fields import KeysForm, offer
+from gazeway.gui.design.maps.files import Content, Values, layer_entries
 from gazeway.gui.widgets import action, hbox, icon, plain_tooltip, tool_button, vbox
 from gazeway.stimuli.maps import Style
 
@@ -34,18 +34,18 @@ _INDEX = Qt.ItemDataRole.UserRole
 class _Row:
     """An entry that names a whole file has a row for each of its layers."""
 
-    keys: Keys
+    keys: Values
     content: Content | None
     entry: int
 
 
 class LayerPanel(QWidget):
-    def __init__(self, write: Callable[[Keys], object], add: Callable[[], object]) -> None:
+    def __init__(self, write: Callable[[Values], object], add: Callable[[], object]) -> None:
         """`write` gets those of the map's keys that change."""
         super().__init__()
         self._write = write
         self.contents: dict[tuple[str, str | None], list[Content]] = {}
-        self._keys: Keys = {}
+        self._keys: Values = {}
         self._rows: list[_Row] = []
         self._shown: object = None
         self.list = QListWidget()
@@ -103,7 +103,7 @@ class LayerPanel(QWidget):
         column.addWidget(form)
         column.addWidget(self.raster_form)
 
-    def fill(self, keys: Keys, *, anew: bool = False) -> None:
+    def fill(self, keys: Values, *, anew: bool = False) -> None:
         self._keys = keys
         entries = layer_entries(keys)
         before = len(self._rows)
@@ -144,7 +144,7 @@ class LayerPanel(QWidget):
     def _style(self, row: _Row) -> str:
         return str(row.keys.get("style") or (row.content.style if row.content else ""))
 
-    def _rows_of(self, index: int, entry: Keys) -> list[_Row]:
+    def _rows_of(self, index: int, entry: Values) -> list[_Row]:
         path, layer = str(entry.get("path")), entry.get("layer")
         whole = self.contents.get((path, None), [])
         found = self.contents.get((path, layer)) or [each for each in whole if each.name == layer]

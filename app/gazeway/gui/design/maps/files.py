@@ -11,7 +11,7 @@ from gazeway.experiment.draft import Draft
 from gazeway.stimuli.files import is_companion, keeping_files, local_path
 from gazeway.stimuli.maps import BOTTOM_FIRST, Style
 
-Keys = dict[str, Any]
+Values = dict[str, Any]
 
 RASTER_ENDINGS = (
     ".tif",
@@ -46,13 +46,13 @@ class Content:
     crs_wkt: str | None
 
 
-def layer_entries(keys: Keys) -> list[Keys]:
+def layer_entries(keys: Values) -> list[Values]:
     """Whatever was typed into the file."""
     layers = keys.get("layers")
     return [each if isinstance(each, dict) else {} for each in layers] if isinstance(layers, list) else []
 
 
-def contents(draft: Draft, entry: Keys) -> list[Content]:
+def contents(draft: Draft, entry: Values) -> list[Content]:
     """Of an entry under "layers", bottom first; none if it cannot be read. Slow, for a worker."""
     from gazeway.stimuli import guessing
     from gazeway.stimuli.vectors import choose_sources
@@ -75,7 +75,7 @@ def contents(draft: Draft, entry: Keys) -> list[Content]:
     return []
 
 
-def with_files(draft: Draft, keys: Keys, paths: Sequence[Path]) -> Keys:
+def with_files(draft: Draft, keys: Values, paths: Sequence[Path]) -> Values:
     """`keys` with these files as further layers, areas under lines, and as the raster."""
     files = _main_files(paths)
     rasters = [file for file in files if file.suffix.casefold() in RASTER_ENDINGS]
@@ -84,7 +84,7 @@ def with_files(draft: Draft, keys: Keys, paths: Sequence[Path]) -> Keys:
     new = [{"path": draft.path_text(file)} for file in files if file not in rasters]
     layers = layer_entries(keys)
 
-    def height(entry: Keys) -> int:
+    def height(entry: Values) -> int:
         styles = [entry["style"]] if "style" in entry else [each.style for each in contents(draft, entry)]
         return max((BOTTOM_FIRST.index(style) for style in styles if style in BOTTOM_FIRST), default=99)
 

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.view import View
-from gazeway.gui.design.map_draft import EditedMap
-from gazeway.gui.design.map_look import EXTENT, look_at_keys, without
-from gazeway.gui.design.preview import Look
+from gazeway.gui.design.maps.drawing import EXTENT, draw_map_as, without
+from gazeway.gui.design.maps.edited import EditedMap
+from gazeway.gui.design.preview import Drawing
 from gazeway.gui.editors import guard_from_wheel
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import action, hbox, tool_button
@@ -76,14 +76,14 @@ class ExtentBar(QWidget):
 
     def forget(self) -> None:
         self.drawing.cancel()
-        self._canvas.overview, self._overview_of, self._wants_whole = Look(), None, False
+        self._canvas.overview, self._overview_of, self._wants_whole = Drawing(), None, False
 
-    def follow_look(self) -> None:
+    def follow_drawing(self) -> None:
         """The overview waits for a pause, unless it is the very picture that has just been drawn."""
         if self._map.table().keys() & {*EXTENT, "route", "pan_zoom"}:
             self._idle.start()
-        elif self._canvas.ground and not self._canvas.look.problem:
-            self._canvas.overview, self._overview_of = self._canvas.look, self._overview_key()
+        elif self._canvas.ground and not self._canvas.drawing.problem:
+            self._canvas.overview, self._overview_of = self._canvas.drawing, self._overview_key()
 
     def _overview_key(self) -> object:
         return without(
@@ -97,13 +97,13 @@ class ExtentBar(QWidget):
                 "credit": "",
                 "scale_bar": False,
             }
-            work = partial(look_at_keys, self._map.draft.copy(), self._map.name, keys, self._canvas.setup)
-            self.drawing.run(work, self._take_overview, lambda error: self._take_overview(Look()))
+            work = partial(draw_map_as, self._map.draft.copy(), self._map.name, keys, self._canvas.setup)
+            self.drawing.run(work, self._take_overview, lambda error: self._take_overview(Drawing()))
         elif not self.drawing.busy:
             self._take_overview(self._canvas.overview)
 
-    def _take_overview(self, look: Look) -> None:
-        self._canvas.overview = look
+    def _take_overview(self, drawing: Drawing) -> None:
+        self._canvas.overview = drawing
         self._canvas.update()
         if self._wants_whole and (whole := self._whole_map()):
             self._set_view(whole.view)
@@ -157,6 +157,6 @@ class ExtentBar(QWidget):
         except GazewayError as error:
             refusal = str(error)
         if self._map.table() == before:
-            self._canvas.take(self._canvas.look)
+            self._canvas.take(self._canvas.drawing)
             self._show_scale()
         self._map.refuse(refusal)

@@ -12,14 +12,14 @@ from gazeway.core.screen import Screen
 from gazeway.experiment.draft import Draft
 from gazeway.gui.choosing import choose_files
 from gazeway.gui.design.adding import FILTERS
-from gazeway.gui.design.map_canvas import MapCanvas
-from gazeway.gui.design.map_draft import EditedMap
-from gazeway.gui.design.map_extent import ExtentBar
-from gazeway.gui.design.map_fields import KeysForm
-from gazeway.gui.design.map_files import RASTER_ENDINGS, VECTOR_ENDINGS, Keys, with_files
-from gazeway.gui.design.map_layers import LayerPanel
-from gazeway.gui.design.map_look import MapLook, look_at_map, without
-from gazeway.gui.design.map_route import RoutePanel
+from gazeway.gui.design.maps.canvas import MapCanvas
+from gazeway.gui.design.maps.drawing import MapDrawing, draw_map, without
+from gazeway.gui.design.maps.edited import EditedMap
+from gazeway.gui.design.maps.extent import ExtentBar
+from gazeway.gui.design.maps.fields import KeysForm
+from gazeway.gui.design.maps.files import RASTER_ENDINGS, VECTOR_ENDINGS, Values, with_files
+from gazeway.gui.design.maps.layers import LayerPanel
+from gazeway.gui.design.maps.route import RoutePanel
 from gazeway.gui.design.preview import Preview
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.widgets import (
@@ -43,7 +43,7 @@ class MapEditor(QWidget):
         self.canvas = MapCanvas()
         self.preview = Preview(canvas=self.canvas)
         self._map = edited = EditedMap(draft, self.canvas, self._say)
-        self._seen: Keys = {}
+        self._seen: Values = {}
         self.layers = LayerPanel(edited.write, self._choose_files)
         self.route = RoutePanel(edited)
         self.extent = ExtentBar(edited)
@@ -68,7 +68,7 @@ class MapEditor(QWidget):
 
         self.canvas.routed.connect(self.route.set_waypoints)
         self.canvas.refused.connect(self._say)
-        self.preview.drawn.connect(self._take_look)
+        self.preview.drawn.connect(self._take_drawing)
         draft.watch(self._follow)
 
     @property
@@ -91,7 +91,7 @@ class MapEditor(QWidget):
     def add_files(self, paths: Sequence[Path]) -> None:
         edited, name = self._map, self._map.name
 
-        def add(_: Keys) -> None:
+        def add(_: Values) -> None:
             # The files are read by now, and the map may have changed meanwhile.
             if name == edited.name:
                 edited.write(with_files(edited.draft, edited.table(), paths))
@@ -152,16 +152,16 @@ class MapEditor(QWidget):
             self.route.start = []
         self._seen = keys
         if keys:
-            self.preview.show_look((name, keys, draft.folder), partial(look_at_map, draft, name))
+            self.preview.show_drawing((name, keys, draft.folder), partial(draw_map, draft, name))
         self._fill()
         self._say()
 
-    def _take_look(self) -> None:
-        if isinstance(look := self.canvas.look, MapLook):
-            self.layers.contents |= look.contents
-            if not look.ground:
+    def _take_drawing(self) -> None:
+        if isinstance(drawing := self.canvas.drawing, MapDrawing):
+            self.layers.contents |= drawing.contents
+            if not drawing.ground:
                 self.tabs.setCurrentWidget(self.layers)
-        self.extent.follow_look()
+        self.extent.follow_drawing()
         self._fill()
 
     def _fill(self) -> None:

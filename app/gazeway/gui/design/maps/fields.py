@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gazeway.gui.design.map_files import Keys
+from gazeway.gui.design.maps.files import Values
 from gazeway.gui.editors import guard_from_wheel
 from gazeway.gui.widgets import action, hbox, icon, plain_tooltip, tool_button
 
@@ -40,7 +40,7 @@ class KeysForm(QWidget):
         self.rows.setContentsMargins(0, 0, 0, 0)
         self.rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
 
-    def fill(self, keys: Keys) -> None:
+    def fill(self, keys: Values) -> None:
         for key, show in self._shows.items():
             with QSignalBlocker(self.fields[key]):
                 show(keys.get(key))

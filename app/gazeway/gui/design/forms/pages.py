@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from gazeway.experiment import arranging
 from gazeway.experiment.arranging import Values
-from gazeway.experiment.definition import ExperimentKeys
+from gazeway.experiment.definition import ExperimentConfig
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
 from gazeway.gui.design.adding import FILTERS
-from gazeway.gui.design.form import Form, attempt, row
+from gazeway.gui.design.forms.builder import Form, attempt, row
 from gazeway.gui.editors import guard_from_wheel
 from gazeway.gui.widgets import button, plain_label
 
@@ -59,7 +59,7 @@ def _study(form: Form) -> None:
     form.line("Conditions", ("conditions",), "None, or such as: plain, colour", split=",")
     form.choice("Fixations", ("fixations",), {"adaptive": "Adaptive", "box": "Box, as in the 2012 study"})
     form.text("Welcome page", ("welcome",), "No welcome page", lines=8)
-    form.text("Closing page", ("closing",), ExperimentKeys().closing)
+    form.text("Closing page", ("closing",), ExperimentConfig().closing)
     form.section("Validation", "Targets that measure how accurate the tracker is.")
     form.switch("Nine before the trials", ("validation", "before"), default=True)
     form.switch("One between each two trials", ("validation", "between"))

@@ -5,10 +5,10 @@ from pathlib import PurePath
 import shapely
 from PySide6.QtWidgets import QWidget
 
-from gazeway.gui.design.map_canvas import Waypoints
-from gazeway.gui.design.map_draft import EditedMap
-from gazeway.gui.design.map_fields import KeysForm
-from gazeway.gui.design.map_look import without
+from gazeway.gui.design.maps.canvas import Waypoints
+from gazeway.gui.design.maps.drawing import without
+from gazeway.gui.design.maps.edited import EditedMap
+from gazeway.gui.design.maps.fields import KeysForm
 from gazeway.gui.widgets import button, hbox, plain_label, vbox
 from gazeway.stimuli.extents import centre
 from gazeway.stimuli.projections import ground_m_per_unit
@@ -95,7 +95,7 @@ class RoutePanel(QWidget):
             return "This map has no route yet. To give it one, choose Mark route and click on the map."
         source = f"through {len(self._waypoints())} points" if "waypoints" in route else "along listed roads"
         source = f"from {PurePath(str(route['path'])).name}" if "path" in route else source
-        shown = canvas.ground.stimulus if canvas.ground and not canvas.look.problem else None
+        shown = canvas.ground.stimulus if canvas.ground and not canvas.drawing.problem else None
         if not (shown and shown.route):
             return f"A route {source}."
         length_map = shapely.length(shown.route.lines).sum()

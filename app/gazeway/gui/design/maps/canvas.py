@@ -13,8 +13,8 @@ from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
 from gazeway.core.navigation import PanZoom
 from gazeway.core.view import View
-from gazeway.gui.design.map_look import Ground, MapLook
-from gazeway.gui.design.preview import Look, ScreenCanvas
+from gazeway.gui.design.maps.drawing import Ground, MapDrawing
+from gazeway.gui.design.preview import Drawing, ScreenCanvas
 from gazeway.rendering.canvas import font, pen
 from gazeway.rendering.palette import STREET_MAP
 from gazeway.stimuli.extents import with_margin
@@ -55,7 +55,7 @@ class MapCanvas(ScreenCanvas):
         self.user_crs: CRS | None = None
         self.view: View | None = None
         # The whole map, for what a drag uncovers.
-        self.overview = Look()
+        self.overview = Drawing()
         self.marking = False
         self.waypoints: Waypoints = []
         self._way_map: Floats | None = None
@@ -72,8 +72,8 @@ class MapCanvas(ScreenCanvas):
     def in_gesture(self) -> bool:
         return self._rest.isActive() or (self._dragging and self._held is None)
 
-    def take(self, look: Look) -> None:
-        before, self.ground = self.ground, look.ground if isinstance(look, MapLook) else None
+    def take(self, drawing: Drawing) -> None:
+        before, self.ground = self.ground, drawing.ground if isinstance(drawing, MapDrawing) else None
         if not (self.ground and before and self.ground.stimulus.crs_wkt == before.stimulus.crs_wkt):
             self.drop_gesture()
         self.user_crs = self.ground.user if self.ground else self.user_crs
@@ -81,7 +81,7 @@ class MapCanvas(ScreenCanvas):
             self.view = self.ground.stimulus.view if self.ground else None
         if self._held is None:
             self._way_map = None
-        super().take(look)
+        super().take(drawing)
 
     def drop_gesture(self) -> None:
         if self.in_gesture and self.ground:
@@ -114,14 +114,14 @@ class MapCanvas(ScreenCanvas):
         painter.setClipRect(self._rect_of(self.view))
         if self.view != self.ground.stimulus.view:
             painter.fillRect(self._rect_of(self.view), QColor(STREET_MAP.land))
-            for look in (self.overview, self.look):
+            for drawing in (self.overview, self.drawing):
                 if (
-                    isinstance(shown := look.stimulus, MapStimulus)
+                    isinstance(shown := drawing.stimulus, MapStimulus)
                     and shown.crs_wkt == self.ground.stimulus.crs_wkt
                 ):
-                    image = self.shrunk(look.picture) if look is self.look else look.picture
+                    image = self.shrunk(drawing.picture) if drawing is self.drawing else drawing.picture
                     left, top, right, bottom = np.multiply(
-                        shown.view.viewport_px, image.width() / look.picture.width()
+                        shown.view.viewport_px, image.width() / drawing.picture.width()
                     )
                     painter.drawImage(
                         self._rect_of(shown.view), image, QRectF(left, top, right - left, bottom - top)

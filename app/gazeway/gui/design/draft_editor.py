@@ -18,16 +18,16 @@ from PySide6.QtWidgets import (
 from gazeway.core.plan import Question
 from gazeway.core.screen import Screen
 from gazeway.experiment import arranging
-from gazeway.experiment.definition import ExperimentKeys, QuestionKeys
+from gazeway.experiment.definition import ExperimentConfig, QuestionConfig
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
 from gazeway.gui.choosing import choose_files
 from gazeway.gui.design.adding import FILTERS, NewStimulus, add_stimuli, stimuli_in
-from gazeway.gui.design.form import Form, attempt
-from gazeway.gui.design.forms import form_for
-from gazeway.gui.design.map_editor import MapEditor
+from gazeway.gui.design.forms.builder import Form, attempt
+from gazeway.gui.design.forms.pages import form_for
+from gazeway.gui.design.maps.editor import MapEditor
 from gazeway.gui.design.outline import ICONS, NOUNS, STIMULI, TRIALS, Outline
-from gazeway.gui.design.preview import Look, Preview, Setup
+from gazeway.gui.design.preview import Drawing, Preview, Setup
 from gazeway.gui.design.saving import near
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.widgets import EmptyPanel, button
@@ -36,7 +36,7 @@ from gazeway.rendering.displays import render_display
 from gazeway.stimuli.questions import QuestionDisplay
 
 
-class Desk(QSplitter):
+class DraftEditor(QSplitter):
     def __init__(self, draft: Draft) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self.draft = draft
@@ -178,9 +178,9 @@ class Desk(QSplitter):
             field = ("welcome",) if not place else (*place, "instructions") if len(place) == 2 else ()
             field = field if not place or (place[0] == "blocks" and draft.get(*field)) else ()
         if "questions" in field and (question := draft.get(*field[:-1])):
-            self.preview.show_look(question, partial(_question_page, question))
+            self.preview.show_drawing(question, partial(_question_page, question))
         elif field == ("closing",):
-            self.preview.show_text(str(draft.get(*field) or ExperimentKeys().closing).strip(), FINISH_HINT)
+            self.preview.show_text(str(draft.get(*field) or ExperimentConfig().closing).strip(), FINISH_HINT)
         elif field and (text := str(draft.get(*field, default="")).strip()):
             self.preview.show_text(text, CONTINUE_HINT)
         elif name := self._first_stimulus(place):
@@ -196,10 +196,10 @@ class Desk(QSplitter):
         return str(trials[0].get("stimulus", "")) if trials else ""
 
 
-def _question_page(values: object, setup: Setup) -> Look:
+def _question_page(values: object, setup: Setup) -> Drawing:
     try:
-        keys = QuestionKeys.model_validate(values)
+        keys = QuestionConfig.model_validate(values)
     except ValidationError:
-        return Look(problem="The question shows here once it has a text and its answers.")
+        return Drawing(problem="The question shows here once it has a text and its answers.")
     page = QuestionDisplay(Question("", keys.text, tuple(keys.choices)), setup.viewport_px)
-    return Look(render_display(page, setup.screen, setup.markers))
+    return Drawing(render_display(page, setup.screen, setup.markers))
