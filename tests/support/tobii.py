@@ -31,7 +31,7 @@ class TobiiEmulator(Emulator):
         self.clients, self.pids, self.requests = {}, [], []
         self.calibration, self.calibrating, self.verdict = "", False, SUCCESS
         self.blind_targets, self.shut_eye = [], None
-        self._server = None
+        self._server, self._collected, self._changed = None, [], False
 
     @property
     def address(self):
@@ -45,6 +45,9 @@ class TobiiEmulator(Emulator):
         """A SPEC with no address, for which the fake finds these."""
         self.sdk.with_name("trackers.txt").write_text("\n".join(addresses))
         return f"tobii?python={quote(self.python)}"
+
+    def calibrate_in_own_software(self):
+        self.calibration, self._changed = "the manager's", True
 
     def _listen(self):
         self._server = socket.create_server((LOOPBACK, self.port))
@@ -66,6 +69,9 @@ class TobiiEmulator(Emulator):
                 self._send("answer", self._answer(*json.loads(line)), [ready])
             else:
                 self._drop(ready)
+        if self._changed:
+            self._changed = False
+            self._send("eyetracker_notification_calibration_changed", {})
         for sample in samples:
             self._send("eyetracker_gaze_data", self._gaze(sample))
 
@@ -116,11 +122,15 @@ class TobiiEmulator(Emulator):
             case "apply":
                 (self.calibration,) = values
             case "enter" | "leave":
-                self.calibrating = request == "enter"
+                self.calibrating, self._collected = request == "enter", []
             case "collect":
-                return FAILURE if values in self.blind_targets else SUCCESS
+                if values in self.blind_targets:
+                    return FAILURE
+                self._collected.append((values, [eye for eye in ("left", "right") if eye != self.shut_eye]))
+                return SUCCESS
             case "compute":
-                if self.verdict != FAILURE:
-                    self.calibration = "this participant's"
-                return self.verdict
+                if self.verdict == FAILURE:
+                    return []
+                self.calibration, self._changed = "this participant's", True
+                return [((0.0, 0.0), ["left", "right"]), *self._collected]
         return None

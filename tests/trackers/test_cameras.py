@@ -54,3 +54,17 @@ def test_a_file_with_no_model_is_refused(tmp_path, name, content):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(GazewayError, match=r"gone\.json cannot be read"):
         read_camera_file(tmp_path / "gone.json")
+
+
+def test_captures_dummy_model_is_a_guess_without_distortion(tmp_path):
+    dummy = {
+        "camera_matrix": [[1000, 0, 400], [0, 1000, 300], [0, 0, 1]],
+        "dist_coefs": [[0] * 5],
+        "cam_type": "dummy",
+    }
+    path = tmp_path / "world.intrinsics"
+    path.write_bytes(msgpack.packb({"version": 1, "(800, 600)": dummy, "(1280, 720)": LENS}))
+    file = read_camera_file(path)
+    guess = file.camera(800, 600)
+    assert (guess.fx_px, guess.distortion, guess.source) == (1000, (), "unknown")
+    assert file.camera(1280, 720).source == "file"

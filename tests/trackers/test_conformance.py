@@ -70,6 +70,14 @@ def test_gaze_is_right_in_place_and_time(name, emulator):
 
 
 @every_driver
+def test_gaze_coded_as_lost_is_lost_even_if_it_is_flagged_as_valid(name, emulator):
+    # The point that the device writes as 0, 0.
+    emulator.fix_gaze({"pupil": (0, 480), "udp": (0, 1080)}.get(name, (0, 0)))
+    with listening(build(emulator.spec)) as link:
+        assert np.isnan(link.fresh()["x_px"]).all()
+
+
+@every_driver
 def test_the_stream_outlasts_garbage_a_clock_reset_and_a_restart(emulator):
     with listening(build(emulator.spec)) as link:
         link.fresh()

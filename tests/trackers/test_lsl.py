@@ -7,7 +7,10 @@ import numpy as np
 import pylsl
 import pytest
 
+from gazeway.core.clock import host_time_s
 from gazeway.core.errors import GazewayError
+from gazeway.recording.listening import listen
+from gazeway.recording.specs import Setting, parse_spec
 from gazeway.trackers.lsl.driver import LslTracker
 from gazeway.trackers.lsl.options import LslOptions
 from tests.support.devices.lsl import LslEmulator
@@ -53,6 +56,14 @@ def test_a_sender_with_a_clock_of_its_own_is_timed_by_arrival():
         assert np.min(samples["arrival_time_s"] - samples["host_time_s"]) < 0.1
         assert not heard.jumps
         assert np.isnan([offset.round_trip_s for offset in heard.offsets]).all()
+
+
+def test_tobiis_sender_is_heard_at_once_and_at_its_true_rate(tmp_path):
+    with LslEmulator(remote_source(60), SCREEN) as emulator:
+        setting = Setting(SCREEN, host_time_s)
+        heard = listen(parse_spec(emulator.spec), setting, 1, tmp_path, knows_px=True, confirmed=True)
+    assert heard.rate_hz == pytest.approx(60, abs=2)
+    assert [check.status for check in heard.checks if check.name == "rate"] == ["ok"]
 
 
 def test_a_stream_without_labels_is_not_guessed():

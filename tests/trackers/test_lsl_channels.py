@@ -58,7 +58,17 @@ def test_y_that_counts_upward_is_turned_over(x, y):
 
 
 @pytest.mark.parametrize(
-    "row", [[0, 0, 1], [-1, -1, 1], [5, -32768, 1], [5, np.float32(-9.9), 1], [5, 5, 0], [5, 5, NAN]]
+    "row",
+    [
+        [0, 0, 1],
+        [-1, -1, 1],
+        [-999, -999, 1],
+        [-9999, -9999, 1],
+        [5, -32768, 1],
+        [5, np.float32(-9.9), 1],
+        [5, 5, 0],
+        [5, 5, NAN],
+    ],
 )
 def test_lost_gaze_in_channels_that_the_user_names(row):
     assert point(convert("", row, **PLAIN | {"y_direction": "up"}, valid="3", lost="-9.9")) == (NAN, NAN)

@@ -45,6 +45,17 @@ def test_every_layout_gives_all_it_holds_but_only_while_worn(size_bytes, expecte
     assert filled(gaze_sample(unworn, ignore_worn=True)[0]) == expected
 
 
+@pytest.mark.parametrize(
+    ("apertures_mm", "expected"),
+    [((0.4, 1.1), {}), ((0.4, 9), POINT | {"right_x_px": 31, "right_y_px": 32, "right_pupil": 4})],
+)
+def test_a_shut_eye_has_no_gaze(apertures_mm, expected):
+    (sent,) = blank_samples(1)
+    for name, value in (POINT | EYES | PUPILS).items():
+        sent[name] = value
+    assert filled(gaze_sample(RTSPData(gaze_payload(sent, 105, apertures_mm), 5.0))[0]) == expected
+
+
 def test_video_has_the_camera_of_the_device_and_outlasts_garbage():
     camera = replace(default_camera("neon", 1600, 1200), fx_px=900.0, source="device")
     glasses = glasses_source(camera)

@@ -25,7 +25,7 @@ from tests.support.head_mounted import SCREEN, assert_shows_the_scene_on_time, g
 SIZE_PX = 1280, 720
 
 
-@given(st.floats(-2, 2), st.floats(-2, 2))
+@given(st.floats(-2, 2), st.floats(0.01, 2))
 def test_y_is_flipped_and_eye_0_is_the_right_one(x, y):
     pupil = {"id": 0, "diameter_3d": 3.4}
     gaze = {"norm_pos": [x, y], "confidence": 0.9, "timestamp": -5.0, "base_data": [pupil], "old": {0: []}}
@@ -83,7 +83,8 @@ def test_a_calibration_ends_when_it_is_cancelled_or_capture_restarts():
         emulator.calibration_s = math.inf
         with listening(build(emulator.spec)) as link:
             cancelled = Event()
-            for interrupt, message in ((cancelled.set, "cancelled"), (emulator.restart, "connection")):
+            emulator.calibration_failure = "Not sufficient reference data available."
+            for interrupt, message in ((cancelled.set, "cancelled.*keeps"), (emulator.restart, "connection")):
                 cancelled.clear()
                 calibrating = pool.submit(link.tracker.calibrate, print, cancelled)
                 link.until(lambda: emulator.calibrating_until_s)

@@ -40,7 +40,21 @@ def test_every_spelling_gives_the_same_point(options, line):
     assert parse(options, line)[["x_px", "y_px"]].tolist() == pytest.approx((1728, 108))
 
 
-@pytest.mark.parametrize("line", ["0,0", "0.0,0.0", "-1,-1", ".,.", ",", "NaN,5", "-32768,-32768"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "0,0",
+        "0.0,0.0",
+        "-1,-1",
+        ".,.",
+        ",",
+        "NaN,5",
+        "-32768,-32768",
+        "-9999,-9999",
+        "-999,-999",
+        "9999,9999",
+    ],
+)
 @pytest.mark.parametrize("origin", ["top-left", "bottom-left"])
 def test_lost_gaze_is_nan(line, origin):
     assert np.isnan(parse(f"{PX}&origin={origin}", line)[["x_px", "y_px"]].tolist()).all()

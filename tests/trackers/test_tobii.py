@@ -14,7 +14,7 @@ import pytest
 from gazeway.core.errors import GazewayError
 from gazeway.trackers.tobii.process import bridge_command
 from tests.support.drivers import SCREEN, build, listening, remote_source
-from tests.support.tobii import FAILURE, TobiiEmulator
+from tests.support.tobii import FAILURE, SUCCESS, TobiiEmulator
 
 
 @pytest.fixture
@@ -57,8 +57,18 @@ def test_calibration_mode_is_left_after_a_failure_and_a_cancel(device):
         cancelled = Event()
         with pytest.raises(GazewayError, match="cancelled"):
             calibrate(heard, lambda _: cancelled.set(), cancelled)
-        device.verdict = "calibration_status_success_left_eye"
-        assert calibrate(heard) == "Only the left eye is calibrated."
+        device.verdict = SUCCESS
+        assert calibrate(heard) == "Both eyes are calibrated."
+
+
+def test_each_eye_is_judged_by_the_calibrations_points(device):
+    with listening(build(device.spec)) as heard:
+        device.shut_eye = "right"
+        assert calibrate(heard) == "Only the left eye is calibrated, at 5 of 5 targets."
+        verdict = calibrate(
+            heard, lambda xy_px: setattr(device, "shut_eye", "left" if xy_px[0] < 500 else None)
+        )
+        assert verdict == "The left eye is calibrated at 3 of 5 targets, and the right eye at 5."
 
 
 def test_a_loss_during_calibration_ends_it(device):

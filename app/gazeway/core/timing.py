@@ -11,6 +11,10 @@ TOLERANCE_MS = 1e-3
 # No tracker is slower, so a longer step is always missing data.
 _LONGEST_INTERVAL_MS = 100.0
 _SHORTEST_INTERVAL_MS = 0.05
+# Fewer samples tell no rate, and more tell it no better.
+_FEWEST_FOR_RATE, _MOST_FOR_RATE = 30, 200_000
+# Within this share, a measured rate confirms the one that a tracker states.
+_RATE_TOLERANCE = 0.02
 
 
 def usual_interval_ms(t_ms: Floats) -> float:
@@ -48,9 +52,16 @@ def sample_interval_ms(t_ms: Floats) -> float:
 
 
 def measured_rate_hz(t_ms: Floats) -> float | None:
-    """To a tenth, for a recording that states no rate."""
+    """The samples' rate, to a tenth. None if it cannot be told."""
     interval_ms = sample_interval_ms(t_ms)
     return round(1000 / interval_ms, 1) if interval_ms > 0 else None
+
+
+def true_rate_hz(stated_hz: float | None, t_ms: Floats) -> float | None:
+    """The measured rate. Where that confirms the stated one, as 59.9 does 60, the stated one."""
+    if len(t_ms) < _FEWEST_FOR_RATE or not (rate_hz := measured_rate_hz(t_ms[:_MOST_FOR_RATE])):
+        return stated_hz
+    return stated_hz if stated_hz and math.isclose(rate_hz, stated_hz, rel_tol=_RATE_TOLERANCE) else rate_hz
 
 
 def samples_due(received: int, duration_ms: float, interval_ms: float) -> int:

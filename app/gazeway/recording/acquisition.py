@@ -1,5 +1,6 @@
 """Carries what a tracker sends to the writer, once there is one, and notices when it falls silent."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -24,8 +25,14 @@ _OFFSETS_KEPT = 20
 class Acquisition:
     """One thread calls `poll`. Any other may read the attributes, and set `writer` and `watching`."""
 
-    def __init__(self, tracker: Tracker, clock: Clock, keep_s: float) -> None:
-        self._tracker, self._clock = tracker, clock
+    def __init__(
+        self,
+        tracker: Tracker,
+        clock: Clock,
+        keep_s: float,
+        on_recalibrated: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._tracker, self._clock, self._on_recalibrated = tracker, clock, on_recalibrated
         self._polled_s = self._heard_s = clock()
         self._silent_s = 0.0
         self._introduced = self._in_gap = False
@@ -88,6 +95,8 @@ class Acquisition:
             writer.add_samples(reading.samples)
             for event in events:
                 writer.add(event)
+        if reading.recalibrated:
+            self._on_recalibrated()
         self.skipped += reading.skipped
         self.clock_offsets = (self.clock_offsets + reading.clock_offsets)[-_OFFSETS_KEPT:]
         self.clock_jumps += reading.clock_jumps

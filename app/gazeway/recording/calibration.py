@@ -6,7 +6,7 @@ from queue import Empty, SimpleQueue
 
 from gazeway.core.markers import Point
 from gazeway.stimuli.displays import Display, TargetDisplay
-from gazeway.trackers.protocol import Calibrating
+from gazeway.trackers.protocol import Calibrating, SpoiledCalibrationError
 
 _LONGEST_JOIN_S = 5.0
 
@@ -14,10 +14,12 @@ _LONGEST_JOIN_S = 5.0
 class Calibration:
     """Made by `Connection.calibrate`. `tick` it until it is `done`; `ok` and `text` are then the verdict."""
 
-    def __init__(self, tracker: Calibrating, on_end: Callable[[bool, str], None]) -> None:
+    def __init__(self, tracker: Calibrating, on_end: Callable[["Calibration"], None]) -> None:
         # If true, the participant's window must make way for the tracker's own until this is done.
         self.draws_own_targets = tracker.draws_own_targets
         self.done = self.ok = False
+        # It went wrong, and the tracker has lost its earlier calibration too.
+        self.spoiled = False
         self.text = ""
         self._cancelled = threading.Event()
         self._targets: SimpleQueue[tuple[Point, threading.Event]] = SimpleQueue()
@@ -53,11 +55,12 @@ class Calibration:
         while not shown.wait(0.02) and not self.cancelled:
             pass
 
-    def _run(self, tracker: Calibrating, on_end: Callable[[bool, str], None]) -> None:
+    def _run(self, tracker: Calibrating, on_end: Callable[["Calibration"], None]) -> None:
         try:
             self.text, self.ok = tracker.calibrate(self._show_target, self._cancelled), True
         # Whatever a driver raises, the session goes on.
         except Exception as error:
             self.text = str(error) or type(error).__name__
-        on_end(self.ok, self.text)
+            self.spoiled = isinstance(error, SpoiledCalibrationError)
+        on_end(self)
         self.done = True

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -31,6 +32,7 @@ _LATEST_S = 3.0
 _NO_SAMPLES = "Check the cable, and that the tracker's own software is running and calibrated."
 _NO_EYES = "Check that the participant is in front of the tracker, and that it is calibrated."
 _NO_CAMERA = "Check that the scene camera is attached and on."
+_CALIBRATED_ELSEWHERE = "Calibrated in the tracker's own software."
 NO_VIDEO = "No scene video arrives, so the gaze cannot be placed on the screen."
 
 
@@ -51,12 +53,16 @@ class Connection:
         except BaseException:
             tracker.close()
             raise
-        self.acquisition = Acquisition(tracker, self.clock, keep_s)
+        self.acquisition = Acquisition(
+            tracker, self.clock, keep_s, partial(self.note_calibration, True, _CALIBRATED_ELSEWHERE)
+        )
         self.gaze = GazeFeed(self.acquisition.samples, self.scene)
         # From the validation accepted last, until the tracker is calibrated again.
         self.correction: Correction | None = None
         # The one under way, or else the latest.
         self.calibration: Calibration | None = None
+        # Why the tracker's gaze cannot be used until it is calibrated again. Empty if it can.
+        self.spoiled_calibration = ""
         self._threads: list[threading.Thread] = []
         self._closing = threading.Event()
 
@@ -102,6 +108,8 @@ class Connection:
         """Why a session cannot start now, with the likely cause. Empty if it can."""
         if self.acquisition.failure or self.is_mouse:
             return self.acquisition.failure or ""
+        if self.spoiled_calibration:
+            return self.spoiled_calibration
         rows = self.acquisition.samples.since(self.clock() - LIVE_S)
         if self.acquisition.silent or not len(rows):
             return f"The tracker sends no gaze. {self.why_silent()}"
@@ -134,15 +142,19 @@ class Connection:
         assert isinstance(self.tracker, Calibrating)
         if self.calibration is None or self.calibration.done:
             self.acquisition.watching = False
-            self.calibration = Calibration(self.tracker, self.note_calibration)
+            self.calibration = Calibration(self.tracker, self._end_calibration)
         return self.calibration
 
-    def note_calibration(self, ok: bool, text: str) -> None:
-        self.acquisition.watching = True
-        if ok:
-            self.correction = None
+    def note_calibration(self, replaced: bool, text: str, *, spoiled: bool = False) -> None:
+        """Store the end of a calibration. If it `replaced` the one before, the correction goes with that."""
+        if replaced:
+            self.correction, self.spoiled_calibration = None, text if spoiled else ""
         if writer := self.acquisition.writer:
-            writer.add(Calibrated(self.clock(), ok, text))
+            writer.add(Calibrated(self.clock(), replaced, text))
+
+    def _end_calibration(self, ended: Calibration) -> None:
+        self.acquisition.watching = True
+        self.note_calibration(ended.ok or ended.spoiled, ended.text, spoiled=ended.spoiled)
 
     def record_into(self, writer: SessionWriter, *, keep_video: bool) -> None:
         if self.calibration and self.calibration.done:

@@ -98,7 +98,11 @@ def listen(
     if compares and (trouble := other_screen(tracked_px, screen)):
         checks.append(Check("monitor", "failed", trouble))
     else:
-        checks.append(monitor_check(screen, None, confirmed=confirmed))
+        check = monitor_check(screen, None, confirmed=confirmed)
+        if isinstance(tracker, GazepointTracker) and tracker.tracked_origin_px:
+            place = "Gazepoint Control tracks the monitor at {}, {}.".format(*tracker.tracked_origin_px)
+            check = replace(check, text=f"{check.text} {place}")
+        checks.append(check)
     return Heard(
         tracker=connection.info.name,
         simulated=connection.info.simulated,

@@ -177,6 +177,7 @@ class Recording:
             self.abort(failure)
             return
         self._calibrate()
+        self._insist_on_calibration()
         self._watch_tracker()
         if self._person and (view := self._person.moved_view()):
             self.runner.move(view)
@@ -268,6 +269,14 @@ class Recording:
             runner.pause(CALIBRATING)
             runner.leave_step()
             self.connection.note_calibration(True, "Left to the operator, in the tracker's own software.")
+
+    def _insist_on_calibration(self) -> None:
+        """No trial runs on a spoiled calibration: the session pauses, and goes on with a new one."""
+        runner = self.runner
+        is_due = runner.validation_waits or runner.step.kind in ("calibration", "closing")
+        if self.connection.spoiled_calibration and not self.calibration and not is_due:
+            runner.pause(CALIBRATING)
+            self.call_calibration()
 
     def _review_validation(self) -> None:
         step = self.runner.step

@@ -45,6 +45,8 @@ class Setting:
     markers: MarkerLayout | None = None
     # Takes what the device sends, for a bug report.
     capture: Capture | None = None
+    # Where the participant's monitor lies on this computer's desktop, if that is known.
+    monitor_origin_px: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -143,6 +145,18 @@ def _over_lines(driver: Callable[..., Tracker]) -> Callable[[TrackerSpec, Settin
     )
 
 
+def _gazepoint(spec: TrackerSpec, setting: Setting) -> Tracker:
+    return GazepointTracker(
+        spec.host,
+        spec.port,
+        spec.options,
+        setting.screen,
+        setting.clock,
+        setting.capture,
+        setting.monitor_origin_px,
+    )
+
+
 def _by_name(driver: Callable[..., Tracker]) -> Callable[[TrackerSpec, Setting], Tracker]:
     return lambda spec, setting: driver(
         spec.source, spec.options, setting.screen, setting.clock, setting.capture
@@ -196,7 +210,7 @@ TRACKERS = {
         "Gazepoint",
         "gazepoint://127.0.0.1:4242",
         GazepointOptions,
-        _over_lines(GazepointTracker),
+        _gazepoint,
         address="host",
         default_port=4242,
     ),

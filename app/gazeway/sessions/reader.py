@@ -13,6 +13,7 @@ from gazeway.core.arrays import Floats, Rows
 from gazeway.core.errors import GazewayError
 from gazeway.core.markers import Camera
 from gazeway.core.screen import Screen
+from gazeway.core.timing import true_rate_hz
 from gazeway.core.view import View
 from gazeway.sessions import model
 from gazeway.sessions.filenames import files_in, natural_order
@@ -43,17 +44,20 @@ def read_session(path: Path | str) -> model.Session:
         trials, stimuli = _read_trials(file), _LazyStimuli(path, file)
         if missing := {trial.stimulus for trial in trials}.difference(stimuli):
             raise ValueError(f"the stimulus {min(missing)!r} is missing")
+        header, samples = read_header(file), model.RawSamples(*_read_stream(file, "samples"))
+        # Some senders state a rate that they do not keep, and whatever is published takes it from here.
+        tracker = replace(header.tracker, rate_hz=true_rate_hz(header.tracker.rate_hz, samples.t_ms))
         return model.Session(
             path=path,
             format_version=int(read_attribute(file, "format_version")),
             software_version=infos[0].software_version,
-            header=read_header(file),
+            header=replace(header, tracker=tracker),
             started_utc=parts[0].started_utc,
             complete=bool(read_attribute(file, "complete")),
             trials=trials,
             notes=tuple(restore(model.Note, row) for row in read_records(file, "notes")),
             gaps=tuple(restore(model.Gap, row) for row in read_records(file, "gaps")),
-            samples=model.RawSamples(*_read_stream(file, "samples")),
+            samples=samples,
             stimuli=stimuli,
             parts=parts,
             marker_frames=_read_marker_frames(file),

@@ -68,12 +68,13 @@ class Lens(BaseModel):
 
     camera_matrix: _Numbers = Field(min_length=9, max_length=9)
     distortion: _Numbers = Field(validation_alias=AliasChoices("dist_coefs", "distortion_coefficients"))
-    cam_type: Literal["radial", "fisheye"] = "radial"
+    # "dummy" is Capture's guess for a camera that it does not know.
+    cam_type: Literal["radial", "fisheye", "dummy"] = "radial"
 
     def model_post_init(self, _context: Any) -> None:
         if min(self.camera_matrix[0], self.camera_matrix[4]) <= 0:
             raise ValueError("a focal length must be positive")
-        if len(self.distortion) not in _COEFFICIENT_COUNTS[self.cam_type]:
+        if self.cam_type != "dummy" and len(self.distortion) not in _COEFFICIENT_COUNTS[self.cam_type]:
             raise ValueError("the number of distortion coefficients does not fit the model")
 
     def camera(self, width_px: int, height_px: int, source: Literal["device", "file"]) -> Camera | None:
@@ -81,6 +82,8 @@ class Lens(BaseModel):
         fx, _, cx, _, fy, cy, *_ = self.camera_matrix
         if max(abs(cx / width_px - 0.5), abs(cy / height_px - 0.5)) > _FARTHEST_CENTRE:
             return None
+        if self.cam_type == "dummy":
+            return Camera(width_px, height_px, fx, fy, cx, cy, source="unknown")
         return Camera(width_px, height_px, fx, fy, cx, cy, self.distortion, self.cam_type, source)
 
 

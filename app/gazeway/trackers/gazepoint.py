@@ -12,6 +12,7 @@ from pydantic import Field
 from gazeway.core.arrays import Rows
 from gazeway.core.clock import Clock, host_time_s
 from gazeway.core.errors import GazewayError
+from gazeway.core.lost_gaze import lost_as_nan
 from gazeway.core.markers import Point
 from gazeway.core.parameters import Parameters
 from gazeway.core.samples import TrackerInfo, blank_samples
@@ -19,7 +20,7 @@ from gazeway.core.screen import Screen
 from gazeway.trackers.capture import Capture
 from gazeway.trackers.lines import LineLink
 from gazeway.trackers.link import POLL_S, TIMEOUT_S
-from gazeway.trackers.protocol import EMULATOR_NAME
+from gazeway.trackers.protocol import EMULATOR_NAME, SpoiledCalibrationError
 
 _ELEMENT = re.compile(r"\s*<(\w+)[\s/]([^<>]*)>\s*")
 _ATTRIBUTE = re.compile(r'\b(\w+)\s*=\s*"([^"]*)"')
@@ -37,7 +38,7 @@ class GazepointOptions(Parameters):
     check_screen: bool = Field(
         True,
         title="Check the screen",
-        description="Refuse to start if the tracked screen's size is not that of the participant's.",
+        description="Refuse to start if Gazepoint Control tracks another screen than the participant's.",
     )
 
 
@@ -76,11 +77,14 @@ class GazepointTracker(LineLink):
         screen: Screen,
         clock: Clock,
         capture: Capture | None = None,
+        monitor_origin_px: tuple[int, int] | None = None,
     ) -> None:
         super().__init__("Gazepoint Control", host, port, clock, capture)
-        self._options, self._screen = options, screen
+        self._options, self._screen, self._monitor_origin_px = options, screen, monitor_origin_px
         self._replies: dict[str, Attributes] = {}
         self.tracked_px: tuple[int, int] | None = None
+        # The tracked monitor's top left corner, on the desktop of Gazepoint Control's computer.
+        self.tracked_origin_px: tuple[int, int] | None = None
         self._accepted = False
         self._ticks_per_s: float | None = None
         self._prompted_s = -math.inf
@@ -91,10 +95,12 @@ class GazepointTracker(LineLink):
         self._progress = queue.SimpleQueue()
         try:
             self._send(_switch("CALIBRATE_SHOW", True), _switch("CALIBRATE_START", True))
-            result = self._await("CALIB_RESULT", cancelled)
-            # Until a run has ended, the summary is that of the run before.
-            self._send('<GET ID="CALIBRATE_RESULT_SUMMARY" />')
-            return _verdict(result, self._await("CALIBRATE_RESULT_SUMMARY", cancelled))
+            result, summary = self._await("CALIB_RESULT", cancelled), {}
+            # The new calibration now stands, whatever becomes of its summary.
+            with suppress(GazewayError, OSError, EOFError):
+                self._send('<GET ID="CALIBRATE_RESULT_SUMMARY" />')
+                summary = self._await("CALIBRATE_RESULT_SUMMARY", cancelled)
+            return _verdict(result, summary)
         except (OSError, EOFError) as error:
             raise GazewayError(f"The calibration did not finish. {self._explain(error)}") from None
         finally:
@@ -152,8 +158,28 @@ class GazepointTracker(LineLink):
     def _check_screen(self) -> None:
         width_px, height_px = self._answer("SCREEN_SIZE", "WIDTH"), self._answer("SCREEN_SIZE", "HEIGHT")
         self.tracked_px = (round(width_px), round(height_px)) if width_px and height_px else None
-        if self._options.check_screen and (trouble := other_screen(self.tracked_px, self._screen)):
+        self.tracked_origin_px = None
+        with suppress(KeyError, ValueError):
+            self.tracked_origin_px = (
+                int(self._replies["SCREEN_SIZE"]["X"]),
+                int(self._replies["SCREEN_SIZE"]["Y"]),
+            )
+        if self._options.check_screen and (
+            trouble := other_screen(self.tracked_px, self._screen) or self._other_monitor()
+        ):
             raise GazewayError(trouble)
+
+    def _other_monitor(self) -> str:
+        """Tells two monitors of one size apart. Places on another computer's desktop cannot be compared."""
+        assert self._socket
+        tracked_px, wanted_px = self.tracked_origin_px, self._monitor_origin_px
+        is_here = self._socket.getpeername()[0] == self._socket.getsockname()[0]
+        if not (is_here and tracked_px and wanted_px) or tracked_px == wanted_px:
+            return ""
+        return (
+            "Gazepoint Control tracks the monitor at {}, {} on the desktop, but the participant's is at "
+            "{}, {}. Select the participant's screen in Gazepoint Control, or choose the tracked one here."
+        ).format(*tracked_px, *wanted_px)
 
     def _receive(self) -> None:
         super()._receive()
@@ -184,6 +210,8 @@ class GazepointTracker(LineLink):
             self._replies[name] = attributes
         elif name.startswith("CALIB") and (progress := self._progress):
             progress.put(attributes)
+        elif name == "CALIB_RESULT":
+            self._calibrated_elsewhere()
         return None
 
     def _sample(self, record: Attributes) -> Rows:
@@ -197,8 +225,8 @@ class GazepointTracker(LineLink):
         sample["confidence"] = int(record["BPOGV"]) == 1
         for key, column in (("B", ""), ("L", "left_"), ("R", "right_")):
             if record.get(f"{key}POGV") == "1" and sample["confidence"][0]:
-                sample[f"{column}x_px"] = float(record[f"{key}POGX"]) * self._screen.width_px
-                sample[f"{column}y_px"] = float(record[f"{key}POGY"]) * self._screen.height_px
+                fractions = lost_as_nan([float(record[f"{key}POG{axis}"]) for axis in "XY"])
+                sample[f"{column}x_px"], sample[f"{column}y_px"] = fractions * self._screen.size_px
             if column and record.get(f"{key}PMMV") == "1":
                 sample[f"{column}pupil"] = float(record[f"{key}PMM"])
         return sample
@@ -212,9 +240,9 @@ def _verdict(result: Attributes, summary: Attributes) -> str:
     points = [name.removeprefix("CALX") for name in result if name.startswith("CALX")]
     seen = sum("1" in (result.get(f"LV{point}"), result.get(f"RV{point}")) for point in points)
     if not seen:
-        raise GazewayError(
+        raise SpoiledCalibrationError(
             "The calibration failed: Gazepoint saw the eyes at none of the targets. "
-            "Seat the participant so that Gazepoint Control shows both eyes, and try again."
+            "Seat the participant so that Gazepoint Control shows both eyes, and calibrate again."
         )
     error = f", with a mean error of {summary['AVE_ERROR']} px" if "AVE_ERROR" in summary else ""
     return f"Gazepoint calibrated at {seen} of {len(points)} targets{error}."

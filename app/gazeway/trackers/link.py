@@ -17,6 +17,7 @@ from gazeway.core.arrays import Rows
 from gazeway.core.bundled import IS_CHECKOUT
 from gazeway.core.clock import Clock, host_time_s
 from gazeway.core.errors import GazewayError
+from gazeway.core.lost_gaze import is_lost
 from gazeway.core.samples import GAZE_PREFIXES, TrackerInfo, blank_samples
 from gazeway.trackers.capture import Capture
 from gazeway.trackers.clocks import DeviceClock
@@ -27,8 +28,6 @@ POLL_S = 0.05
 TIMEOUT_S = 3.0
 _RETRY_S = 0.25
 _RECENT_S = 2.0
-# No screen or picture reaches this far, so such a position is a device's way to say "lost".
-_FARTHEST_PX = 30_000
 _POINTS = [(f"{prefix}x_px", f"{prefix}y_px") for prefix in GAZE_PREFIXES]
 _log = logging.getLogger(__name__)
 
@@ -82,6 +81,7 @@ class Link(ABC):
         self._inbox_lock = threading.Lock()
         self._inbox: list[Rows] = []
         self._skipped = 0
+        self._recalibrated = False
         self._skip_reason = ""
         # In real time, whatever clock stamps the samples.
         self._heard_s = self._delivered_s = self._skipped_s = -np.inf
@@ -114,10 +114,10 @@ class Link(ABC):
 
     def read(self) -> Reading:
         with self._inbox_lock:
-            batches, skipped = self._inbox, self._skipped
-            self._inbox, self._skipped = [], 0
+            batches, skipped, recalibrated = self._inbox, self._skipped, self._recalibrated
+            self._inbox, self._skipped, self._recalibrated = [], 0, False
         samples = np.concatenate(batches) if batches else blank_samples(0)
-        return Reading(samples, *self._device_clock.take(), skipped)
+        return Reading(samples, *self._device_clock.take(), skipped, recalibrated)
 
     def close(self) -> None:
         self._closing.set()
@@ -141,6 +141,7 @@ class Link(ABC):
     def _deliver(self, samples: Rows, arrival_s: float | None = None) -> None:
         """Hand over samples with `device_time_s` and positions. Safe from any thread.
 
+        Positions have been through `lost_as_nan` while they were still in the device's own unit.
         This fills in the arrival and host times, and the mean of the valid eyes where `x_px` is NaN.
         """
         if not len(samples):
@@ -156,6 +157,11 @@ class Link(ABC):
     def _heard(self) -> None:
         """The device is alive, though it may have no gaze to send."""
         self._heard_s = host_time_s()
+
+    def _calibrated_elsewhere(self) -> None:
+        """The device has a new calibration that Gazeway did not ask for."""
+        with self._inbox_lock:
+            self._recalibrated = True
 
     def _captured(self, message: bytes, channel: str = "") -> None:
         """Call with every raw message, before it is parsed."""
@@ -231,7 +237,8 @@ class Link(ABC):
 def _complete_positions(samples: Rows) -> None:
     """A point is whole or it is lost, and the eyes stand in for a missing combined point."""
     xy_px = np.array([[samples[x], samples[y]] for x, y in _POINTS])
-    seen = (np.abs(xy_px) < _FARTHEST_PX).all(axis=1, keepdims=True)
+    # In pixels from the top left, a real position may equal a code.
+    seen = ~is_lost(xy_px.swapaxes(1, 2), codes=())[:, None]
     with np.errstate(invalid="ignore"):
         mean_px = np.where(seen[1:], xy_px[1:], 0).sum(axis=0) / seen[1:].sum(axis=0)
     xy_px = np.where(seen, xy_px, np.nan)

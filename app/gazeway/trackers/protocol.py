@@ -6,6 +6,7 @@ from threading import Event
 from typing import Protocol, runtime_checkable
 
 from gazeway.core.arrays import Rows
+from gazeway.core.errors import GazewayError
 from gazeway.core.markers import Point, SceneFrame
 from gazeway.core.samples import ClockJump, ClockOffset, TrackerInfo
 
@@ -22,6 +23,12 @@ class Reading:
     clock_jumps: tuple[ClockJump, ...] = ()
     # Messages that were garbled or too large.
     skipped: int = 0
+    # The tracker has been calibrated in its own software, so an earlier correction no longer holds.
+    recalibrated: bool = False
+
+
+class SpoiledCalibrationError(GazewayError):
+    """A calibration went wrong, and the tracker no longer has the one before. It needs a new one."""
 
 
 class Tracker(Protocol):
@@ -55,5 +62,6 @@ class Calibrating(Protocol):
     def calibrate(self, show_target: Callable[[Point], None], cancelled: Event) -> str:
         """Block until done and return the tracker's verdict in words, or raise a GazewayError.
 
+        The error is a SpoiledCalibrationError unless the tracker still has its earlier calibration.
         `show_target` takes screen pixels, and returns once the target is on the participant's screen.
         """

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from gazeway.core.arrays import Rows
 from gazeway.core.errors import GazewayError, suggest
+from gazeway.core.lost_gaze import LOST_CODES, is_lost
 from gazeway.core.numerals import clock_time_s, readings
 from gazeway.core.parameters import Parameters
 from gazeway.core.samples import GAZE_PREFIXES, PupilUnit, blank_samples
@@ -51,7 +52,9 @@ class TextOptions(Parameters):
     )
     decimal: Literal["point", "comma"] = Field("point", title="Decimal mark", description="As in 0.5 or 0,5.")
     lost: str = Field(
-        "0,-1,-32768", title="Lost values", description="A point is lost if both x and y are among these."
+        ",".join(map(str, LOST_CODES)),
+        title="Lost values",
+        description="A point is lost if x and y are both one of these.",
     )
     pupil_unit: PupilUnit = Field("arbitrary", title="Pupil unit", description="Stored with the session.")
 
@@ -95,7 +98,9 @@ class TextFormat:
         self._roles = [role for role in options.roles if role != _MORE]
         self._mark, self._other_mark = ".," if options.decimal == "point" else ",."
         self._lost_words = set(_listed(options.lost))
-        self._lost_numbers = {readings(word).get(".") for word in self._lost_words} - {None}
+        self._lost_numbers = {
+            number for word in self._lost_words if (number := readings(word).get(".")) is not None
+        }
         width_px, height_px = screen.size_px
         x_scale, y_scale = {
             "fraction": (width_px, height_px),
@@ -123,11 +128,15 @@ class TextFormat:
         for eye in GAZE_PREFIXES:
             if f"{eye}x" in cells:
                 x, y = self._number(cells[f"{eye}x"]), self._number(cells[f"{eye}y"])
-                if math.isfinite(x + y) and not {x, y} <= self._lost_numbers:
+                if not is_lost((x, y), self._lost_numbers):
                     sample[f"{eye}x_px"] = self._origin_px[0] + x * self._px_per_unit[0]
                     sample[f"{eye}y_px"] = self._origin_px[1] + y * self._px_per_unit[1]
         for role, columns in _PUPILS.items():
-            if role in cells and (size := self._number(cells[role])) > 0 and size not in self._lost_numbers:
+            if (
+                role in cells
+                and (size := self._number(cells[role])) > 0
+                and not is_lost((size, size), self._lost_numbers)
+            ):
                 for column in columns:
                     sample[column] = size
         return sample

@@ -23,6 +23,8 @@ class GazepointEmulator(LineEmulator):
     def __init__(self, source: Tracker, screen: Screen, clock: Clock = host_time_s) -> None:
         super().__init__(source, clock)
         self.screen = screen
+        # Of the tracked monitor, on the desktop.
+        self.origin_px = 0, 0
         self.unknown: set[str] = set()
         self.target_s = 0.1
         self.showing_calibration = False
@@ -37,6 +39,9 @@ class GazepointEmulator(LineEmulator):
     @property
     def spec(self) -> str:
         return f"gazepoint://{LOOPBACK}:{self.port}"
+
+    def calibrate_in_own_software(self) -> None:
+        self._targets_seen = []
 
     def _serve(self, samples: Rows) -> None:
         if len(samples):
@@ -64,9 +69,10 @@ class GazepointEmulator(LineEmulator):
     def _obey(self, client: Client, tag: str, name: str, state: str) -> Attributes | None:
         if tag == "GET":
             width_px, height_px = map(str, self.screen.size_px)
+            x_px, y_px = map(str, self.origin_px)
             return {
                 "TIME_TICK_FREQUENCY": {"FREQ": str(_TICKS_PER_S)},
-                "SCREEN_SIZE": {"X": "0", "Y": "0", "WIDTH": width_px, "HEIGHT": height_px},
+                "SCREEN_SIZE": {"X": x_px, "Y": y_px, "WIDTH": width_px, "HEIGHT": height_px},
                 "PRODUCT_ID": {"VALUE": EMULATOR_NAME, "BUS": "USB3", "RATE": f"{self.info.rate_hz:g}"},
                 "CALIBRATE_RESULT_SUMMARY": self._summary,
             }.get(name)

@@ -30,7 +30,10 @@ _STREAMS = {
 
 
 class LslEmulator(Emulator):
-    """Starts only where liblsl is confined to loopback. Its EyeLink tracks the right eye alone."""
+    """Starts only where liblsl is confined to loopback. Its EyeLink tracks the right eye alone.
+
+    Its Tobii declares 600 Hz at any rate and, as older builds do, fills a chunk of 1,200 before it sends.
+    """
 
     def __init__(
         self,
@@ -60,20 +63,21 @@ class LslEmulator(Emulator):
         pylsl = load_pylsl()
         kind, number_format, unit, labels = _STREAMS[self._sender]
         count = len(labels.split())
-        info = pylsl.StreamInfo(self.name, kind, count, self.info.rate_hz or 0, number_format, self.name)
+        rate_hz, chunk = (600, 1200) if self._sender == "tobii" else (self.info.rate_hz or 0, 0)
+        info = pylsl.StreamInfo(self.name, kind, count, rate_hz, number_format, self.name)
         info.desc().append_child("acquisition").append_child_value("model", EMULATOR_NAME)
         if self._labelled:
             channels = info.desc().append_child("channels")
             for label in labels.split():
                 channel = channels.append_child("channel")
                 channel.append_child_value("label", label).append_child_value("unit", unit)
-        self._outlet = pylsl.StreamOutlet(info)
+        self._outlet = pylsl.StreamOutlet(info, chunk)
 
     def _serve(self, samples: Rows) -> None:
         for row, stamp_s in zip(self._values(samples).tolist(), samples["device_time_s"], strict=True):
             if self._sender == "gazepoint":
                 stamp_s = self.device_time_s()
-            self._outlet.push_sample(row, stamp_s)
+            self._outlet.push_sample(row, stamp_s, pushthrough=self._sender != "tobii")
             if self._sender == "eyelink":
                 # It polls faster than the tracker samples.
                 self._outlet.push_sample([*row[:-1], stamp_s + 0.0005], stamp_s + 0.0005)

@@ -29,13 +29,16 @@ _PARAMETER_SETS = (7, 8)
 _CALIBRATION_BYTES = 803
 
 
-def gaze_payload(sample: np.void, size_bytes: int) -> bytes:
-    """An unknown size is filled with zeros. The glasses never say "lost", only "not worn"."""
+def gaze_payload(sample: np.void, size_bytes: int, apertures_mm: tuple[float, float] = (10, 10)) -> bytes:
+    """An unknown size is filled with zeros. The glasses never say "lost", only "not worn".
+
+    Through a blink they go on sending gaze, and only the lids' apertures tell.
+    """
     worn = math.isfinite(sample["x_px"])
     value = {name: float(sample[name]) if worn else 400.0 for name in sample.dtype.names or ()}
     left, right = ((value[f"{eye}_x_px"], value[f"{eye}_y_px"]) for eye in ("left", "right"))
     state = [value["left_pupil"], -31, 12, -35, 0, 0, 1, value["right_pupil"], 31, 12, -35, 0, 0, 1]
-    lids = [0.6, -0.5, 10.0] * 2
+    lids = [0.6, -0.5, apertures_mm[0], 0.6, -0.5, apertures_mm[1]]
     layouts = {17: right, 25: left + right, 65: state, 89: state + lids, 105: [*state, *lids, *left, *right]}
     rest = layouts.get(size_bytes, ())
     first = left if size_bytes == 17 else (value["x_px"], value["y_px"])

@@ -135,6 +135,9 @@ class PupilEmulator(Emulator):
     def spec(self) -> str:
         return f"pupil://{LOOPBACK}:{self.port}"
 
+    def calibrate_in_own_software(self) -> None:
+        self._reply(b"C")
+
     def _listen(self) -> None:
         self._context = zmq.Context()
         remote, self._bus = self._context.socket(zmq.REP), self._context.socket(zmq.PUB)
@@ -223,7 +226,8 @@ class PupilEmulator(Emulator):
         elif request != b"c":
             return "Unknown command."
         elif self.calibrating_until_s is not None:
-            self._end_calibration("Not sufficient reference data available.")
+            # Capture has no abort: it fits whatever it has collected.
+            self.calibrating_until_s = 0.0
         return "OK"
 
     def _end_calibration(self, failure: str | None) -> None:

@@ -17,6 +17,9 @@ EYETRACKER_STREAM_ERRORS = "eyetracker_stream_errors"
 EYETRACKER_NOTIFICATION_CONNECTION_LOST = "eyetracker_notification_connection_lost"
 EYETRACKER_NOTIFICATION_CALIBRATION_CHANGED = "eyetracker_notification_calibration_changed"
 CALIBRATION_STATUS_SUCCESS = "calibration_status_success"
+CALIBRATION_STATUS_FAILURE = "calibration_status_failure"
+VALIDITY_VALID_AND_USED = "validity_valid_and_used"
+VALIDITY_INVALID_AND_NOT_USED = "validity_invalid_and_not_used"
 
 # Native libraries print where they like.
 os.write(1, b"Tobii SDK fake, starting ")
@@ -127,4 +130,17 @@ class ScreenBasedCalibration:
         self._call("discard", x, y)
 
     def compute_and_apply(self):
-        return SimpleNamespace(status=self._call("compute"), calibration_points=())
+        """Success says nothing of each eye. Only the points do."""
+        points = [
+            SimpleNamespace(position_on_display_area=tuple(target), calibration_samples=(_sample(seen),))
+            for target, seen in self._call("compute")
+        ]
+        status = CALIBRATION_STATUS_SUCCESS if points else CALIBRATION_STATUS_FAILURE
+        return SimpleNamespace(status=status, calibration_points=tuple(points))
+
+
+def _sample(seen):
+    validity = {True: VALIDITY_VALID_AND_USED, False: VALIDITY_INVALID_AND_NOT_USED}
+    return SimpleNamespace(
+        **{f"{eye}_eye": SimpleNamespace(validity=validity[eye in seen]) for eye in ("left", "right")}
+    )

@@ -96,6 +96,10 @@ class RecordWorkspace(QWidget):
         *,
         send_events: bool = False,
     ) -> None:
+        if monitor:
+            # Qt scales a monitor's size, but leaves its corner in the desktop's physical pixels.
+            setting = replace(setting, monitor_origin_px=(monitor.geometry().x(), monitor.geometry().y()))
+
         def work() -> Connection:
             # This early, so that a recorder can find the stream during the set-up.
             self._outlet = EventOutlet(EVENT_STREAM) if send_events else None

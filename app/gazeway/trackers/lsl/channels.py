@@ -7,13 +7,13 @@ import numpy as np
 
 from gazeway.core.arrays import Floats, Rows
 from gazeway.core.errors import GazewayError, suggest
+from gazeway.core.lost_gaze import is_lost
 from gazeway.core.samples import GAZE_PREFIXES, PupilUnit, blank_samples
 from gazeway.core.screen import Screen
 from gazeway.trackers.lsl.options import LslOptions
 
 _PUPILS = ("left_pupil", "right_pupil")
 _ROLES = (*(point + axis for point in GAZE_PREFIXES for axis in "xy"), *_PUPILS, "valid")
-_MISSING = -32768
 
 
 @dataclass(frozen=True)
@@ -83,13 +83,13 @@ class Channels:
             if f"{point}x" not in self.columns:
                 continue
             xy = np.column_stack([self._column(values, point + axis) for axis in "xy"])
-            lost = (xy == 0).all(axis=1) | (xy == -1).all(axis=1) | ~np.isfinite(xy).all(axis=1)
+            lost = is_lost(xy)
             if self.lost is not None:
                 # The stream may hold the user's value in single precision.
                 lost |= np.isclose(xy, self.lost, rtol=1e-7, atol=0).any(axis=1)
             if "valid" in self.columns:
                 lost |= ~(values[:, self.columns["valid"]] > 0)
-            xy[lost | (xy == _MISSING).any(axis=1)] = np.nan
+            xy[lost] = np.nan
             if self.unit == "fraction":
                 xy *= screen.size_px
             samples[f"{point}x_px"] = xy[:, 0]

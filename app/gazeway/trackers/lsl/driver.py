@@ -53,7 +53,8 @@ class LslTracker(Link):
             )
         # No processing flags, so that the stamps stay raw. liblsl's own recovery would hide a restart,
         # after which the channels and the clock may be different.
-        self._inlet = pylsl.StreamInlet(found, recover=False, as_numpy=True)
+        # Older builds of Tobii's sender hold back 1,200 samples unless single ones are asked for.
+        self._inlet = pylsl.StreamInlet(found, max_chunklen=1, recover=False, as_numpy=True)
         try:
             info = self._inlet.info(TIMEOUT_S)
             self._captured(info.as_xml().encode(), "description")
@@ -66,9 +67,9 @@ class LslTracker(Link):
             raise EOFError from None
         # After a loss, a namesake in another room must not take its place.
         self._computer = found.hostname()
+        # No rate is taken from the stream: Tobii's sender declares 600 Hz for every tracker.
         return TrackerInfo(
             f"lsl {self._name}",
-            rate_hz=found.nominal_srate() or None,
             pupil_unit=self._channels.pupil_unit,
             simulated=info.desc().child("acquisition").child_value("model") == EMULATOR_NAME,
         )

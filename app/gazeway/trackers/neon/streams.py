@@ -16,6 +16,7 @@ from pupil_labs.realtime_api.streaming.video import RTSPVideoFrameStreamer, Vide
 from gazeway.core.arrays import Rows
 from gazeway.core.clock import Clock
 from gazeway.core.errors import GazewayError
+from gazeway.core.lost_gaze import lost_as_nan
 from gazeway.core.samples import blank_samples
 from gazeway.trackers.link import POLL_S
 
@@ -24,6 +25,8 @@ START_S = 10.0
 _VIDEO_SILENCE_S = _VIDEO_LAG_S = 3.0
 _RETRY_S = _LEAVE_S = 0.5
 _WRAP_TOLERANCE_S = 30.0
+# The app goes on sending gaze through a blink. Lids this close cover the pupil.
+_SHUT_MM = 2.0
 
 # The client's own gaze iterator ends at a length that it does not know.
 _LAYOUTS: dict[int, Any] = {
@@ -49,11 +52,14 @@ def gaze_sample(packet: RTSPData, ignore_worn: bool = False) -> Rows:
     fields = _LAYOUTS[len(packet.raw)].from_raw(packet)._asdict()
     sample = blank_samples(1)
     sample["device_time_s"] = packet.timestamp_unix_seconds
-    if fields["worn"] or ignore_worn:
-        sample["x_px"], sample["y_px"] = fields.get("x", math.nan), fields.get("y", math.nan)
-        for eye in ("left", "right"):
+    open_eyes = [
+        eye for eye in ("left", "right") if not fields.get(f"eyelid_aperture_{eye}", math.inf) < _SHUT_MM
+    ]
+    if open_eyes and (fields["worn"] or ignore_worn):
+        sample["x_px"], sample["y_px"] = lost_as_nan([fields.get(axis, math.nan) for axis in "xy"])
+        for eye in open_eyes:
             mono_px = fields.get(f"mono_{eye}_x", math.nan), fields.get(f"mono_{eye}_y", math.nan)
-            sample[f"{eye}_x_px"], sample[f"{eye}_y_px"] = fields.get(eye, mono_px)
+            sample[f"{eye}_x_px"], sample[f"{eye}_y_px"] = lost_as_nan(fields.get(eye, mono_px))
             if 0 < (diameter_mm := fields.get(f"pupil_diameter_{eye}", 0)) < math.inf:
                 sample[f"{eye}_pupil"] = diameter_mm
     return sample

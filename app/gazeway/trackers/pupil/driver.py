@@ -20,7 +20,7 @@ from gazeway.core.samples import TrackerInfo
 from gazeway.trackers.cameras import CameraFile, default_camera, file_camera, read_camera_file
 from gazeway.trackers.capture import Capture
 from gazeway.trackers.link import POLL_S, TIMEOUT_S, Link
-from gazeway.trackers.protocol import EMULATOR_NAME, Reading
+from gazeway.trackers.protocol import EMULATOR_NAME, Reading, SpoiledCalibrationError
 from gazeway.trackers.pupil.messages import PackedFrame, gaze_sample, unpack
 from gazeway.trackers.pupil.options import PupilOptions
 
@@ -36,6 +36,9 @@ _BATCH = 500
 # Less than the silence that raises the alarm, so that the last words of a Capture that quit do not count.
 _RECENT_S = 0.5
 _USUAL_SIZE_PX = 1280, 720
+
+# A calibration's stages, each with Capture's notice.
+_Stages = queue.SimpleQueue[tuple[str, dict[str, Any]]]
 
 
 class PupilTracker(Link):
@@ -61,7 +64,7 @@ class PupilTracker(Link):
         self._pupil_seen_s = -math.inf
         # A socket belongs to one thread, so `calibrate` talks to Capture through these.
         self._requests: deque[str] = deque()
-        self._stages: queue.SimpleQueue[tuple[str, dict[str, Any]]] = queue.SimpleQueue()
+        self._stages: _Stages | None = None
 
     def open(self) -> TrackerInfo:
         self._camera_file = read_camera_file(self._options.camera) if self._options.camera else None
@@ -85,30 +88,50 @@ class PupilTracker(Link):
         return None
 
     def calibrate(self, show_target: Callable[[Point], None], cancelled: Event) -> str:
-        self._stages = queue.SimpleQueue()
+        if self._trouble or self._closing.is_set():
+            raise GazewayError(self._trouble or f"{self.title} is not connected.")
+        stages = self._stages = queue.SimpleQueue()
         self._requests.append("C")
-        deadline_s = host_time_s() + _START_S
         try:
-            while not cancelled.is_set():
-                if self._trouble or self._closing.is_set():
-                    raise GazewayError(self._trouble or f"{self.title} is not connected.")
-                if host_time_s() > deadline_s:
-                    raise GazewayError(f"{self.title} gave no verdict. Look at its window, and try again.")
-                with suppress(queue.Empty):
-                    stage, notice = self._stages.get(timeout=POLL_S)
-                    if stage == "successful":
-                        return "Pupil Capture reports a successful calibration."
-                    if stage == "failed":
-                        reason = str(notice.get("reason", "It gave no reason")).rstrip(".")
-                        raise GazewayError(
-                            f"The calibration failed. {reason}. Check that both pupils are found "
-                            "and that the scene camera sees the whole screen, and try again."
-                        )
-                    deadline_s = math.inf if stage == "started" else host_time_s() + _VERDICT_S
+            return self._await_verdict(stages, cancelled)
         finally:
+            self._stages = None
             self._requests.clear()
-        self._requests.append("c")
-        raise GazewayError("The calibration was cancelled.")
+
+    def _await_verdict(self, stages: _Stages, cancelled: Event) -> str:
+        """Capture cannot abort. Told to stop, it fits what it has collected, so a verdict always follows."""
+        deadline_s, stage, cut_short = host_time_s() + _START_S, "asked", False
+        while host_time_s() < deadline_s and not self._closing.is_set():
+            if cancelled.is_set() and stage == "started" and not cut_short:
+                self._requests.append("c")
+                deadline_s, cut_short = host_time_s() + _VERDICT_S, True
+            try:
+                stage, notice = stages.get(timeout=POLL_S)
+            except queue.Empty:
+                continue
+            if stage == "successful" and cut_short:
+                raise SpoiledCalibrationError(
+                    "The calibration was cancelled, but Pupil Capture has replaced the earlier one with a "
+                    "fit to the few targets that it had seen. Calibrate again."
+                )
+            if stage == "successful":
+                return "Pupil Capture reports a successful calibration."
+            if stage == "failed" and cut_short:
+                raise GazewayError("The calibration was cancelled. Pupil Capture keeps the one that it had.")
+            if stage == "failed":
+                reason = str(notice.get("reason", "It gave no reason")).rstrip(".")
+                raise GazewayError(
+                    f"The calibration failed. {reason}. Check that both pupils are found "
+                    "and that the scene camera sees the whole screen, and try again."
+                )
+            if stage == "lost":
+                raise SpoiledCalibrationError(
+                    "The connection to Pupil Capture was lost during the calibration. "
+                    "Calibrate again when it is back."
+                )
+            deadline_s = math.inf if stage == "started" else host_time_s() + _VERDICT_S
+        error = GazewayError if stage == "asked" else SpoiledCalibrationError
+        raise error(f"{self.title} gave no verdict. Look at its window, and calibrate again.")
 
     def _connect(self) -> TrackerInfo:
         # ZeroMQ would wait in silence for a wrong name or a closed port.
@@ -142,7 +165,8 @@ class PupilTracker(Link):
             self._synchronise()
 
     def _disconnect(self) -> None:
-        self._stages.put(("failed", {"reason": "The connection to Pupil Capture was lost"}))
+        if stages := self._stages:
+            stages.put(("lost", {}))
         if self._context:
             self._context.destroy(linger=0)
         self._context = None
@@ -222,6 +246,9 @@ class PupilTracker(Link):
                 elif topic.startswith(b"pupil."):
                     self._pupil_seen_s = host_time_s()
                 elif (stage := topic.decode().removeprefix(_CALIBRATION)) in _STAGES:
-                    self._stages.put((stage, unpack(parts[0])))
+                    if stages := self._stages:
+                        stages.put((stage, unpack(parts[0])))
+                    elif stage == "successful":
+                        self._calibrated_elsewhere()
         if samples:
             self._deliver(np.concatenate(samples))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gazeway.core.arrays import Rows
 from gazeway.core.errors import GazewayError
+from gazeway.core.lost_gaze import lost_as_nan
 from gazeway.core.samples import blank_samples
 
 MAX_MAP_BYTES = 65_536
@@ -31,7 +32,7 @@ def unpack(payload: bytes) -> dict[Any, Any]:
 def gaze_sample(payload: bytes, size_px: tuple[int, int]) -> Rows:
     """One sample, however poor. Capture gives a position for an eye only where it used that eye alone."""
     gaze = unpack(payload)
-    x, y = map(float, gaze["norm_pos"])
+    x, y = lost_as_nan([float(share) for share in gaze["norm_pos"]])
     xy_px = x * size_px[0], (1 - y) * size_px[1]
     sample = blank_samples(1)
     sample["device_time_s"], sample["confidence"] = _finite(gaze["timestamp"]), _finite(gaze["confidence"])

@@ -89,8 +89,20 @@ class Bridge:
         self._calibration.discard_data(x, y)
         return False
 
-    def compute(self) -> str:
-        return str(self._calibration.compute_and_apply().status)
+    def compute(self) -> dict[str, int] | None:
+        """For each eye, the number of targets whose samples were used. None if the calibration failed."""
+        result, used = self._calibration.compute_and_apply(), self._sdk.VALIDITY_VALID_AND_USED
+        if result.status != self._sdk.CALIBRATION_STATUS_SUCCESS:
+            return None
+        # A point at 0, 0 was no target.
+        points = [point for point in result.calibration_points if any(point.position_on_display_area)]
+        return {
+            eye: sum(
+                any(getattr(sample, f"{eye}_eye").validity == used for sample in point.calibration_samples)
+                for point in points
+            )
+            for eye in ("left", "right")
+        }
 
     def leave(self) -> None:
         calibration, self._calibration = self._calibration, None
@@ -99,8 +111,8 @@ class Bridge:
 
     def keep(self) -> None:
         """Hand the parent the calibration, which a tracker may forget when its power goes."""
-        if data := self._tracker.retrieve_calibration_data():
-            self._send("calibration", data=base64.b64encode(data).decode())
+        data = self._tracker.retrieve_calibration_data() or b""
+        self._send("calibration", data=base64.b64encode(data).decode())
 
     def _do(self, job: Message) -> None:
         action, number = job.pop("do"), job.pop("id", None)

@@ -11,12 +11,13 @@ from typing import Any
 
 from gazeway.core.clock import Clock, host_time_s
 from gazeway.core.errors import GazewayError
+from gazeway.core.lost_gaze import lost_as_nan
 from gazeway.core.markers import Point
 from gazeway.core.samples import ClockOffset, TrackerInfo, blank_samples
 from gazeway.core.screen import Screen
 from gazeway.trackers.capture import Capture
 from gazeway.trackers.link import POLL_S, Link
-from gazeway.trackers.protocol import EMULATOR_NAME
+from gazeway.trackers.protocol import EMULATOR_NAME, SpoiledCalibrationError
 from gazeway.trackers.tobii.options import TobiiOptions
 from gazeway.trackers.tobii.process import SDK, BridgeProcess, bridge_command
 
@@ -28,11 +29,6 @@ _TRIP_INTERVAL_S, _TRIPS_KEPT, _FIRST_TRIPS = 0.25, 20, 8
 # The SDK's offset to the tracker is taken at once when it moves by more than this.
 _STEP_S = 0.002
 _TARGETS = ((0.5, 0.5), (0.1, 0.1), (0.9, 0.1), (0.9, 0.9), (0.1, 0.9))
-_VERDICTS = {
-    "calibration_status_success": "Both eyes are calibrated.",
-    "calibration_status_success_left_eye": "Only the left eye is calibrated.",
-    "calibration_status_success_right_eye": "Only the right eye is calibrated.",
-}
 
 
 class TobiiTracker(Link):
@@ -61,7 +57,7 @@ class TobiiTracker(Link):
         self._trips: deque[ClockOffset] = deque(maxlen=_TRIPS_KEPT)
         self._next_trip_s = self._system_ahead_s = -math.inf
         self._calibration: str | None = None
-        self._calibrating = False
+        self._calibrating = self._calibration_seen = False
         self._stream_error = ""
         self._replies: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self._request_ids = itertools.count(1)
@@ -72,23 +68,21 @@ class TobiiTracker(Link):
             raise GazewayError(f"{self.title} is not connected. {self.unreachable_advice}")
         self._calibrating = True
         try:
-            self._ask(bridge, "enter")
-            missed = sum(not self._collect(bridge, target, show_target, cancelled) for target in _TARGETS)
-            status = self._ask(bridge, "compute")
+            try:
+                self._ask(bridge, "enter")
+                for target in _TARGETS:
+                    self._collect(bridge, target, show_target, cancelled)
+                targets_used = self._ask(bridge, "compute")
+            finally:
+                bridge.send("leave")
+            self._ask(bridge, "keep")
         finally:
-            bridge.send("leave")
             self._calibrating = False
-        if status not in _VERDICTS:
-            raise GazewayError(
-                "The calibration failed, as the tracker saw too little of the eyes. "
-                "Check the participant's position, and calibrate again."
-            )
-        bridge.send("keep")
-        return _VERDICTS[status] + (f" {missed} of {len(_TARGETS)} targets gave no data." if missed else "")
+        return _verdict(targets_used)
 
     def _collect(
         self, bridge: BridgeProcess, target: Point, show_target: Callable[[Point], None], cancelled: Event
-    ) -> bool:
+    ) -> None:
         x, y = target
         show_target((x * self._screen.width_px, y * self._screen.height_px))
         # A blink may spoil the first try.
@@ -96,8 +90,7 @@ class TobiiTracker(Link):
             if cancelled.wait(self.settle_s):
                 raise GazewayError("The calibration was cancelled. The tracker keeps the one that it had.")
             if self._ask(bridge, "collect", x=x, y=y):
-                return True
-        return False
+                return
 
     def _ask(self, bridge: BridgeProcess, do: str, **fields: object) -> Any:
         number, deadline_s = next(self._request_ids), host_time_s() + _ANSWER_S
@@ -120,7 +113,7 @@ class TobiiTracker(Link):
     def _connect(self) -> TrackerInfo:
         bridge = self._bridge = BridgeProcess(bridge_command(self._options.python), self._clock)
         self._trips.clear()
-        self._stream_error = ""
+        self._stream_error, self._calibration_seen = "", False
         for _ in range(_FIRST_TRIPS):
             bridge.send("time", sent_s=self._clock())
             self._await("time", _ANSWER_S if self._trips else _START_S)
@@ -187,7 +180,9 @@ class TobiiTracker(Link):
             case "reply":
                 self._replies.put(message)
             case "calibration":
-                self._calibration = message["data"]
+                if self._calibration_seen and not self._calibrating and message["data"] != self._calibration:
+                    self._calibrated_elsewhere()
+                self._calibration, self._calibration_seen = message["data"], True
             case "trouble":
                 self._stream_error = f" Its SDK says: {message['text'][:200]}"
                 self._skip(self._stream_error.strip())
@@ -197,8 +192,7 @@ class TobiiTracker(Link):
         for eye in ("left", "right"):
             x, y, seen, pupil_mm, pupil_seen = map(float, gaze[eye])
             if seen:
-                samples[f"{eye}_x_px"] = x * self._screen.width_px
-                samples[f"{eye}_y_px"] = y * self._screen.height_px
+                samples[f"{eye}_x_px"], samples[f"{eye}_y_px"] = lost_as_nan((x, y)) * self._screen.size_px
             if pupil_seen:
                 samples[f"{eye}_pupil"] = pupil_mm
         device_s, system_s = int(gaze["device_us"]) / 1e6, int(gaze["system_us"]) / 1e6
@@ -231,3 +225,20 @@ class TobiiTracker(Link):
             case "lost":
                 return f"{self.title} has lost its connection. {self.unreachable_advice}"
         return f"{self.title} cannot be opened ({message['text']}). {self.unreachable_advice}"
+
+
+def _verdict(targets_used: dict[str, int] | None) -> str:
+    """The SDK says "success" even if one eye was never seen, so each eye is judged by its targets."""
+    if targets_used is None or not any(targets_used.values()):
+        raise (GazewayError if targets_used is None else SpoiledCalibrationError)(
+            "The calibration failed, as the tracker saw too little of the eyes. "
+            "Check the participant's position, and calibrate again."
+        )
+    left, right, count = targets_used["left"], targets_used["right"], len(_TARGETS)
+    if left == right:
+        return "Both eyes are calibrated." + f" {count - left} of {count} targets gave no data." * (
+            left < count
+        )
+    if left and right:
+        return f"The left eye is calibrated at {left} of {count} targets, and the right eye at {right}."
+    return f"Only the {'left' if left else 'right'} eye is calibrated, at {left or right} of {count} targets."
