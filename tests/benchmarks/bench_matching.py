@@ -58,9 +58,8 @@ def against_hmmlearn(path):
     lines, ids = roads.geometries[first], roads.ids[first]
     ends = shapely.get_coordinates(shapely.get_point(lines[:, None], [0, -1]))
     nodes = np.unique(ends, axis=0, return_inverse=True)[1].reshape(-1, 2)
-    scene = whole_scene(
-        Network(lines, nodes, ids, ids, ids, ids, np.zeros(len(ids)), np.ones(len(ids), bool))
-    )
+    zeros, rows = np.zeros(len(ids)), np.arange(len(ids))
+    scene = whole_scene(Network(lines, nodes, ids, ids, ids, ids, zeros, zeros == 0, ids, rows, zeros + 1))
     parameters, xy_px = HmmParameters(radius_px=10_000), looks_px(scene, 100)
 
     dense = GivenEmissions(len(lines))

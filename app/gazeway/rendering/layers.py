@@ -16,11 +16,10 @@ from gazeway.rendering.palette import Palette, RoadSymbol
 from gazeway.rendering.shapes import area_paths, line_paths, parts_on_screen, point_positions
 from gazeway.stimuli.labels import RAISED_PX, label_sizes_px, lay_out_labels
 from gazeway.stimuli.maps import Layer
+from gazeway.stimuli.widths import TRAMWAYS, line_width_px
 
 # Narrower than this, a road has no room for a fill between its casings.
 _NARROWEST_CASED_PX = 2.1
-_WATERWAY_WIDTHS_PX = {"river": 8.0, "canal": 6.0, "ditch": 1.5, "drain": 1.5}
-_TRAMWAYS = ("tram", "light_rail", "subway")
 _MOST_LARGE_MARKS = 200
 
 
@@ -126,9 +125,9 @@ class LayerPainter:
     def _railways(self, layer: Layer) -> None:
         color = layer.color or self.palette.railway
         for name, parts_px in self._classes(layer):
-            width_px = layer.width_px or max(self._width_px(0.8 if name in _TRAMWAYS else 2.2), 0.8)
+            width_px = layer.width_px or max(self._width_px(line_width_px("railways", name)), 0.8)
             self._shapes(parts_px, self.palette.building, color, pen(color, width_px))
-            if width_px >= 1.5 and name not in _TRAMWAYS:
+            if width_px >= 1.5 and name not in TRAMWAYS:
                 self._draw(line_paths(parts_px), pen("#ffffff", width_px / 2, (3 * width_px, 3 * width_px)))
 
     def _water(self, layer: Layer) -> None:
@@ -139,7 +138,7 @@ class LayerPainter:
         # Shores first and water last, so that no line crosses a lake or a seam between two polygons.
         self._draw(areas, pen(shore, 2))
         for name, alike_px in self._classes(layer):
-            width_px = layer.width_px or max(self._width_px(_WATERWAY_WIDTHS_PX.get(name, 3)), 1)
+            width_px = layer.width_px or max(self._width_px(line_width_px("water", name)), 1)
             self._draw(line_paths(alike_px), pen(layer.color or shore, width_px))
         self._draw(areas, pen(color, 0.5), color)
         self._dots(parts_px, shore)
@@ -160,7 +159,7 @@ class LayerPainter:
     def _plain(self, layer: Layer) -> None:
         color = layer.color or self.palette.ink
         parts_px, _ = parts_on_screen(layer.geometries, self.view)
-        line = pen(color, layer.width_px or 2 * self.symbol_scale)
+        line = pen(color, layer.width_px or line_width_px("plain") * self.symbol_scale)
         edge = pen(_darker(color), layer.width_px or 1)
         self._draw(area_paths(parts_px), edge, layer.color or self.palette.landuse[""])
         self._draw(line_paths(parts_px), line)

@@ -1,7 +1,9 @@
-"""Colours and widths, by OpenStreetMap's class names. None is red: that is kept for the route."""
+"""The map's colours, by OpenStreetMap's class names. None is red: that is kept for the route."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+
+from gazeway.stimuli.widths import PATHS, line_width_px
 
 
 @dataclass(frozen=True)
@@ -38,25 +40,27 @@ def road_symbols(
 ) -> dict[str, RoadSymbol]:
     """The road hierarchy in the given colours. Each pair is a fill and its casing."""
     street = "#ffffff", casing
-    paths = ("footway", "path", "cycleway", "bridleway", "steps", "track", "corridor", "platform", "trail")
-    return {
-        **dict.fromkeys(paths, RoadSymbol(0, 1.1, path, None)),
-        "service": RoadSymbol(1, 3.2, *street),
-        "pedestrian": RoadSymbol(2, 5, "#f4f3f6", casing),
-        "living_street": RoadSymbol(3, 6, *street),
-        "": RoadSymbol(4, 7.5, *street),
-        # Slip roads pass under the roads that they join.
-        "tertiary_link": RoadSymbol(5, 6, *street),
-        "secondary_link": RoadSymbol(6, 6, *secondary),
-        "primary_link": RoadSymbol(7, 6.5, *primary),
-        "trunk_link": RoadSymbol(8, 6.5, *motorway),
-        "motorway_link": RoadSymbol(9, 7, *motorway),
-        "tertiary": RoadSymbol(10, 9.5, *street),
-        "secondary": RoadSymbol(11, 10.5, *secondary, main=True),
-        "primary": RoadSymbol(12, 11.5, *primary, main=True),
-        "trunk": RoadSymbol(13, 11, *motorway, main=True),
-        # One carriageway: a motorway is mapped as two.
-        "motorway": RoadSymbol(14, 10, *motorway, main=True),
+    # In the order of drawing: slip roads pass under the roads that they join.
+    colors: dict[str, tuple[str, str | None]] = {
+        "service": street,
+        "pedestrian": ("#f4f3f6", casing),
+        "living_street": street,
+        "": street,
+        "tertiary_link": street,
+        "secondary_link": secondary,
+        "primary_link": primary,
+        "trunk_link": motorway,
+        "motorway_link": motorway,
+        "tertiary": street,
+        "secondary": secondary,
+        "primary": primary,
+        "trunk": motorway,
+        "motorway": motorway,
+    }
+    main = ("secondary", "primary", "trunk", "motorway")
+    return {name: RoadSymbol(0, line_width_px("roads", name), path, None) for name in PATHS} | {
+        name: RoadSymbol(rank, line_width_px("roads", name), *pair, main=name in main)
+        for rank, (name, pair) in enumerate(colors.items(), 1)
     }
 
 

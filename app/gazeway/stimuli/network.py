@@ -1,9 +1,10 @@
 """What gaze can be matched to on a map: the road graph, and the features beside it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import shapely
@@ -14,8 +15,12 @@ from shapely.ops import substring
 
 from gazeway.core.arrays import Bools, Floats, Ints, Objects
 from gazeway.core.errors import GazewayError
+from gazeway.stimuli.extents import centre, main_extent
 from gazeway.stimuli.labels import label_sizes_px
 from gazeway.stimuli.maps import Layer, Route
+from gazeway.stimuli.projections import ground_scale
+from gazeway.stimuli.streets import DEFAULT_STREETS, RoadLines, StreetParameters, group_streets, numbered
+from gazeway.stimuli.widths import line_width_px
 
 # As a share of the largest coordinate, this is a few millimetres in degrees and national grids alike.
 _SAME_VERTEX = 1e-9
@@ -40,6 +45,11 @@ class Network:
     label_px: Floats  # the size of its name's lettering, or 0 if the map does not write it
     # The lines that gaze may follow. A river or a railway beside the roads is not one of them.
     is_line: Bools
+    classes: Objects
+    feature_rows: Ints  # the feature's row in its layer
+    width_px: Floats  # how boldly a line is drawn where a pixel is a metre; 0 for a point or an area
+    crs_wkt: str | None = None  # None if the units are metres
+    streets: StreetParameters = DEFAULT_STREETS
 
     def __len__(self) -> int:
         return len(self.segments)
@@ -48,26 +58,64 @@ class Network:
     def lines(self) -> "Network":
         """The graph alone. Its rows keep their numbers."""
         count = self.is_line.sum()
-        return Network(*(getattr(self, column.name)[:count] for column in fields(self)))
+        columns: dict[str, Any] = {
+            column.name: values[:count]
+            for column in fields(self)
+            if isinstance(values := getattr(self, column.name), np.ndarray)
+        }
+        return replace(self, **columns)
+
+    @cached_property
+    def street(self) -> Ints:
+        """A number that the rows of one street share, named or not: the row of one of them.
+
+        What is no road shares it only with the other rows of its feature.
+        """
+        feature = numbered(self.layers + "\n" + self.feature_ids)[0]
+        street = np.unique(feature, return_index=True)[1][feature]
+        rows = np.flatnonzero(self._is_road & self.is_line)
+        if len(rows):
+            lines = self.segments[rows]
+            m_per_unit = ground_scale(self.crs_wkt, centre(main_extent(lines))) if self.crs_wkt else (1, 1)
+            lines_m = shapely.transform(lines, lambda xy_map: xy_map * m_per_unit)
+            roads = RoadLines(lines_m, self.nodes[rows], self.names[rows], self.classes[rows])
+            street[rows] = rows[group_streets(roads, self.streets.beside_m)]
+        # A square that is mapped as an area belongs to the street of its name.
+        by_name: dict[str, int] = {}
+        for row in np.flatnonzero(self._is_road & (self.names != "")):
+            street[row] = by_name.setdefault(self.names[row], street[row])
+        return np.asarray(street)
+
+    @cached_property
+    def street_names(self) -> Objects:
+        """The name of each row's street, or "" if it has none or the row is no road."""
+        return np.where(self._is_road, self.names[self.street], "")
+
+    @cached_property
+    def _is_road(self) -> Bools:
+        return np.asarray((self.styles == "roads") | (self.is_line & (self.styles == "plain")))
 
 
-def build_network(layers: Sequence[Layer]) -> Network:
-    """From the matched layers. Lines that can be followed are joined where they share a vertex.
+def build_network(
+    layers: Sequence[Layer], crs_wkt: str | None = None, streets: StreetParameters = DEFAULT_STREETS
+) -> Network:
+    """The network of the matched layers. Lines that can be followed are joined where they share a vertex.
 
     A stretch that is stored more than once belongs to the first feature that has it.
     """
-    matched = [layer for layer in layers if layer.matched]
     features = [
         np.column_stack(
             [
-                *(layer.geometries, layer.ids, layer.names, label_sizes_px(layer)),
+                *(layer.geometries, layer.ids, layer.names, layer.classes, np.arange(len(layer))),
+                *(label_sizes_px(layer), _widths_px(layer)),
                 np.tile(np.array([layer.name, layer.style, layer.followed], object), (len(layer), 1)),
             ]
         )
-        for layer in matched
+        for layer in layers
+        if layer.matched
     ]
-    geometries, ids, names, label_px, layer_names, styles, followed = np.concatenate(
-        [np.empty((0, 7), object), *features]
+    geometries, ids, names, classes, rows, label_px, width_px, layer_names, styles, followed = np.concatenate(
+        [np.empty((0, 10), object), *features]
     ).T
     followed = followed.astype(bool)
 
@@ -83,9 +131,26 @@ def build_network(layers: Sequence[Layer]) -> Network:
     parts.append((others, node_count + np.arange(len(others)).repeat(2).reshape(-1, 2), feature))
 
     segments, nodes, feature = map(np.concatenate, zip(*parts, strict=True))
-    is_line = np.arange(len(segments)) < len(segments) - len(others)
-    ids, names, layer_names, styles = (column[feature] for column in (ids, names, layer_names, styles))
-    return Network(segments, nodes, ids, names, layer_names, styles, label_px[feature].astype(float), is_line)
+    return Network(
+        segments=segments,
+        nodes=nodes,
+        feature_ids=ids[feature],
+        names=names[feature],
+        layers=layer_names[feature],
+        styles=styles[feature],
+        label_px=label_px[feature].astype(float),
+        is_line=np.arange(len(segments)) < len(segments) - len(others),
+        classes=classes[feature],
+        feature_rows=rows[feature].astype(np.int64),
+        width_px=width_px[feature].astype(float) * (shapely.get_dimensions(segments) == 1),
+        crs_wkt=crs_wkt,
+        streets=streets,
+    )
+
+
+def _widths_px(layer: Layer) -> Floats:
+    kind, kinds = numbered(layer.classes)
+    return np.array([layer.width_px or line_width_px(layer.style, name) for name in kinds], float)[kind]
 
 
 def _beside_the_graph(geometries: Objects, followed: Bools) -> tuple[Objects, Ints]:

@@ -102,16 +102,26 @@ def local_crs(box: Box, crs: CRS) -> CRS:
     return CRS("EPSG:8857")  # Equal Earth
 
 
-@lru_cache(maxsize=256)
 def ground_m_per_unit(crs: CRS | str, xy_map: tuple[float, float]) -> float:
     """Metres on the ground for one unit along x: 0.3048 for feet, the latitude's cosine in Web Mercator.
 
     NaN where that is no place on Earth.
     """
-    crs, (x, y) = CRS(crs), xy_map
+    return _ground_m(crs, xy_map, (1, 0))
+
+
+def ground_scale(crs: CRS | str, xy_map: tuple[float, float]) -> tuple[float, float]:
+    """Metres on the ground for one unit along x and along y. Beside the Earth, a unit counts as a metre."""
+    scale = _ground_m(crs, xy_map, (1, 0)), _ground_m(crs, xy_map, (0, 1))
+    return scale if all(0 < metres < np.inf for metres in scale) else (1.0, 1.0)
+
+
+@lru_cache(maxsize=256)
+def _ground_m(crs: CRS | str, xy_map: tuple[float, float], step_map: tuple[float, float]) -> float:
+    crs = CRS(crs)
     if (ellipsoid := crs.get_geod()) is None:
         return np.nan
     # Degrees whatever the datum's own angular unit is.
     degrees = GeographicCRS(datum=crs.datum)
-    lon, lat = project_points(np.array([(x - 0.5, y), (x + 0.5, y)]), crs, degrees).T
+    lon, lat = project_points(xy_map + np.outer([-0.5, 0.5], step_map), crs, degrees).T
     return float(ellipsoid.line_length(lon, lat))
