@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
-from gazeway.experiment.definition import ExperimentConfig, Table
+from gazeway.experiment.definition import ExperimentConfig, StimulusConfig, Table
 from gazeway.experiment.loading import load_experiment, prepare_stimuli
 from gazeway.experiment.ordering import plan_session
 from gazeway.fixations.methods import DETECTORS
@@ -34,11 +34,15 @@ def test_the_manuals_examples_run(tmp_path):
         experiment = load_experiment(write_experiment(tmp_path, example))
         stimuli = prepare_stimuli(experiment, Screen())
         shown.append([stimuli[trial.stimulus].name for trial in plan_session(experiment, 2).trials])
-    assert shown == [["town"], ["warm-up", "thin", "warm-up"], ["town"], ["town"], ["gifts"]]
+    assert shown == [["town"], ["warm-up", "thin", "warm-up"], ["town"], ["town"], ["town"], ["gifts"]]
 
 
 def test_the_manual_names_every_key():
-    keys = {key for table in Table.__subclasses__() for key in table.model_fields}
+    keys = {
+        key
+        for table in [*Table.__subclasses__(), *StimulusConfig.__subclasses__()]
+        for key in table.model_fields
+    }
     assert {key for key in keys if f"`{key}`" not in MANUAL} == set()
 
 

@@ -1,7 +1,7 @@
 """The keys of an experiment file. docs/experiments.md says what each means."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -9,6 +9,9 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PositiveInt,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     field_validator,
     model_validator,
 )
@@ -16,6 +19,7 @@ from pydantic_core import PydanticCustomError
 
 from gazeway.core.errors import suggest
 from gazeway.core.plan import Task
+from gazeway.stimuli.aois import MAX_AOIS, MAX_POINTS, Shape
 from gazeway.stimuli.maps import Style
 
 MAX_TRIALS = 2000
@@ -49,6 +53,12 @@ def _unquoted(value: object) -> object:
     return float(str(value)) if is_plain else value
 
 
+def _attribute(value: object) -> float | str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise _fault("An attribute is a number, or text in quotes.")
+    return value if isinstance(value, str) else float(value)
+
+
 def _numbers(*names: str) -> BeforeValidator:
     def check(value: object) -> object:
         if not isinstance(value, list | tuple) or len(value) != len(names):
@@ -78,10 +88,50 @@ Bounds = Annotated[tuple[Number, Number, Number, Number], _numbers("xmin", "ymin
 class Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    @field_validator("order", "task", "until", "fixations", "style", mode="before", check_fields=False)
+    @field_validator(
+        "order", "task", "until", "fixations", "style", "shape", "frame", mode="before", check_fields=False
+    )
     @classmethod
     def _in_any_case(cls, word: object) -> object:
         return word.strip().lower() if isinstance(word, str) else word
+
+
+class AOIConfig(Table):
+    name: Name
+    box: (
+        Annotated[tuple[Number, Number, Number, Number], _numbers("left", "top", "right", "bottom")] | None
+    ) = None
+    points: Annotated[list[Point], Field(min_length=3, max_length=MAX_POINTS)] | None = None
+    shape: Shape | None = None
+    group: Annotated[str, Field(max_length=200)] = ""
+    frame: Literal["screen", "picture"] | None = None
+    crs: str | None = None
+    screen_px: Annotated[tuple[PositiveInt, PositiveInt], _numbers("width", "height")] | None = None
+    attributes: Annotated[dict[str, Annotated[Any, AfterValidator(_attribute)]], Field(max_length=200)] = {}
+
+    @model_validator(mode="after")
+    def _one_outline(self) -> Self:
+        if (self.box is None) == (self.points is None):
+            raise _fault('Give an AOI either a "box", or the "points" of a polygon.')
+        if self.shape and (self.shape == "polygon") != bool(self.points):
+            raise _fault('A polygon takes "points", and a rectangle or an ellipse takes a "box".')
+        if self.crs and self.frame:
+            raise _fault('"crs" fixes an AOI to the ground. Remove either it or "frame".')
+        return self
+
+
+def _file_or_list(value: Any, as_list: ValidatorFunctionWrapHandler) -> Any:
+    if isinstance(value, str) and value:
+        return with_slashes(value)
+    return as_list([value] if isinstance(value, dict) else value)
+
+
+class StimulusConfig(Table):
+    # A table's path, or the AOIs themselves. A union would add its members to the place of a mistake.
+    if TYPE_CHECKING:
+        aois: str | list[AOIConfig] = []
+    else:
+        aois: Annotated[list[AOIConfig], Field(max_length=MAX_AOIS), WrapValidator(_file_or_list)] = []
 
 
 class LayerConfig(Table):
@@ -151,7 +201,7 @@ def _switch(value: object) -> object:
     return value
 
 
-class MapKeys(Table):
+class MapKeys(StimulusConfig):
     layers: Annotated[
         list[Annotated[LayerConfig, _short_for("path")]], _one_or_more, Field(min_length=1, max_length=50)
     ]
@@ -175,13 +225,13 @@ class MapKeys(Table):
         return self
 
 
-class CatalogConfig(Table):
+class CatalogConfig(StimulusConfig):
     products: FilePath
     pictures: FilePath | None = None
     title: Annotated[str, Field(max_length=200)] = ""
 
 
-class PictureConfig(Table):
+class PictureConfig(StimulusConfig):
     path: FilePath
 
 
@@ -291,6 +341,7 @@ _TABLES: dict[Any, type[Table]] = {
     "maps": MapKeys,
     "catalogs": CatalogConfig,
     "pictures": PictureConfig,
+    "aois": AOIConfig,
     "layers": LayerConfig,
     "raster": RasterConfig,
     "route": RouteKeys,
@@ -311,6 +362,8 @@ def unknown_key(place: tuple[str | int, ...]) -> str:
         table = _TABLES[parents[0] if parents[0] in STIMULUS_KINDS and len(parents) == 2 else parents[-1]]
     if key == "phases" and table in (MapKeys, CatalogConfig, PictureConfig):
         return '"phases" do not belong here. Give them to a trial or a block, or at the top of the file.'
+    if key == "aois":
+        return '"aois" do not belong here. Give them to a stimulus, such as under its [pictures.NAME].'
     if key == "pan_zoom":
         return '"pan_zoom" does not belong here. Give it to a map, under its [maps.NAME].'
     if key in ExperimentConfig.model_fields:

@@ -16,6 +16,7 @@ from gazeway.core.screen import Screen
 from gazeway.core.view import Box
 from gazeway.experiment.definition import STIMULUS_KINDS, with_slashes
 from gazeway.experiment.loading import (
+    MAX_BYTES,
     Experiment,
     check_keys,
     parse_experiment,
@@ -29,6 +30,7 @@ from gazeway.stimuli.displays import Stimulus
 
 TEMPLATES = "road-inspection", "catalog-browsing"
 _MOST_STEPS = 500
+_FILE_KEYS = "path", "products", "pictures", "aois"
 
 
 class ChangedOnDisk(GazewayError):
@@ -127,6 +129,11 @@ class Draft:
             return
         with self.step(typing_at):
             text = rewritten(self.text, self._state.values, values)
+            if len(text.encode()) > max(MAX_BYTES, len(self.text.encode())):
+                raise GazewayError(
+                    f"The study's file would grow past {MAX_BYTES // 1000} kB. Keep many AOIs in a table "
+                    "of their own, or split the study."
+                )
             self._state = _State(with_comments_of(self.text, text) if moving else text, values, self.folder)
 
     @contextmanager
@@ -235,13 +242,14 @@ def named_files(values: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
 
     def search(value: Any) -> Iterator[tuple[dict[str, Any], str]]:
         if isinstance(value, dict):
-            yield from ((value, k) for k in ("path", "products", "pictures") if isinstance(value.get(k), str))
-            value = list(value.values())
+            yield from ((value, key) for key in _FILE_KEYS if isinstance(value.get(key), str))
+            value = [each for key, each in value.items() if key != "attributes"]
         for each in value if isinstance(value, list) else ():
             yield from search(each)
 
     for kind in STIMULUS_KINDS:
-        yield from search(values.get(kind))
+        stimuli = values.get(kind)
+        yield from search(list(stimuli.values()) if isinstance(stimuli, dict) else stimuli)
 
 
 def _moved(state: _State, folder: Path, *, absolute_too: bool = False) -> _State:

@@ -73,6 +73,7 @@ def prepare_stimuli(
 
     `check_catalog` raises for what only drawing can tell, and is reported with the other mistakes.
     """
+    from gazeway.experiment.aois import with_aois
     from gazeway.experiment.catalogs import build_catalog
     from gazeway.experiment.maps import MapBuilder  # loads GDAL and PROJ
 
@@ -101,6 +102,8 @@ def prepare_stimuli(
                     mistakes += [Mistake((*place, *mistake.place), str(mistake)) for mistake in missing]
                 else:
                     stimuli[name] = maps.build(name, keys)
+                if keys.aois and name in stimuli:
+                    stimuli[name] = with_aois(stimuli[name], keys.aois, folder, screen)
         except Mistake as mistake:
             mistakes.append(mistake)
     if mistakes:

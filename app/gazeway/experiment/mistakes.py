@@ -112,7 +112,7 @@ def in_words(place: Place) -> str:
     words: list[str] = []
     for part in place:
         if isinstance(part, int):
-            words[-1] = f"{words[-1].removesuffix('s')} {part + 1}"
+            words[-1] = f"{words[-1].removesuffix('s').replace('aoi', 'AOI')} {part + 1}"
         elif len(words) == 1 and words[0] in STIMULUS_KINDS:
             words = [f'{words[0].removesuffix("s")} "{part}"']
         else:

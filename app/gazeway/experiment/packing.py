@@ -62,7 +62,9 @@ def _gather(draft: Draft) -> tuple[Draft, dict[Path, Path]]:
         pictures = found(catalog["pictures"]) if "pictures" in catalog else table.parent
         catalog["products"] = shelf.put(table, [table])
         catalog["pictures"] = shelf.put(pictures, picture_files(table, pictures))
-    for keys, key in named_files({**values, "catalogs": None}):
+    for keys, key in named_files(values):
+        if key in ("products", "pictures"):
+            continue
         source = found(keys[key])
         inside = [each for each in source.rglob("*") if each.is_file()]
         keys[key] = shelf.put(source, inside if source.is_dir() else [source, *companions(source)])

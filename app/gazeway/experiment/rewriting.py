@@ -31,7 +31,12 @@ _TEXT_OR_COMMENT = re.compile(
 def in_full(value: Any, place: Place = ()) -> Any:
     """A copy with the short forms written out: layers = "a.shp" is [{"path": "a.shp"}]."""
     is_stimulus = len(place) == 2 and place[0] in STIMULUS_KINDS
-    key = None if is_stimulus else next((part for part in reversed(place) if isinstance(part, str)), None)
+    is_aoi = place[2:3] == ("aois",)
+    key = (
+        None
+        if is_stimulus or is_aoi
+        else next((part for part in reversed(place) if isinstance(part, str)), None)
+    )
     if key in _LISTS and place[-1] == key and isinstance(value, str | dict):
         value = [value]
     elif isinstance(value, str) and key in _SHORT_FOR:
