@@ -16,7 +16,7 @@ from gazeway.core.arrays import Bools, Floats
 from gazeway.core.gaze import Fixations
 from gazeway.core.parameters import Parameters
 from gazeway.matching.evidence import Evidence, targets_of
-from gazeway.matching.scene import UNMATCHED, Matches, Scene
+from gazeway.matching.scene import MOST_CANDIDATES, UNMATCHED, Matches, Scene
 from gazeway.matching.viewing import Viewing
 
 # The mean length of a round Gaussian error, in standard deviations.
@@ -78,8 +78,18 @@ def likeliest_features(
             if len(ranked):
                 found.segment[index], found.confidence[index] = each.rows[ranked[0]], chances[ranked[0]]
                 found.runner_up[index] = each.rows[ranked[1]] if len(ranked) > 1 else UNMATCHED
+                kept = ranked[:MOST_CANDIDATES]
+                found.candidates[index, : len(kept)] = each.rows[kept]
+                found.probabilities[index, : len(kept)] = chances[kept]
     tied = scene.matches(xy_px, found.segment, viewing)
-    return replace(tied, confidence=found.confidence, runner_up=found.runner_up)
+    return replace(
+        tied,
+        confidence=found.confidence,
+        street_confidence=found.confidence,
+        runner_up=found.runner_up,
+        candidates=found.candidates,
+        probabilities=found.probabilities,
+    )
 
 
 def _gather(

@@ -16,6 +16,7 @@ from gazeway.matching.viewing import Viewing
 from gazeway.stimuli.network import Network
 
 UNMATCHED = -1
+MOST_CANDIDATES = 24
 # Past this, a position is a tracker's code for lost gaze and not a place.
 _FARTHEST_PX = 1e6
 # Distances are rounded, so that float noise neither breaks a tie nor tips a fixation over a radius.
@@ -35,6 +36,10 @@ class Matches:
     corrected_px: Floats  # (n, 2): on the screen, without the tracker's estimated error; or NaN
     rival: Bools  # part of a stretch that has a rival explanation
     way_px: Objects  # the LineString followed since the previous fixation, in the scene's pixels, or None
+    street_segment: Ints  # a row that stands for the street with the highest summed probability, or -1
+    street_confidence: Floats  # that probability, or NaN
+    candidates: Ints  # (n, MOST_CANDIDATES): rows that may have been looked at, then -1
+    probabilities: Floats  # of each candidate. What is missing from 1 went to no feature
 
     @classmethod
     def none(cls, count: int) -> "Matches":
@@ -48,6 +53,10 @@ class Matches:
             corrected_px=np.full((count, 2), np.nan),
             rival=np.zeros(count, bool),
             way_px=np.full(count, None, object),
+            street_segment=np.full(count, UNMATCHED),
+            street_confidence=np.full(count, np.nan),
+            candidates=np.full((count, MOST_CANDIDATES), UNMATCHED),
+            probabilities=np.zeros((count, MOST_CANDIDATES)),
         )
 
     def __len__(self) -> int:
@@ -56,6 +65,12 @@ class Matches:
     @property
     def matched(self) -> Bools:
         return np.asarray(self.segment != UNMATCHED)
+
+    @property
+    def weighted(self) -> tuple[Ints, Ints, Floats]:
+        """Every candidate in flat arrays: its fixation, its row of the network and its probability."""
+        fixation, rank = np.nonzero(self.candidates != UNMATCHED)
+        return fixation, self.candidates[fixation, rank], self.probabilities[fixation, rank]
 
     def pick(self, per_segment: Objects) -> Objects:
         """For each fixation, its segment's text (such as `network.feature_ids`), or "" if it has none."""
@@ -185,6 +200,8 @@ class Scene:
         matches.distance_px[matched] = self.distances_px(in_scene_px, rows) * viewing.zoom[matched]
         ties = shapely.shortest_line(self.segments_px[rows], shapely.points(in_scene_px))
         matches.point_px[matched] = shapely.get_coordinates(ties)[::2]
+        matches.street_segment[:] = matches.candidates[:, 0] = segments
+        matches.probabilities[:, 0] = matched
         return matches
 
     @cached_property

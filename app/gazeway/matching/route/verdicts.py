@@ -110,4 +110,10 @@ def matches_of(scene: Scene, xy_px: Floats, viewing: Viewing, verdicts: Sequence
         known.segment[away] = places_at(scene, known.corrected_px[away], viewing[away])
         known.confidence[away & known.matched] *= _PLACE_CONFIDENCE
     tied = scene.matches(xy_px, known.segment, viewing)
-    return replace(known, distance_px=tied.distance_px, point_px=tied.point_px)
+    return replace(
+        tied,
+        confidence=known.confidence,
+        street_confidence=known.confidence,
+        runner_up=known.runner_up,
+        corrected_px=known.corrected_px,
+    )
