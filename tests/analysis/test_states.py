@@ -70,7 +70,8 @@ def test_copies_of_a_session_change_nothing(folder):
     (folder / "damaged.h5").write_text("no session")
     study = gazeway.analyze_states(folder, states=QUICK)
     pd.testing.assert_frame_equal(gazeway.table(study, "accuracy"), before)
-    assert [note.split(".h5")[0] for note in study.notes] == ["damaged", "P09 - Copy", "results"]
+    left_out = [note.split(".h5")[0] for note in study.notes if "left out" in note]
+    assert left_out == ["damaged", "P09 - Copy", "results"]
 
 
 def test_two_sessions_of_one_person_are_held_out_together(folder, tmp_path):

@@ -160,7 +160,7 @@ def test_not_stopping_keeps_a_half_typed_note(desk, study):
 
 def test_the_last_page_judges_by_the_limits_of_the_folder_s_study(desk, study, monkeypatch):
     monkeypatch.setattr(
-        "gazeway.analysis.gaze.quality._reason", lambda _, __, limits: f"{limits.max_gap_ms:g}"
+        "gazeway.analysis.gaze.quality._reason", lambda _, __, limits, *___: f"{limits.max_gap_ms:g}"
     )
     desk.out.mkdir()
     (desk.out / "study.toml").write_text("[parameters.quality]\nmax_gap_ms = 123\n")

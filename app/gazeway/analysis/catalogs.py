@@ -53,7 +53,9 @@ def analyze_catalog(common: TrialResult, catalog: CatalogStimulus, settings: Set
             find_looks(fixations, catalog, screen, *span_ms, parameters.margin_deg)
             for fixations, span_ms in zip(common.by_phase, spans_ms, strict=True)
         ),
-        patterns=tuple(find_patterns(common.gaze, catalog, screen, *span, parameters) for span in spans_ms),
+        patterns=tuple(
+            find_patterns(common.gaze.on_screen, catalog, screen, *span, parameters) for span in spans_ms
+        ),
         choices=_choices(common.trial, catalog),
     )
 

@@ -12,13 +12,14 @@ from scipy.stats import t as student_t
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.results import analyze_trial
 from gazeway.analysis.settings import QUALITY, Settings
-from gazeway.analysis.study.inclusion import counted_trials, fingerprint
+from gazeway.analysis.study.inclusion import Entry, Roll, entry_of
+from gazeway.analysis.study.workers import Fault
 from gazeway.core.errors import GazewayError
-from gazeway.core.text import folded
 from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.hmm import HmmParameters
 from gazeway.matching.learning import LEARNED, Following, learn_hmm
 from gazeway.matching.scene import Scene
+from gazeway.sessions.model import Header
 from gazeway.sessions.reader import read_session
 
 MOST_FOLDS = 5
@@ -26,13 +27,9 @@ MOST_FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class _Read:
-    path: Path
-    participant: str
-    simulated: bool
-    detector: str
-    px_per_deg: float
-    # Each with its trial's fingerprint.
-    phases: list[tuple[bytes | None, Following]]
+    entry: Entry
+    # Each with its trial's number.
+    phases: list[tuple[int, Following]]
 
 
 @dataclass(frozen=True)
@@ -61,55 +58,48 @@ class LearningStudy:
 
     def __init__(self, paths: Iterable[Path], settings: Settings, asked: Iterable[str] = ()) -> None:
         self.paper = HmmParameters.model_validate(settings.parameters("hmm"))
-        # Whole sentences on what was left out, and on what may mislead.
-        self.notes: list[str] = []
-        self._known: set[bytes | None] = set()
         self._scenes: dict[bytes, Scene] = {}
-        sessions = [read for path in paths if (read := self._read(path, settings))]
-        self.simulated = all(each.simulated for each in sessions)
+        read = [self._read(path, settings) for path in paths]
+        inclusion = Roll(
+            (each.entry if isinstance(each, _Read) else each for each in read), settings.selection
+        )
+        self.simulated = inclusion.simulated
+        # Whole sentences on what was left out, and on what may mislead.
+        self.notes = [*inclusion.left_out, *inclusion.exclusion_notes]
+        # By participant.
         self.phases: dict[str, list[Following]] = {}
-        sessions = self._gather(sessions)
+        headers = self._gather([each for each in read if isinstance(each, _Read)], inclusion)
         if len(self.phases) < 2:
             fault = (
                 "Learned values are judged on participants who were held out, so learning takes at least two "
                 f"who followed a route on a map. These sessions have {len(self.phases)}. Add sessions."
             )
             raise GazewayError(" ".join([fault, *self.notes]))
-        self.detectors = sorted({each.detector for each in sessions})
+        self.detectors = sorted({settings.detector_for(each.plan) for each in headers})
         for method in set(asked) - {"hmm", QUALITY, *self.detectors}:
             raise GazewayError(f"The parameters of {method} have no effect here. Add --fixations {method}.")
         if len(self.detectors) > 1:
             self.notes.append(
                 "The weights depend on the detector, and these differ. Choose one with --fixations."
             )
-        self.px_per_deg = sorted({round(each.px_per_deg) for each in sessions})
+        self.px_per_deg = sorted({round(each.screen.px_per_deg) for each in headers})
         if self.px_per_deg[-1] > 1.1 * self.px_per_deg[0]:
             self.notes.append("Sigma is in pixels, and these screens differ. Learn for each screen apart.")
 
-    def _read(self, path: Path, settings: Settings) -> _Read | None:
+    def _read(self, path: Path, settings: Settings) -> _Read | Fault:
         try:
             session = read_session(path)
-            trials, excluded, barred = counted_trials(session, settings)
-            self._known |= barred
-            self.notes += excluded
-            results = (analyze_trial(session, each, settings) for each in trials)
+            entry = entry_of(session, settings)
+            results = (analyze_trial(session, each, settings) for each in entry.counted(session, settings))
             phases = [
-                (fingerprint(session, each.trial), phase)
+                (each.trial.number, phase)
                 for each in results
                 if isinstance(each, MapResult)
                 for phase in self._following(each)
             ]
         except GazewayError as error:
-            self.notes.append(f"{path.name} is left out: {error}")
-            return None
-        if not phases:
-            self.notes.append(f"{path.name} has no fixations from a completed trial with a route to follow.")
-            return None
-        header = session.header
-        detector = settings.detector_for(header.plan)
-        return _Read(
-            path, header.participant, header.tracker.simulated, detector, header.screen.px_per_deg, phases
-        )
+            return Fault(path, str(error))
+        return _Read(entry, phases)
 
     def _following(self, result: MapResult) -> Iterator[Following]:
         scene, on_route = result.map.scene, result.map.on_route
@@ -124,25 +114,18 @@ class LearningStudy:
             rows = result.phase_index == index
             yield Following(result.fixations[rows], scene, on_route, result.viewing[rows])
 
-    def _gather(self, sessions: list[_Read]) -> list[_Read]:
-        """Fill `phases`, by participant. A copy must not stand on both sides of a test."""
-        used = []
-        spellings: dict[str, str] = {}
+    def _gather(self, sessions: list[_Read], inclusion: Roll) -> list[Header]:
+        """Fill `phases`, and give the headers of the sessions that add to them."""
+        headers = []
         for each in sessions:
-            if each.simulated and not self.simulated:
-                self.notes.append(
-                    f"{each.path.name} is left out: its gaze is simulated, unlike that of others."
-                )
-                continue
-            new = [phase for mark, phase in each.phases if mark not in self._known]
-            self._known.update(mark for mark, _ in each.phases)
-            if len(new) < len(each.phases):
-                self.notes.append(f"{each.path.name} repeats trials of another file. They count once.")
-            if new:
-                person = spellings.setdefault(folded(each.participant), each.participant)
-                self.phases.setdefault(person, []).extend(new)
-                used.append(each)
-        return used
+            included = inclusion.included(each.entry.path)
+            if own := [phase for trial, phase in each.phases if trial in included]:
+                self.phases.setdefault(inclusion.participant(each.entry), []).extend(own)
+                headers.append(each.entry.header)
+            elif each.entry in inclusion.entries:
+                name = each.entry.path.name
+                self.notes.append(f"{name} has no fixations from a completed trial with a route to follow.")
+        return headers
 
     def learn(self, without: Iterable[str] = ()) -> HmmParameters:
         left_out = set(without)

@@ -1,10 +1,11 @@
 """The choices that an analysis rests on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
+from gazeway.analysis.aoi.parameters import AOIParameters
 from gazeway.analysis.study.selection import Selection
 from gazeway.catalog.patterns import PatternParameters
 from gazeway.catalog.states import StateParameters
@@ -14,18 +15,21 @@ from gazeway.core.plan import Plan, Task
 from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.methods import MATCHERS, default_matcher
 from gazeway.quality.limits import QualityLimits
+from gazeway.stimuli.aois import DrawnAOI
 from gazeway.trackers.cameras import CameraFile, read_camera_file
 
 # In place of a matcher's name: for each phase, the one that its task calls for.
 AUTO = "auto"
-# These are set like a method's parameters: a catalog's intervals, its states, the limits for a usable trial.
-PATTERNS, STATES, QUALITY = "patterns", "states", "quality"
+# These are set like a method's parameters: a catalog's intervals, its states, the limits for a usable trial,
+# and the margin of drawn AOIs.
+PATTERNS, STATES, QUALITY, AOIS = "patterns", "states", "quality", "aois"
 _PARAMETERS: dict[str, type[Parameters]] = {
     **{name: detector.parameters for name, detector in DETECTORS.items()},
     **{name: matcher.parameters for name, matcher in MATCHERS.items()},
     PATTERNS: PatternParameters,
     STATES: StateParameters,
     QUALITY: QualityLimits,
+    AOIS: AOIParameters,
 }
 
 
@@ -57,6 +61,10 @@ class Settings:
     matcher: str = AUTO
     # Who and what counts in a study, and in which group.
     selection: Selection = field(default_factory=Selection)
+    # By a stimulus's name: its drawn AOIs, in place of those that it was recorded with.
+    aois: Mapping[str, tuple[DrawnAOI, ...]] = field(default_factory=dict)
+    # The stimuli whose versions count as one, each with the name to use for every item that was renamed.
+    same: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_matcher(self.matcher)
@@ -112,6 +120,10 @@ class Settings:
     def states(self) -> StateParameters:
         return StateParameters.model_validate(self.parameters(STATES))
 
+    @property
+    def aoi_margin_deg(self) -> float:
+        return AOIParameters.model_validate(self.parameters(AOIS)).margin_deg
+
     def detector_for(self, plan: Plan) -> str:
         return self.detector or plan.fixation_method
 
@@ -127,7 +139,7 @@ class Settings:
     def record(self, plan: Plan) -> dict[str, object]:
         """Every value in force, defaults included, to be stored beside the results."""
         detector = self.detector_for(plan)
-        methods = (detector, *MATCHERS, PATTERNS, QUALITY)
+        methods = (detector, *MATCHERS, PATTERNS, QUALITY, AOIS)
         used = {method: self.parameters(method).model_dump(mode="json") for method in methods}
         camera = self.camera and {
             "file": self.camera.path.name,
@@ -139,6 +151,7 @@ class Settings:
             "parameters": used,
             "correction": self.correction,
             "camera": camera,
+            "aois": {name: list(map(asdict, drawn)) for name, drawn in self.aois.items()},
         }
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.settings import PATTERNS, QUALITY, STATES, Settings
 from gazeway.analysis.study.file import Sessions, session_paths, study_of
+from gazeway.analysis.study.inclusion import Roll
 from gazeway.analysis.windows import METHODS, PhaseWindows, SessionWindows, read_windows
 from gazeway.catalog.evaluation import Evaluation, Examples, evaluate
 from gazeway.catalog.patterns import Method
@@ -38,15 +39,24 @@ class Comparison:
 
 
 class StateStudy:
-    """Make it from `read_windows` of each session. The model and the comparisons wait until asked for."""
+    """The user states of a study. Make it from `read_windows` of each session.
+
+    The model and the comparisons wait until they are asked for.
+    """
 
     def __init__(self, sessions: Iterable[SessionWindows], settings: Settings) -> None:
         self.settings = settings
-        # Whole sentences on what was left out.
-        self.notes: list[str] = []
         sessions = list(sessions)
-        self.simulated = all(session.simulated for session in sessions if session.phases)
-        self.all_phases = self._distinct_phases(sessions)
+        inclusion = Roll((each.entry for each in sessions), settings.selection)
+        self.simulated = inclusion.simulated
+        # Whole sentences on what was left out.
+        self.notes = [*inclusion.left_out, *inclusion.exclusion_notes]
+        self.all_phases: list[PhaseWindows] = []
+        for session in sessions:
+            included = inclusion.included(session.entry.path)
+            self.all_phases += [each for each in session.phases if each.trial.number in included]
+            if included and not session.phases:
+                self.notes.append(f"{session.entry.path.name} has no completed catalog trial.")
         if not self.all_phases:
             raise GazewayError(
                 "These sessions hold no completed catalog trial, practice and exclusions aside. "
@@ -59,38 +69,18 @@ class StateStudy:
         spellings: dict[str, str] = {}
         self._person = [spellings.setdefault(folded(p.participant), p.participant) for p in self.phases]
         self.participants = tuple(spellings.values())
-        self._note_lost_windows()
+        self.window_notes = list(self._lost_windows())
+        self.notes += self.window_notes
         self._compared: dict[tuple[Method, tuple[str, ...]], Comparison] = {}
 
-    def _distinct_phases(self, sessions: list[SessionWindows]) -> list[PhaseWindows]:
-        phases: list[PhaseWindows] = []
-        known = {mark for session in sessions for mark in session.barred}
-        for session in sessions:
-            name = session.path.name
-            self.notes += session.notes
-            if session.fault:
-                self.notes.append(f"{name} is left out: {session.fault}")
-            elif not session.phases:
-                self.notes += [] if session.notes else [f"{name} has no completed catalog trial."]
-            elif session.simulated and not self.simulated:
-                self.notes.append(f"{name} is left out: its gaze is simulated, and that of others is real.")
-            else:
-                if any(each.fingerprint in known for each in session.phases):
-                    self.notes.append(f"{name} repeats trials of another file. They count once.")
-                phases += [each for each in session.phases if each.fingerprint not in known]
-                known |= {each.fingerprint for each in session.phases if each.fingerprint}
-        return phases
-
-    def _note_lost_windows(self) -> None:
+    def _lost_windows(self) -> Iterator[str]:
         window_s = self.settings.states.window_s
         shown = Counter(each.phase.name for each in self.all_phases)
         for name, short in Counter(each.phase.name for each in self.all_phases if not each.fitting).items():
-            self.notes.append(
-                f'Too short for a window of {window_s:g} s: {short} of {shown[name]} "{name}" phases.'
-            )
+            yield f'Too short for a window of {window_s:g} s: {short} of {shown[name]} "{name}" phases.'
         fitting = sum(each.fitting for each in self.all_phases)
         if lost := fitting - sum(len(each.windows_ms) for each in self.phases):
-            self.notes.append(f"Left out for too little gaze: {lost} of {fitting} windows.")
+            yield f"Left out for too little gaze: {lost} of {fitting} windows."
 
     @cached_property
     def model(self) -> Plsa:

@@ -50,12 +50,14 @@ def summarize(session: Session) -> Record:
 
 
 def _counts(gaze: ScreenGaze, which: slice) -> Record:
-    """Of the samples that arrived. The last three add up to the first."""
+    """Count the samples that arrived. The valid, the lost and the frozen ones add up to all."""
     return {
         "samples": len(gaze.t_ms[which]),
         "valid_samples": int(gaze.valid[which].sum()),
         "eye_lost_samples": int((~gaze.eye_seen[which]).sum()),
         "marker_lost_samples": int(gaze.lost_to_markers[which].sum()),
+        "frozen_samples": int(gaze.frozen[which].sum()),
+        "off_screen_samples": int(gaze.off_screen[which].sum()),
     }
 
 

@@ -68,7 +68,8 @@ def detect_fixations(session: Session, trial: Trial, settings: Settings) -> Tria
     detector = settings.detector_for(header.plan)
     detect, parameters = DETECTORS[detector].detect, settings.parameters(detector)
     # A trial can end before its first phase; it then has one empty stretch.
-    stretches = [gaze.between(phase.start_ms, phase.end_ms) for phase in trial.phases] or [gaze.between(0, 0)]
+    seen = gaze.on_screen
+    stretches = [seen.between(phase.start_ms, phase.end_ms) for phase in trial.phases] or [seen.between(0, 0)]
     shown = session.stimuli[trial.stimulus]
 
     def on_screen(part: Gaze) -> Fixations:

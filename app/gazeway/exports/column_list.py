@@ -120,6 +120,8 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
         ("eye_loss", "number", "The share of the stimulus's time without gaze from the tracker, from 0 to 1"),
         ("marker_loss", "number", "The share of that time with too few markers; empty without markers"),
         ("two_marker_share", "number", "The share of that time with two markers; empty without markers"),
+        ("off_screen_loss", "number", "The share of that time with gaze more than 1° beside the screen"),
+        ("frozen_loss", "number", "The share of that time in which the tracker only repeated one position"),
         ("gaps", "integer", "The number of pauses and silences"),
         ("gap_ms", "number", "The total length of pauses and silences"),
         ("accuracy_deg", "number", "The worse of the validations on either side; empty if there is none"),

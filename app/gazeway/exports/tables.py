@@ -170,7 +170,7 @@ def trials_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
                 (
                     *trial_values(trial).values(),
                     *(phase.name, phase.task, phase.start_ms, phase.end_ms - phase.start_ms),
-                    *(len(gaze), int(gaze.valid.sum())),
+                    *(len(gaze), int(gaze.on_screen.valid.sum())),
                     *((response.value, response.t_ms - phase.start_ms) if response else ("", np.nan)),
                     *(response.xy_px if response and response.xy_px else (np.nan, np.nan)),
                 )

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from gazeway.core.arrays import Bools, Floats, Ints
+from gazeway.core.artefacts import frozen
 from gazeway.core.gaze import Gaze
 from gazeway.core.markers import Camera
 from gazeway.core.timing import sample_interval_ms
@@ -24,6 +25,8 @@ class MappedSession:
     # For each sample: whether the tracker gave gaze, and with a head-mounted one, the markers that placed it.
     eye_seen: Bools
     marker_count: Ints | None
+    # The tracker only repeated its last position. Such a sample has none in `gaze`.
+    frozen: Bools
     # For each part.
     intervals_ms: tuple[float, ...]
     # How far the lens model leaves the markers from their places, in the median frame. NaN without markers.
@@ -58,8 +61,14 @@ def _map(session: Session, camera_file: CameraFile | None) -> MappedSession:
     t_ms = samples.t_ms[rows]
     raw = Gaze(t_ms, np.column_stack([samples.rows["x_px"][rows], samples.rows["y_px"][rows]]))
     intervals_ms = tuple(sample_interval_ms(t_ms[within(t_ms, *span)]) for span in part_spans_ms(session))
+    eye_seen = raw.valid
+    # A mouse does keep still. An anonymous copy does not say which simulated tracker it had.
+    tracker = session.header.tracker
+    may_rest = tracker.name == "mouse" or (tracker.simulated and session.header.anonymous)
+    stuck = frozen(t_ms, raw.xy_px) & (not may_rest)
+    raw.xy_px[stuck] = np.nan
     if not session.header.head_mounted:
-        return MappedSession(rows, raw, raw.valid, None, intervals_ms, np.nan)
+        return MappedSession(rows, raw, eye_seen, None, stuck, intervals_ms, np.nan)
 
     # Only this needs OpenCV.
     from gazeway.markers.mapping import ScreenMapping
@@ -76,7 +85,7 @@ def _map(session: Session, camera_file: CameraFile | None) -> MappedSession:
             xy_px[taken], marker_count[taken] = mapping.to_screen(t_ms[taken] / 1000, raw.xy_px[taken])
             errors_px += mapping.fit_error_px[np.isfinite(mapping.fit_error_px)].tolist()
     fit_error_px = float(np.median(errors_px)) if errors_px else np.nan
-    return MappedSession(rows, Gaze(t_ms, xy_px), raw.valid, marker_count, intervals_ms, fit_error_px)
+    return MappedSession(rows, Gaze(t_ms, xy_px), eye_seen, marker_count, stuck, intervals_ms, fit_error_px)
 
 
 def _camera_spans(session: Session) -> Iterator[tuple[float, float, Camera]]:

@@ -11,6 +11,7 @@ from gazeway.analysis.gaze.corrections import CorrectionChange, correction_chang
 from gazeway.analysis.gaze.mapping import mapped_session, within
 from gazeway.analysis.settings import DEFAULT_SETTINGS, Settings
 from gazeway.core.arrays import Bools, Floats, Ints
+from gazeway.core.artefacts import off_screen
 from gazeway.core.gaze import Gaze
 from gazeway.sessions.model import Session
 
@@ -20,18 +21,25 @@ DOUBTFUL_MARKERS = 2
 
 @dataclass(frozen=True, eq=False)
 class ScreenGaze(Gaze):
-    """With what each sample went through on its way to the screen."""
+    """Gaze in the screen's plane, with what each sample went through on its way there."""
 
     rows: Ints  # of the session's raw samples
     uncorrected_px: Floats
     eye_seen: Bools
     # None unless the tracker is head-mounted.
     marker_count: Ints | None
+    frozen: Bools
+    off_screen: Bools
+
+    @property
+    def on_screen(self) -> Gaze:
+        """What fixations and measures are made of: gaze beside the screen is lost here."""
+        return Gaze(self.t_ms, np.where(self.off_screen[:, None], np.nan, self.xy_px))
 
     @property
     def lost_to_markers(self) -> Bools:
         """The tracker gave gaze, but too few markers were in sight to place it."""
-        return self.eye_seen & ~self.valid
+        return self.eye_seen & ~self.valid & ~self.frozen
 
 
 def screen_gaze(
@@ -52,7 +60,11 @@ def screen_gaze(
             held = within(t_ms, change.t_ms, following.t_ms)
             xy_px[held] = change.correction.apply(xy_px[held])
     marker_count = None if mapped.marker_count is None else mapped.marker_count[taken]
-    return ScreenGaze(t_ms, xy_px, mapped.rows[taken], uncorrected_px, mapped.eye_seen[taken], marker_count)
+    return ScreenGaze(
+        *(t_ms, xy_px, mapped.rows[taken], uncorrected_px, mapped.eye_seen[taken], marker_count),
+        frozen=mapped.frozen[taken],
+        off_screen=off_screen(xy_px, session.header.screen),
+    )
 
 
 def every_sample(session: Session, settings: Settings = DEFAULT_SETTINGS) -> ScreenGaze:
@@ -71,6 +83,8 @@ def every_sample(session: Session, settings: Settings = DEFAULT_SETTINGS) -> Scr
         spread(gaze.uncorrected_px, np.nan),
         spread(gaze.eye_seen, False),
         None if gaze.marker_count is None else spread(gaze.marker_count, 0),
+        spread(gaze.frozen, False),
+        spread(gaze.off_screen, False),
     )
 
 

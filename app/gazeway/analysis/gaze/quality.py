@@ -3,7 +3,6 @@
 import math
 from dataclasses import astuple, dataclass, fields
 
-import numpy as np
 import pandas as pd
 
 from gazeway.analysis.gaze.corrections import fresh_starts_ms
@@ -25,6 +24,8 @@ class _Figures:
     eye_loss: float
     marker_loss: float
     two_marker_share: float
+    off_screen_loss: float
+    frozen_loss: float
     gaps: int
     gap_ms: float
     accuracy_deg: float
@@ -32,7 +33,7 @@ class _Figures:
 
 @dataclass(frozen=True)
 class _Check:
-    """What a validation says of the trials before it, and of those after it."""
+    """What a validation says of the trials before it, and of those after it. NaN if it saw no gaze."""
 
     start_ms: float
     end_ms: float
@@ -61,10 +62,10 @@ def trial_quality(session: Session, settings: Settings = DEFAULT_SETTINGS) -> pd
 def _trial_table(session: Session, settings: Settings, checks: list[_Check]) -> pd.DataFrame:
     rows = []
     for trial in session.trials:
-        figures = _Figures(
-            *_losses(session, trial, settings), *_gaps(session, trial), _accuracy_deg(session, trial, checks)
-        )
-        reason = _reason(trial, figures, settings.limits)
+        errors_deg = _adjacent_errors_deg(session, trial, checks)
+        accuracy_deg = max(filter(math.isfinite, errors_deg), default=math.nan)
+        figures = _Figures(*_losses(session, trial, settings), *_gaps(session, trial), accuracy_deg)
+        reason = _reason(trial, figures, settings.limits, bool(errors_deg))
         which = trial.number, trial.name, trial.attempt, trial.outcome, trial.practice
         rows.append((*which, *astuple(figures), not reason, reason))
     columns = ["trial", "trial_name", "attempt", "outcome", "practice"]
@@ -72,22 +73,23 @@ def _trial_table(session: Session, settings: Settings, checks: list[_Check]) -> 
     return pd.DataFrame(rows, columns=columns)
 
 
-def _losses(session: Session, trial: Trial, settings: Settings) -> tuple[float, float, float]:
-    """Samples that were left out are eye loss. A sample is never both eye loss and marker loss."""
+def _losses(session: Session, trial: Trial, settings: Settings) -> tuple[float, float, float, float, float]:
+    """The shares of `_Figures`. Samples that were left out are eye loss, and none is lost in two ways."""
     if not trial.phases:
-        return math.nan, math.nan, math.nan
+        return math.nan, math.nan, math.nan, math.nan, math.nan
     part = sum(part.start_ms <= trial.start_ms for part in session.parts[1:])
     interval_ms = mapped_session(session, settings.camera).intervals_ms[part]
-    due = seen = unplaced = doubtful = 0
+    due = seen = unplaced = doubtful = beside = stuck = 0
     for phase in trial.phases:
         gaze = screen_gaze(session, phase.start_ms, phase.end_ms, settings)
         due += samples_due(len(gaze), phase.end_ms - phase.start_ms, interval_ms)
         seen += int(gaze.eye_seen.sum())
         unplaced += int(gaze.lost_to_markers.sum())
         doubtful += int((gaze.valid & (gaze.marker_count == DOUBTFUL_MARKERS)).sum())
-    if not session.header.head_mounted:
-        return (due - seen) / due, math.nan, math.nan
-    return (due - seen) / due, unplaced / due, doubtful / due
+        beside += int(gaze.off_screen.sum())
+        stuck += int(gaze.frozen.sum())
+    of_markers = (unplaced / due, doubtful / due) if session.header.head_mounted else (math.nan, math.nan)
+    return (due - seen) / due, *of_markers, beside / due, stuck / due
 
 
 def _gaps(session: Session, trial: Trial) -> tuple[int, float]:
@@ -115,29 +117,38 @@ def _checks(validations: list[MeasuredValidation], screen: Screen) -> list[_Chec
                 forward_deg = each.correction.held_out_deg
             elif not stored.is_check:
                 forward_deg = looked_at_error_deg(each.uncorrected, screen)
-            if math.isfinite(backward_deg):
-                checks.append(_Check(stored.start_ms, stored.end_ms, backward_deg, forward_deg))
+            checks.append(_Check(stored.start_ms, stored.end_ms, backward_deg, forward_deg))
     return checks
 
 
-def _accuracy_deg(session: Session, trial: Trial, checks: list[_Check]) -> float:
-    """The worse of the validations on either side, under the same calibration. NaN if there is none."""
+def _adjacent_errors_deg(session: Session, trial: Trial, checks: list[_Check]) -> list[float]:
+    """The errors of the validations on either side, under the same calibration.
+
+    One that saw no gaze gives way to the next, and is NaN if there is none.
+    """
     starts_ms = fresh_starts_ms(session)
     since_ms = max((t_ms for t_ms in starts_ms if t_ms <= trial.start_ms), default=-math.inf)
     until_ms = min((t_ms for t_ms in starts_ms if t_ms > trial.start_ms), default=math.inf)
     before = [check.forward_deg for check in checks if since_ms < check.end_ms <= trial.start_ms]
     after = [check.backward_deg for check in checks if trial.start_ms < check.start_ms < until_ms]
-    return max(before[-1:] + after[:1], default=np.nan)
+    return [next(filter(math.isfinite, side), math.nan) for side in (before[::-1], after) if side]
 
 
-def _reason(trial: Trial, figures: _Figures, limits: QualityLimits) -> str:
-    eye_loss, marker_loss = figures.eye_loss, figures.marker_loss
+def _reason(trial: Trial, figures: _Figures, limits: QualityLimits, validated: bool) -> str:
+    marker_loss = figures.marker_loss
+    losses = {
+        "eyes lost": figures.eye_loss,
+        "gaze off the screen": figures.off_screen_loss,
+        "gaze frozen": figures.frozen_loss,
+    }
+    lost = ", ".join(f"{how} for {share:.0%}" for how, share in losses.items() if share >= 0.005)
     faults = {
         trial.outcome: trial.outcome != "completed",
         "no stimulus was shown": trial.outcome == "completed" and not trial.phases,
-        f"eyes lost for {eye_loss:.0%}": eye_loss > limits.max_eye_loss_percent / 100,
+        lost or "gaze lost for under 1%": sum(losses.values()) > limits.max_eye_loss_percent / 100,
         f"markers lost for {marker_loss:.0%}": marker_loss > limits.max_marker_loss_percent / 100,
         f"{figures.gap_ms / 1000:.1f} s of gaps": figures.gap_ms > limits.max_gap_ms,
         f"error of {figures.accuracy_deg:.2f}° in validation": figures.accuracy_deg > limits.max_error_deg,
+        "no gaze in validation": validated and math.isnan(figures.accuracy_deg),
     }
     return "; ".join(text for text, found in faults.items() if found)

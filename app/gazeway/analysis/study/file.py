@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 
 from gazeway.analysis.parameter_file import check_parameters, read_toml
 from gazeway.analysis.settings import AUTO, Settings
@@ -17,6 +17,7 @@ from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.files import writing_whole
 from gazeway.core.text import folded
 from gazeway.sessions.reader import find_sessions
+from gazeway.stimuli.aois import DrawnAOI, Frame, Point, Shape
 
 Sessions = str | PathLike[str] | Sequence[str | PathLike[str]]
 
@@ -33,7 +34,18 @@ class _Strict(BaseModel):
 class _Decided(_Strict):
     participant: str
     trial: str = ""
+    attempt: PositiveInt | None = None
     reason: str = ""
+
+
+class _Drawn(_Strict):
+    name: str
+    shape: Shape = "rectangle"
+    points: tuple[Point, ...]
+    group: str = ""
+    frame: Frame = "screen"
+    attributes: dict[str, float | str] = {}
+    screen_px: tuple[PositiveInt, PositiveInt] | None = None
 
 
 class _Stored(_Strict):
@@ -46,6 +58,8 @@ class _Stored(_Strict):
     groups: dict[str, list[str]] = {}
     exclude: list[_Decided] = []
     include: list[_Decided] = []
+    same: dict[str, dict[str, str]] = {}
+    aois: dict[str, list[_Drawn]] = {}
 
 
 def load_study(folder: str | PathLike[str]) -> Settings:
@@ -104,11 +118,11 @@ def study_text(settings: Settings, document: tomlkit.TOMLDocument | None = None)
     for participant, group in settings.selection.groups.items():
         groups.setdefault(group, []).append(participant)
 
-    def decided(*, include: bool) -> list[dict[str, str]]:
+    def decided(*, include: bool) -> list[dict[str, object]]:
         return [
-            _Decided(participant=each.participant, trial=each.trial, reason=each.reason).model_dump(
-                exclude_defaults=True
-            )
+            _Decided(
+                participant=each.participant, trial=each.trial, attempt=each.attempt, reason=each.reason
+            ).model_dump(exclude_defaults=True)
             for each in settings.selection.decisions
             if each.include == include
         ]
@@ -126,6 +140,11 @@ def study_text(settings: Settings, document: tomlkit.TOMLDocument | None = None)
         "groups": groups,
         "exclude": decided(include=False),
         "include": decided(include=True),
+        "same": {name: dict(renamed) for name, renamed in settings.same.items()},
+        "aois": {
+            name: [_Drawn(**vars(aoi)).model_dump(mode="json", exclude_defaults=True) for aoi in drawn]
+            for name, drawn in settings.aois.items()
+        },
     }
     document = tomlkit.parse(_HEADING) if document is None else document
     _update(document, {key: value for key, value in values.items() if value not in (None, {}, [])})
@@ -139,11 +158,13 @@ def _update(table: MutableMapping[str, Any], values: dict[str, Any]) -> None:
         old = table.get(key)
         if isinstance(old, dict) and isinstance(value, dict):
             _update(old, value)
-        elif isinstance(old, list) and isinstance(value, list):
+        elif old and isinstance(old, list) and isinstance(value, list):
             for index in reversed(range(len(old))):
                 if old[index] not in value:
                     del old[index]
             old.extend([each for each in value if each not in old])
+            if old != value or not value:
+                table[key] = value
         elif old != value:
             table[key] = value
 
@@ -175,14 +196,17 @@ def _settings(path: Path, values: dict[str, Any]) -> Settings:
         settings = Settings.parse(
             stored.fixations, stored.parameters, correction=stored.correction, camera=camera
         )
-        return replace(settings, matcher=stored.matcher, selection=_selection(stored))
+        aois = {name: tuple(DrawnAOI(**dict(each)) for each in own) for name, own in stored.aois.items()}
+        return replace(
+            settings, matcher=stored.matcher, selection=_selection(stored), aois=aois, same=stored.same
+        )
     except GazewayError as error:
         raise GazewayError(f"{path}: {error}") from None
 
 
 def _selection(stored: _Stored) -> Selection:
     decisions = tuple(
-        Decision(each.participant, each.trial, include, each.reason)
+        Decision(each.participant, each.trial, include, each.reason, each.attempt)
         for include, entries in ((False, stored.exclude), (True, stored.include))
         for each in entries
     )

@@ -1,12 +1,12 @@
 """Who took part in a study, how good each trial is, and which trials count."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,15 +37,21 @@ class Entry:
     # Its `validation_rows`.
     validations: Sequence[Record] = field(default=(), repr=False)
 
+    def counted(self, session: Session, settings: Settings) -> list[Trial]:
+        """The session's trials that count if it stands alone. Among others, `Inclusion` may drop more."""
+        judged = settings.selection.judge(self.header.participant, self.quality)
+        return list(compress(session.trials, judged["included"]))
+
+
+def entry_of(session: Session, settings: Settings) -> Entry:
+    fingerprints = {each.number: found for each in session.trials if (found := fingerprint(session, each))}
+    quality, validations = trial_quality(session, settings), validation_rows(session, settings)
+    return Entry(session.path, session.header, quality, fingerprints, validations)
+
 
 def read_entry(path: Path, settings: Settings) -> Entry | Fault:
     try:
-        session = read_session(path)
-        fingerprints = {
-            each.number: found for each in session.trials if (found := fingerprint(session, each))
-        }
-        quality, validations = trial_quality(session, settings), validation_rows(session, settings)
-        return Entry(path, session.header, quality, fingerprints, validations)
+        return entry_of(read_session(path), settings)
     except GazewayError as error:
         return Fault(path, str(error))
 
@@ -58,31 +64,14 @@ def fingerprint(session: Session, trial: Trial) -> bytes | None:
     return sha256(np.concatenate([span_ms, raw["x_px"], raw["y_px"]]).tobytes()).digest()
 
 
-class Counted(NamedTuple):
-    trials: list[Trial]
-    # Whole sentences on those that a rule or a person excluded.
-    notes: list[str]
-    # The fingerprints of those excluded by hand, which a copy under another id must not bring back.
-    barred: frozenset[bytes]
-
-
-def counted_trials(session: Session, settings: Settings) -> Counted:
-    judged = settings.selection.judge(session.header.participant, trial_quality(session, settings))
-    excluded = judged[~judged["included"] & (judged["decided_by"] != "design")]
-    notes = [
-        f"{session.path.name}: {', '.join(rows['trial_name'])} excluded ({reason})."
-        for reason, rows in excluded.groupby("decision_reason", sort=False)
-    ]
-    by_hand = set(excluded.loc[excluded["decided_by"] == "hand", "trial"])
-    barred = (fingerprint(session, trial) for trial in session.trials if trial.number in by_hand)
-    return Counted(list(compress(session.trials, judged["included"])), notes, frozenset(filter(None, barred)))
-
-
 class Roll:
-    """Make it from `read_entry` of each file. That is quick, so make it anew when `selection` changes.
+    """Which sessions and trials count in a study, its states and its learned parameters.
+
+    Make it from `read_entry` of each file. That is quick, so make it anew when `selection` changes.
 
     `entries` are the sessions that take part, each participant's together. `faults` are the files that could
-    not be read. `notes` are whole sentences on those, on what else was left out, and on what may mislead.
+    not be read. `left_out` has whole sentences on those and on other files that do not count, and `notes`
+    adds what may mislead.
     """
 
     def __init__(self, read: Iterable[Entry | Fault], selection: Selection) -> None:
@@ -95,6 +84,7 @@ class Roll:
         by_person: dict[str, list[Entry]] = {}
         for each in self._distinct([each for each in entries if self._belongs(each)]):
             by_person.setdefault(folded(each.header.participant), []).append(each)
+        self.left_out = list(self.notes)
         self.entries = [each for own in by_person.values() for each in own]
         self._first = {who: own[0].header for who, own in by_person.items()}
         for own in by_person.values():
@@ -125,6 +115,8 @@ class Roll:
             if repeats and len(repeats) == len(entry.fingerprints):
                 self.notes.append(f"{entry.path.name} is left out: it is a copy of {min(repeats.values())}.")
                 continue
+            if repeats:
+                self.notes.append(f"{entry.path.name} repeats trials of another file. They count once.")
             self._repeats[entry.path] = repeats
             holders = dict.fromkeys(entry.fingerprints.values(), entry.path.name) | holders
         return [each for each in entries if each.path in self._repeats]
@@ -136,6 +128,16 @@ class Roll:
             for name in entry.quality["trial_name"]
         }
         unknown = [each.subject for each in self.selection.decisions if each.key not in known]
+        attempts = {
+            (folded(entry.header.participant), folded(name), attempt)
+            for entry in self.entries
+            for name, attempt in zip(entry.quality["trial_name"], entry.quality["attempt"], strict=True)
+        }
+        unknown += [
+            f"attempt {each.attempt} at {each.subject}"
+            for each in self.selection.decisions
+            if each.attempt and each.key in known and (*each.key, each.attempt) not in attempts
+        ]
         unknown += [who for who in self.selection.groups if folded(who) not in self._first]
         for subject in dict.fromkeys(unknown):
             self.notes.append(f"The study file names {subject}, but no session has that. Check the spelling.")
@@ -178,6 +180,32 @@ class Roll:
         columns = "participant group session trial trial_name practice included decided_by decision_reason"
         empty = pd.DataFrame(columns=columns.split()).astype({"practice": bool, "included": bool})
         return pd.concat(parts, ignore_index=True) if parts else empty
+
+    def included(self, path: Path) -> frozenset[int]:
+        """The numbers of a session's trials that count."""
+        entry = next((each for each in self.entries if each.path == path), None)
+        rows = self.judged(entry) if entry else self.trials[:0]
+        return frozenset(rows.loc[rows["included"], "trial"])
+
+    @property
+    def exclusion_notes(self) -> list[str]:
+        """Whole sentences on the trials that a rule or a person excluded."""
+        excluded = self.trials[~self.trials["included"] & (self.trials["decided_by"] != "design")]
+        return [
+            f"{session}: {', '.join(rows['trial_name'])} excluded ({reason})."
+            for (session, reason), rows in excluded.groupby(["session", "decision_reason"], sort=False)
+        ]
+
+    @cached_property
+    def tally(self) -> Counter[str]:
+        """Every attempt but practice: "included", excluded by "rule" or "hand", "unfinished" or "replaced".
+
+        A replaced one is an earlier attempt, or a copy, of a trial that is tallied once already.
+        """
+        rows = self.trials[~self.trials["practice"]]
+        kinds = rows["decided_by"].mask(rows["included"], "included")
+        by_design = np.where(rows.index.isin(self.cells.index), "unfinished", "replaced")
+        return Counter(kinds.mask(kinds == "design", by_design))
 
     @cached_property
     def cells(self) -> pd.DataFrame:

@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 
 from gazeway.analysis.attention import NAMES, Level, PhaseLooks, looks_by_phase
-from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.results import Results
 from gazeway.analysis.scores import score_table
@@ -21,7 +20,7 @@ from gazeway.analysis.study.aggregate import Attention, StimulusAttention, Viewe
 from gazeway.analysis.study.file import load_study, session_paths
 from gazeway.analysis.study.inclusion import Entry, Roll, read_entry
 from gazeway.analysis.study.workers import Fault, Workers
-from gazeway.analysis.windows import SessionWindows, session_windows
+from gazeway.analysis.windows import PhaseWindows, SessionWindows, session_windows
 from gazeway.core.arrays import Floats, Ints
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
@@ -109,7 +108,7 @@ class _Seen:
 @dataclass(frozen=True, eq=False)
 class _Analysed:
     seen: list[_Seen]
-    windows: SessionWindows | None
+    windows: tuple[PhaseWindows, ...]
     matchers: set[str]
     scores: pd.DataFrame
     extra: Any
@@ -219,8 +218,7 @@ def _analyse(
             xy[~result.stimulus.view.holds(result.fixations.xy_px)] = float("nan")
             matchers |= {settings.matcher_for(phase.task) for phase in result.trial.phases}
         seen += [_Seen(name, digests[name], looks, xy[looks.rows]) for looks in looks_by_phase(result)]
-    has_catalog = any(isinstance(each, CatalogResult) for each in results.trials)
-    windows = session_windows(session, session.trials, settings) if has_catalog else None
+    windows = session_windows(session, session.trials, settings)
     return _Analysed(seen, windows, matchers, score_table(results.trials), extract(results))
 
 
@@ -267,7 +265,7 @@ class _Gathered:
         for seen in analysed.seen:
             version = self._versions[seen.stimulus, seen.digest]
             self._viewed.setdefault((version.whole, seen.looks.phase.name), []).append(version.viewed(seen))
-        self.windows += [analysed.windows] if analysed.windows else []
+        self.windows += [SessionWindows(entry, analysed.windows)] if analysed.windows else []
         self.matchers |= analysed.matchers
         self.scores += [analysed.scores.assign(participant=participant)] if len(analysed.scores) else []
 
@@ -308,5 +306,5 @@ def _states(
     for done, _ in enumerate(states.compare(), 1):
         pool.check()
         progress("Estimating states", done, len(states.planned))
-    notes += states.notes
+    notes += states.window_notes
     return states

@@ -20,8 +20,14 @@ class Decision:
     trial: str  # its name, or "" for all of the participant's
     include: bool
     reason: str
+    # The attempt at the trial that is meant, if not the last completed one.
+    attempt: int | None = None
 
     def __post_init__(self) -> None:
+        if self.attempt and not (self.trial and self.include):
+            raise GazewayError(
+                f"An attempt is named for {self.subject}. Only a trial that is included has one."
+            )
         if not self.reason.strip():
             verb = "included" if self.include else "excluded"
             raise GazewayError(f"Give the reason why {self.subject} is {verb}. It goes into the report.")
@@ -66,7 +72,7 @@ class Selection:
         return next((group for who, group in self.groups.items() if folded(who) == wanted), condition)
 
     def judge(self, participant: str, quality: pd.DataFrame) -> pd.DataFrame:
-        """A session's `trial_quality`, with `included`, `decided_by` and `decision_reason`.
+        """Add to a session's `trial_quality` the columns `included`, `decided_by` and `decision_reason`.
 
         `decided_by` is "design" for what can never count, "rule" for the quality limits, "hand", or empty.
         A decision on one trial comes before one on its participant.
@@ -75,15 +81,24 @@ class Selection:
         own = {each.key[1]: each for each in self.decisions if each.key[0] == who}
         attempts = quality.to_dict("records")
         last = {row["trial_name"]: row["trial"] for row in attempts if row["outcome"] == "completed"}
+        chosen = {
+            row["trial_name"]: row["trial"]
+            for row in attempts
+            if (decision := own.get(folded(row["trial_name"]))) and decision.attempt == row["attempt"]
+        }
 
         def verdict(row: Mapping[object, object]) -> tuple[bool, str, object]:
             if row["practice"]:
                 return False, "design", "practice"
+            if row["trial_name"] in chosen:
+                if row["trial"] == chosen[row["trial_name"]]:
+                    return True, "hand", own[folded(str(row["trial_name"]))].reason
+                return False, "design", "another attempt was chosen"
             if row["outcome"] != "completed":
                 return False, "design", row["outcome"]
             if row["trial"] != last[row["trial_name"]]:
                 return False, "design", "run again"
-            if decision := own.get(folded(str(row["trial_name"]))) or own.get(""):
+            if (decision := own.get(folded(str(row["trial_name"]))) or own.get("")) and not decision.attempt:
                 return decision.include, "hand", decision.reason
             return (True, "", "") if row["usable"] else (False, "rule", row["reason"])
 

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 from gazeway.analysis.results import analyze_trial
 from gazeway.analysis.scores import score_table
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study.inclusion import counted_trials
+from gazeway.analysis.study.inclusion import entry_of
 from gazeway.fixations.methods import DETECTORS
 from gazeway.gui import theme
 from gazeway.gui.analyze.model import Listing, Model, TrialKey
@@ -36,7 +36,7 @@ from gazeway.stimuli.maps import MapStimulus
 def _score(path: Path, settings: Settings, included: list[int] | None) -> pd.DataFrame:
     session = read_session(path)
     if included is None:
-        included = [trial.number for trial in counted_trials(session, settings)[0]]
+        included = [trial.number for trial in entry_of(session, settings).counted(session, settings)]
     trials = (trial for trial in session.trials if trial.number in included)
     return score_table(analyze_trial(session, trial, settings) for trial in trials)
 

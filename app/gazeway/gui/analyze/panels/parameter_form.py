@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QScrollArea, QWidget
 
-from gazeway.analysis.settings import AUTO, PATTERNS, QUALITY, STATES, parameter_class
+from gazeway.analysis.settings import AOIS, AUTO, PATTERNS, QUALITY, STATES, parameter_class
 from gazeway.core.errors import GazewayError
 from gazeway.fixations.methods import DETECTORS
 from gazeway.gui.analyze.model import Model
@@ -118,6 +118,9 @@ class ParameterPanel(QScrollArea):
             for name, title in titles.items():
                 section.addWidget(MethodForm(model, name, title))
             column.addWidget(self._sections[kind])
+        column.addSpacing(12)
+        column.addWidget(plain_label("AOIs", "muted"))
+        column.addWidget(MethodForm(model, AOIS, "Drawn AOIs"))
         column.addSpacing(12)
         column.addWidget(plain_label("Quality", "muted"))
         self.limits = MethodForm(model, QUALITY, "Limits for a usable trial")
