@@ -29,5 +29,6 @@ def test_filtered_gaze_may_rest_for_seconds_but_not_for_ten():
 
 
 def test_gaze_that_never_moves_is_frozen_and_lost_gaze_is_not():
-    assert frozen(T_MS[:60], np.full((60, 2), 5.0)).all()
+    assert frozen(T_MS[:600], np.full((600, 2), 5.0)).all()
+    assert frozen(T_MS[:90], np.full((90, 2), 5.0), longest_hold_ms=1000).all()
     assert not frozen(T_MS, np.full((len(T_MS), 2), np.nan)).any()

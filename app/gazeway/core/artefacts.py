@@ -20,10 +20,11 @@ def off_screen(xy_px: Floats, screen: Screen) -> Bools:
     return np.asarray(beside | (y_px < -edge_px) | (y_px > screen.height_px + edge_px))
 
 
-def frozen(t_ms: Floats, xy_px: Floats) -> Bools:
+def frozen(t_ms: Floats, xy_px: Floats, longest_hold_ms: float = _FROZEN_FILTERED_MS) -> Bools:
     """Mark the samples of each stretch in which the tracker repeats one position for too long.
 
-    Give the raw positions (n, 2) of all the recording there is. The rest tells what is too long.
+    Give the raw positions (n, 2) of all the recording there is. Where the rest of it jitters, half a second
+    is too long, and else `longest_hold_ms`.
     """
     found = np.zeros(len(t_ms), bool)
     x_px, y_px = xy_px.T
@@ -35,8 +36,8 @@ def frozen(t_ms: Floats, xy_px: Floats) -> Bools:
         return found
     moves = np.count_nonzero(~repeats & np.isfinite(x_px[1:] + x_px[:-1]))
     # A filtered stream moves a few times between its holds, and a raw one at nearly every sample.
-    if 0 < moves < 30 * np.count_nonzero(held_ms >= _FROZEN_MS / 5):
-        long = held_ms >= _FROZEN_FILTERED_MS
+    if moves < 30 * np.count_nonzero(held_ms >= _FROZEN_MS / 5):
+        long = held_ms >= longest_hold_ms
     for start, end in zip(first[long], last[long], strict=True):
         found[start : end + 1] = True
     return found
