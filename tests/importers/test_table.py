@@ -157,3 +157,25 @@ def test_a_phase_column_that_keeps_changing_cuts_no_gaze_off(tmp_path):
     (phase,) = read_session(outcome.session).trials[0].phases
     assert (phase.start_ms, phase.end_ms) == pytest.approx((0, 2000))
     assert "more than 20 phases" in " ".join(outcome.remarks)
+
+
+def test_pixels_far_from_square_are_questioned(tmp_path):
+    text = "t_ms,x,y\n0,100,80\n4,102,81\n"
+    (square,) = outcomes_of(tmp_path, text, "a.csv", screen_px=(1920, 1080), screen_mm=(528, 297))
+    (stretched,) = outcomes_of(tmp_path, text, "b.csv", screen_px=(1024, 768), screen_mm=(528, 297))
+    assert not square.remarks
+    assert "far from square" in stretched.remarks[0] and "--screen-mm 396x297" in stretched.remarks[0]
+
+
+@pytest.mark.parametrize("code", [-1, -999, -9999, 9999, -32768])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "t_ms,x,y\n0,500,300\n4,{0},{0}\n",
+        "Time\tType\tL POR X [px]\tL POR Y [px]\n0\tSMP\t500\t300\n4000\tSMP\t{0}\t{0}\n",
+        "START\t0 \tLEFT\tSAMPLES\n0\t500\t300\t900\n4\t{0}\t{0}\t900\n",
+        "Recording timestamp\tGaze point X\tGaze point Y\n0\t500\t300\n4\t{0}\t{0}\n",
+    ],
+)
+def test_a_code_for_lost_gaze_is_lost_in_every_format(template, code, tmp_path):
+    assert positions(session_of(tmp_path, template.format(code))) == [(500, 300), None]

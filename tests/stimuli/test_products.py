@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -34,7 +37,9 @@ def read(tmp_path):
 )
 def test_a_table_reads_the_same_however_it_was_saved(read, text, encoding):
     found = read(text, encoding=encoding)
-    assert found.items == (Item("Café set", ("Toys",), "Red, small"),)
+    assert [replace(item, attributes={}) for item in found.items] == [
+        Item("Café set", ("Toys",), "Red, small")
+    ]
     assert found.pictures == (b"a.png",)
 
 
@@ -95,3 +100,53 @@ def test_every_faulty_row_is_reported_with_its_line(read, tmp_path, monkeypatch)
 def test_no_products_or_too_many_are_refused(read, count):
     with pytest.raises(GazewayError, match=f"has {count} products"):
         read(HEADER + "".join(f"{index},Toys,,a.png\n" for index in range(count)))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name", "category"),
+    [
+        ("cp1250", "Czapka żółta", "Odzież"),
+        ("cp1251", "Шапка жёлтая", "Одежда"),
+        ("cp1254", "Sarı şapka", "Giyim eşyası"),
+        ("cp1252", "Crème brûlée £4", "Süßes"),
+        ("cp1252", "Kite £18", "Toys"),
+    ],
+)
+def test_a_table_in_a_windows_code_page_keeps_its_letters(read, encoding, name, category):
+    english = "".join(f"Teapot {n},Household,Painted by hand,a.png\n" for n in range(12))
+    item = read(f"{HEADER}{english}{name},{category},,a.png\n", encoding=encoding).items[-1]
+    assert (item.name, item.category) == (name, (category,))
+
+
+def test_a_workbook_s_cell_is_shown_as_formatted_and_stays_a_number(tmp_path):
+    (tmp_path / "007.png").write_bytes(b"seven")
+    book = openpyxl.Workbook()
+    book.active.append(["name", "category", "caption", "picture", "price", "discount"])
+    book.active.append(["Kite", "Toys", 89.9, 7, 1089.9, 0.25])
+    for cell, code in zip(
+        book.active[2][2:], ['0.00\\ "€"', "000", "#,##0.00\\ [$€-407]", "0%"], strict=True
+    ):
+        cell.number_format = code
+    book.save(tmp_path / "gifts.xlsx")
+    found = read_products(tmp_path / "gifts.xlsx", tmp_path)
+    assert (found.items[0].caption, found.pictures) == ("89.90 €", (b"seven",))
+    assert found.texts == ({"price": "1,089.90 €", "discount": "25%"},)
+    assert found.items[0].attributes == {"price": 1089.9, "discount": 0.25}
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["89,90 €", "1.200,50 €"], [89.9, 1200.5]),
+        (["$18", ""], [18, None]),
+        (["CHF 12.–", "CHF 4.50"], [12, 4.5]),
+        (["A1", "A2"], ["A1", "A2"]),
+        (["007", "12"], ["007", "12"]),
+        (["500 g", "1 kg"], ["500 g", "1 kg"]),
+    ],
+)
+def test_a_further_column_is_numbers_if_it_holds_amounts_in_one_unit(read, cells, values):
+    rows = "".join(f"P{n};Toys;;a.png;{cell}\n" for n, cell in enumerate(cells))
+    found = read("name;category;caption;picture;Price\n" + rows)
+    assert [item.attributes.get("Price") for item in found.items] == values
+    assert [texts["Price"] for texts in found.texts] == cells

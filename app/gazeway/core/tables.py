@@ -2,13 +2,12 @@
 
 import csv
 import io
-import locale
 import re
 import sys
 import unicodedata
 import zipfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -19,6 +18,7 @@ import pandas as pd
 
 from gazeway.core import numerals
 from gazeway.core.arrays import Floats, Objects
+from gazeway.core.decoding import as_utf8
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.files import explaining_disk_errors, writing_whole
 from gazeway.core.text import tidy
@@ -28,10 +28,6 @@ _HEADER_WITHIN_ROWS = 200
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _UNITS = "px|ms|s|us|μs|ns|mm|cm|deg"
 _SEPARATORS = ",;\t| "
-# A few accents cannot tell code pages apart (café passes for Cyrillic), so only one is on offer:
-# that in which this computer's spreadsheet saves.
-_CODE_PAGE = locale.getencoding() if sys.platform == "win32" else "cp1252"
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", _CODE_PAGE)
 # A spreadsheet runs text that starts with one of these signs, unless the text is just a number.
 # One that expects semicolons or tabs between cells starts a cell after those, and after a line's end.
 _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[^\S\t\r\n]*+(?![+-][\d.,'’\s]*+([eE][+-]?\d+)?\Z)[=+\-@])")
@@ -39,6 +35,7 @@ _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[^\S\t\r\n]*+(?![+-][\d.,'’\s]*
 Cell = TypeVar("Cell")
 # Cells, by the number of the line that they start on.
 _Rows = dict[int, list[str]]
+Formatted = dict[tuple[int, str], tuple[object, str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +52,8 @@ class Table:
     usual_decimal: str | None
     # The lines above the header.
     preamble: str = ""
+    # Of a workbook: the value and the number format of each formatted cell, by line and header.
+    formatted: Formatted = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -62,9 +61,28 @@ class Table:
     def __contains__(self, name: str) -> bool:
         return not _keys(name).isdisjoint(map(header_key, self.cells.columns))
 
+    def header(self, name: str) -> str:
+        """The column's header as it was written."""
+        return str(self._column(name).name)
+
     def text(self, name: str) -> Objects:
         """A column's cells, without the spaces around them."""
         return np.array([cell.strip() for cell in self._column(name)], object)
+
+    def shown(self, name: str) -> Objects:
+        """A column's cells as a spreadsheet shows them, such as 89.90 € for a workbook's 89.9."""
+        from xlfmt import format_value
+
+        header = self._column(name).name
+        return np.array(
+            [
+                format_value(*self.formatted[line, header]).strip()
+                if (line, header) in self.formatted
+                else cell
+                for line, cell in zip(self.cells.index, self.text(name), strict=True)
+            ],
+            object,
+        )
 
     def labels(self, name: str) -> Objects:
         """Names that group rows. Spellings that look alike become one."""
@@ -149,9 +167,11 @@ def read_table(
         _check_size(path, size_bytes := path.stat().st_size, max_bytes)
         data = file.read(size_bytes or MAX_TABLE_BYTES)
     is_workbook = data.startswith(b"PK\x03\x04")
-    rows, separator, preamble = (
-        _read_workbook(path, data, required) if is_workbook else _read_text(path, data, required, wanted)
-    )
+    formatted: Formatted = {}
+    if is_workbook:
+        rows, separator, preamble, formatted = _read_workbook(path, data, required)
+    else:
+        rows, separator, preamble = _read_text(path, data, required, wanted)
     if not any(cell.strip() for row in rows.values() for cell in row):
         columns = ", ".join(map(_usual, required))
         raise GazewayError(f"{path} is empty. It needs a header with the columns {columns}.")
@@ -176,7 +196,7 @@ def read_table(
     used = [
         bool(name.strip() or "".join(cells.iloc[:, position]).strip()) for position, name in enumerate(header)
     ]
-    table = Table(path, cells.loc[:, used], None if separator == ";" else ".", preamble)
+    table = Table(path, cells.loc[:, used], None if separator == ";" else ".", preamble, formatted)
     for name in () if may_lack else required:
         table._column(name)
     for line, row in rows.items():
@@ -247,18 +267,14 @@ def _read_text(
     path: Path, data: bytes, required: Sequence[str], wanted: Callable[[str], object] | None
 ) -> tuple[_Rows, str, str]:
     """The rows from the header on, their separator, and the text above them."""
-    import chardet
-
     try:
-        # The padding keeps an accent at the very end from passing for cut-off UTF-8.
-        found = chardet.detect(data + b"\n\n", include_encodings=_ENCODINGS, max_bytes=len(data) + 2)
-        data.decode(encoding := found["encoding"] or "undefined")
+        data = as_utf8(data)
     except UnicodeError as error:
         raise GazewayError(
             f'{path} is not a table. Save it as "CSV UTF-8" or as an .xlsx workbook.'
         ) from error
 
-    rest = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+    rest = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     lines = list(islice(rest, _HEADER_WITHIN_ROWS)) or [""]
     declared = re.match(r'"?sep=([^"\r\n])', lines[0], re.IGNORECASE)
     heads = [line[: csv.field_size_limit() - 1] for line in lines]
@@ -290,21 +306,27 @@ def _read_text(
     return rows, separator, "".join(lines[:start])
 
 
-def _read_workbook(path: Path, data: bytes, required: Sequence[str]) -> tuple[_Rows, str, str]:
+def _read_workbook(path: Path, data: bytes, required: Sequence[str]) -> tuple[_Rows, str, str, Formatted]:
     """As `_read_text`, for the sheet that has the header."""
+    import openpyxl
+
     try:
         parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
         _check_size(path, sum(part.file_size for part in parts), MAX_TABLE_BYTES)
-        book = pd.read_excel(
-            io.BytesIO(data), None, header=None, dtype=str, na_filter=False, engine="openpyxl"
-        )
+        book = {}
+        for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()
+            book[sheet.title] = [[(cell.value, cell.number_format) for cell in row] for row in sheet.rows]
     except GazewayError:
         raise
     except Exception as error:  # A damaged workbook raises errors of many kinds.
         raise GazewayError(
             f'{path} is no readable .xlsx workbook. Save it again, or as "CSV UTF-8".'
         ) from error
-    sheets = {name: sheet.fillna("").to_numpy().tolist() or [[]] for name, sheet in book.items()}
+    sheets = {
+        name: [["" if value is None else str(value) for value, _ in row] for row in sheet] or [[]]
+        for name, sheet in book.items()
+    }
     scores = {
         (name, start): _header_score(row, required)
         for name, rows in sheets.items()
@@ -317,7 +339,15 @@ def _read_workbook(path: Path, data: bytes, required: Sequence[str]) -> tuple[_R
         )
     name, start = max(scores, key=scores.__getitem__)
     preamble = "\n".join(map("\t".join, sheets[name][:start]))
-    return dict(enumerate(sheets[name][start:], start + 1)), ",", preamble
+    width = max(map(len, sheets[name][start:]))
+    header = sheets[name][start] = (sheets[name][start] + [""] * width)[:width]
+    formatted = {
+        (line, column): cell
+        for line, row in enumerate(book[name], 1)
+        for column, cell in zip(header, row, strict=False)
+        if cell[0] is not None and not isinstance(cell[0], str)
+    }
+    return dict(enumerate(sheets[name][start:], start + 1)), ",", preamble, formatted
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from gazeway.core.errors import GazewayError
+from gazeway.core.lost_gaze import LOST_CODES
 from gazeway.core.samples import TrackerInfo
 from gazeway.core.tables import as_spreadsheet_text, header_key
 from gazeway.importers.recording import (
@@ -27,7 +28,7 @@ from gazeway.importers.recording import (
     usual_step_s,
 )
 from gazeway.importers.table import NoGazeColumns
-from gazeway.importers.vendor_tables import MAX_EXPORT_BYTES, read_export, set_gaze, whole_size
+from gazeway.importers.vendor_tables import CENTRED_CODES, MAX_EXPORT_BYTES, read_export, set_gaze, whole_size
 from gazeway.sessions.events import Outcome
 
 Sidecar = dict[str, Any]
@@ -145,8 +146,8 @@ def _read(path: Path, answers: Answers) -> Imported:
     for index, (eye, sidecar) in enumerate(zip(by_eye, eyes.values(), strict=True)):
         side, xy = eye if eye in ("left", "right") else "", rows[index][_POSITIONS].to_numpy()
         # Converters hand on the marks that trackers have for lost gaze.
-        marks = (-32768, 1e8, *((0, -1) if origin and "GazewayParticipant" not in sidecar else ()))
-        set_gaze(samples, side, xy, ~((xy[:, 0] == xy[:, 1]) & np.isin(xy[:, 0], marks)))
+        codes = () if "GazewayParticipant" in sidecar else LOST_CODES if origin else CENTRED_CODES
+        set_gaze(samples, side, xy, codes=codes)
         if "confidence" in rows[index]:
             samples["confidence"] = rows[index]["confidence"]
         if "pupil_size" in rows[index] and side:

@@ -37,7 +37,7 @@ def read_dlab(path: Path, answers: Answers) -> list[Imported]:
     export = export.rows(export.text(columns.replace("@", "x")) != "")
     times_s, xy_px = _times_s(export), export.pair(columns)
     samples = timed_samples(times_s)
-    vendor.set_gaze(samples, "", xy_px, xy_px.any(axis=1))
+    vendor.set_gaze(samples, "", xy_px)
     for eye in EYES:
         samples[f"{eye}_pupil"] = export.pupils(f".*original{eye}eyepupilarea", f".*{eye}eyepupilarea")
     scene, remarks = find_screen([Video(video)], None, None, answers)

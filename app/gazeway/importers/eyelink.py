@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 from gazeway.core.arrays import Floats, Rows
+from gazeway.core.decoding import as_utf8
 from gazeway.core.errors import GazewayError, suggest
+from gazeway.core.lost_gaze import is_lost
 from gazeway.core.samples import TrackerInfo
 from gazeway.importers.recording import Answers, Imported, TrialSpan, timed_samples, usual_step_s
 
@@ -22,8 +24,6 @@ _COORDS = re.compile(r"(GAZE|DISPLAY)_COORDS[\s=]+" + r"[\s,]+".join([r"(-?\d+(?
 _SETTINGS = re.compile(r"!|RECCFG|ELCL|THRESHOLDS|PUPIL_DATA|CAMERA_|RETRACE|TRIAL_RESULT")
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
 _DATE = re.compile(rf"\*\* DATE:\s+\w+ ({_MONTHS.replace(' ', '|')}) +(\d+) (\d+):(\d+):(\d+) (\d{{4}})")
-# Lost gaze is "." or, with -miss or from the link, a number far off any screen.
-_FAR_PX = 32_000
 
 Coords = tuple[float, ...]
 
@@ -104,9 +104,7 @@ class _Scan:
         self.started_unix_s: float | None = None
 
     def run(self, data: bytes) -> None:
-        if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-            data = data.decode("utf-16", "replace").encode()
-        data = b"\n" + data.removeprefix(b"\xef\xbb\xbf")
+        data = b"\n" + as_utf8(data)
         rest, _, last_line = data[-1000:].rpartition(b"\n")
         # edf2asc ends every line, so a shorter last one without an end has lost some digits.
         if last_line[:1].isdigit() and len(last_line) < len(rest.rpartition(b"\n")[2].rstrip()):
@@ -116,7 +114,7 @@ class _Scan:
         for found in _OTHER_LINE.finditer(data):
             self._add_samples(data[position : found.start()])
             position = found.end()
-            self._read_line(found[1].decode(errors="replace").strip())
+            self._read_line(found[1].decode().strip())
         self._add_samples(data[position:])
 
     def _add_samples(self, lines: bytes) -> None:
@@ -202,7 +200,7 @@ def _fill(samples: Rows, block: _Block, numbers: Floats) -> None:
     left, top, right, bottom = block.coords or (0, 0, 1, 1)
     for index, eye in enumerate(block.eyes):
         x, y, pupil = numbers[:, 1 + 3 * index : 4 + 3 * index].T
-        seen = (np.abs(x) < _FAR_PX) & (np.abs(y) < _FAR_PX) & ~((x == 0) & (y == 0) & (pupil == 0))
+        seen = ~is_lost(np.column_stack([x, y]))
         samples[f"{eye}x_px"] = np.where(seen, (x / block.prescaler - left) * np.sign(right - left), np.nan)
         samples[f"{eye}y_px"] = np.where(seen, (y / block.prescaler - top) * np.sign(bottom - top), np.nan)
         if eye:

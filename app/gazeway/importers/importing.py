@@ -31,6 +31,7 @@ QUESTIONS = {
     "origin": ("where its positions count from", "--origin top-left|bottom-left|centre|centre-y-down"),
 }
 _OF_SCREEN = "screen_px", "screen_mm", "distance_mm"
+_MOST_STRETCH = 0.08
 _NO_ANSWERS = Answers()
 
 
@@ -205,6 +206,14 @@ def _remarks(recording: Imported) -> list[str]:
     ).any():
         remarks.append("Its clock steps back. Every sample was kept, and the session's time runs on.")
     screen = _screen(recording)
+    stretch = (screen.width_mm / screen.width_px) / (screen.height_mm / screen.height_px)
+    if abs(np.log(stretch)) > _MOST_STRETCH:
+        px_mm = min(screen.width_mm / screen.width_px, screen.height_mm / screen.height_px)
+        remarks.append(
+            f"{screen.width_px}x{screen.height_px} px on {screen.width_mm:g}x{screen.height_mm:g} mm gives "
+            f"pixels that are far from square ({stretch:.2f} to 1). Was the picture stretched? If it had "
+            f"black bars, give --screen-mm {screen.width_px * px_mm:.0f}x{screen.height_px * px_mm:.0f}."
+        )
     xy_px = gaze_of(
         in_screen_px(samples[:: len(samples) // 5000 + 1], recording.unit, recording.origin, screen)
     )

@@ -33,7 +33,7 @@ _UNITS: dict[str, PositionUnit] = {
 # ioHub's constants.
 _EYE_CODES = {"left": 21, "right": 22}
 _PUPIL_DIAMETER_MM = 77
-_UNDEFINED = (9_999_999, -32_768)
+_UNDEFINED = 9_999_999
 # Lost samples are stored too, so a pause this long means that recording was switched off.
 _PAUSE_S = 0.5
 _STIMULUS_FILE = re.compile(r"\.(bmp|jpe?g|png|gif|tiff?|svg|avi|mp4)$", re.IGNORECASE)
@@ -179,10 +179,10 @@ def _fill(samples: Rows, events: Rows) -> Literal["mm", "arbitrary"]:
     for eye, prefix, valid in sources:
         names = [f"{prefix}gaze_{axis}" if f"{prefix}gaze_{axis}" in columns else axis for axis in "xy"]
         xy = np.column_stack([events[name] for name in names]).astype(float)
-        vendor.set_gaze(samples, eye, xy, valid & ~np.isin(xy, _UNDEFINED).any(axis=1))
+        vendor.set_gaze(samples, eye, xy, valid, vendor.CENTRED_CODES)
         if eye and measures:
             sizes = events[prefix + (in_mm or measures)[0]]
-            samples[f"{eye}_pupil"] = np.where(valid & (sizes > 0) & (sizes != _UNDEFINED[0]), sizes, np.nan)
+            samples[f"{eye}_pupil"] = np.where(valid & (sizes > 0) & (sizes != _UNDEFINED), sizes, np.nan)
     return "mm" if in_mm else "arbitrary"
 
 

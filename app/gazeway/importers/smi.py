@@ -48,7 +48,7 @@ def _recording(export: Export, answers: Answers) -> Imported:
     samples = timed_samples(rows.times(*_TIME) * seconds_per, rows.text("trial") + rows.text("stimulus"))
     for eye, columns in _GAZE.items():
         xy = rows.pair(columns)
-        vendor.set_gaze(samples, eye, xy, xy.any(axis=1))  # Lost gaze is 0, 0.
+        vendor.set_gaze(samples, eye, xy)
     in_mm = "({0}(mapped|pupil)?dia(meter)?|pupildiameter{1})mm"
     unit = "mm" if any(rows.header(in_mm.format(eye[0], eye)) for eye in EYES) else "px"
     for eye in EYES:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from gazeway.core.arrays import Bools, Floats, Objects
 from gazeway.core.errors import GazewayError
+from gazeway.core.lost_gaze import is_lost
 from gazeway.core.samples import GAZE_PREFIXES, PupilUnit, TrackerInfo
 from gazeway.core.tables import Table, header_key, read_table
 from gazeway.importers.recording import (
@@ -82,9 +83,6 @@ _HEADERS = {
     **{name: [header_key(name)] for name in ("trial_name", "phase", "simulated", "confidence")},
 }
 _NO = {"0", "0.0", "false", "no", "invalid"}
-# Written in both x and y for lost gaze.
-_LOST = 0, -1, -99, -999, -9999, 9999
-_FAR = 32_000
 # Degrees, centimetres and fractions stay below this, and pixels do not.
 _SMALL = 50
 # Less than a thousand times apart, so that at most one unit of time gives a rate between them.
@@ -245,9 +243,9 @@ def _mark_lost(xy: Floats, invalid: Bools | None) -> list[str]:
     spelt = np.zeros(len(xy), bool)
     for first in range(0, xy.shape[1], 2):
         x, y = xy[:, first : first + 2].T
-        lost = ((x == y) & np.isin(x, _LOST)) | (np.abs(x) > _FAR) | (np.abs(y) > _FAR)
-        spelt |= lost if first == 0 else False
-        xy[lost | np.isnan(x + y) | (False if invalid is None else invalid), first : first + 2] = np.nan
+        lost = is_lost(xy[:, first : first + 2])
+        spelt |= lost & ~np.isnan(x + y) if first == 0 else False
+        xy[lost | (False if invalid is None else invalid), first : first + 2] = np.nan
     return [f"{spelt.sum():,} samples such as 0,0 or -1,-1 count as lost."] if spelt.any() else []
 
 

@@ -13,10 +13,13 @@ import pandas as pd
 
 from gazeway.core.arrays import Bools, Floats, Objects, Rows
 from gazeway.core.errors import GazewayError
+from gazeway.core.lost_gaze import LOST_CODES, is_lost
 from gazeway.core.tables import Table, header_key, read_table
 from gazeway.importers.recording import TrialSpan, spans_of
 
 MAX_EXPORT_BYTES = 1_000_000_000
+# Counted from the centre, the smaller codes are places on the screen.
+CENTRED_CODES = [code for code in LOST_CODES if abs(code) > 100]
 EYES = ("left", "right")
 _FALSE = re.compile(r"0([.,]0+)?|fa\w+|onwaar|usann|epätosi|hamis|nepravda", re.IGNORECASE)
 _CLOSES_TRIAL = re.compile(r"((^|[\W_])(?i:end|stop|offset)|[a-z\d](End|Stop))(?![a-z])")
@@ -138,9 +141,15 @@ def needs_screen_gaze(path: Path, tracker: str) -> GazewayError:
     )
 
 
-def set_gaze(samples: Rows, eye: str, xy: Floats, valid: Bools | np.bool_ | bool = True) -> None:
+def set_gaze(
+    samples: Rows,
+    eye: str,
+    xy: Floats,
+    valid: Bools | np.bool_ | bool = True,
+    codes: Sequence[float] = LOST_CODES,
+) -> None:
     """`eye` is "left", "right", or empty for the tracker's combined gaze."""
-    known = np.isfinite(xy).all(axis=1) & valid
+    known = ~is_lost(xy, codes) & valid
     prefix = f"{eye}_" if eye else ""
     samples[f"{prefix}x_px"], samples[f"{prefix}y_px"] = np.where(known, xy.T, np.nan)
 

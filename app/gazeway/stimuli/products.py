@@ -1,12 +1,16 @@
 """Reads a table of products and the pictures that it names."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+
+import pandas as pd
 
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.files import explaining_disk_errors
-from gazeway.core.tables import read_table
+from gazeway.core.tables import Table, header_key, read_table
 from gazeway.core.text import folded, tidy
 from gazeway.stimuli.catalogs import Item
 
@@ -24,12 +28,17 @@ _COLUMNS = (
     "|picture name|image name|picture path|image path|product image",
 )
 
+# A number with a currency or a unit before it or behind it.
+_AMOUNT = re.compile(r"([^\d\s.,+-]{0,4})\s*([+-]?\d[\d.,'’\s]*?)(?:[.,][-–—]+)?\s*([^\d\s.,][^\d\s]{0,5})?")
+
 
 @dataclass(frozen=True)
 class Products:
     items: tuple[Item, ...]
     pictures: tuple[bytes, ...]  # a picture file's bytes for each item
     origins: tuple[str, ...] = ()  # such as "gifts.csv, line 4"
+    # For each item, the text of each further column as a spreadsheet shows it, by the attribute's name.
+    texts: tuple[Mapping[str, str], ...] = ()
 
 
 class FaultyRows(GazewayError):
@@ -43,7 +52,7 @@ class FaultyRows(GazewayError):
 def read_products(table_path: Path, pictures_folder: Path) -> Products:
     """In the table's order. One error lists every faulty row."""
     table = read_table(table_path, _COLUMNS)
-    numbered = zip(table.cells.index, *map(table.text, _COLUMNS), strict=True)
+    numbered = zip(table.cells.index, *map(table.shown, _COLUMNS), strict=True)
     rows = {line: cells for line, *cells in numbered if any(cells)}
     if not 0 < len(rows) <= MAX_PRODUCTS:
         raise GazewayError(
@@ -52,11 +61,19 @@ def read_products(table_path: Path, pictures_folder: Path) -> Products:
     if not pictures_folder.is_dir():
         raise GazewayError(f"There is no folder {pictures_folder}. Check where the pictures are.")
 
-    items, pictures, origins, faults = [], [], [], []
+    further = _further_columns(table)
+    shown = {
+        name: dict(zip(table.cells.index, table.shown(header), strict=True))
+        for name, header in further.items()
+    }
+    values = {name: _attribute_values(table, header) for name, header in further.items()}
+
+    items, pictures, origins, texts, faults = [], [], [], [], []
     lines_by_name: dict[str, int] = {}
     spellings: dict[tuple[str, ...], tuple[str, ...]] = {}
     for line, cells in rows.items():
         origin = f"{table_path.name}, line {line}"
+        own_texts = {name: tidy(column[line]) for name, column in shown.items()}
         if max(map(len, cells)) > MAX_CELL_LETTERS:
             faults.append(f"{origin}: a cell has more than {MAX_CELL_LETTERS} letters. Shorten it.")
             continue
@@ -65,6 +82,7 @@ def read_products(table_path: Path, pictures_folder: Path) -> Products:
             tidy(name),
             _category(category, spellings),
             "\n".join(filter(None, map(tidy, caption.splitlines()))),
+            {name: column[line] for name, column in values.items() if line in column},
         )
         first_line = lines_by_name.setdefault(folded(item.name), line)
         if not item.name:
@@ -84,15 +102,45 @@ def read_products(table_path: Path, pictures_folder: Path) -> Products:
             items.append(item)
             pictures.append(data)
             origins.append(origin)
-    products = Products(tuple(items), tuple(pictures), tuple(origins))
+            texts.append(own_texts)
+    products = Products(tuple(items), tuple(pictures), tuple(origins), tuple(texts))
     if faults:
         raise FaultyRows(faults, products)
     return products
 
 
 def picture_files(table_path: Path, pictures_folder: Path) -> list[Path]:
-    cells = read_table(table_path, _COLUMNS).text(_COLUMNS[-1])
+    cells = read_table(table_path, _COLUMNS).shown(_COLUMNS[-1])
     return [_find_picture(cell, pictures_folder) for cell in cells if cell]
+
+
+def _further_columns(table: Table) -> dict[str, str]:
+    """The headers of the columns beyond the usual four, by their tidied names. Repeated ones are left out."""
+    usual = {table.header(name) for name in _COLUMNS}
+    keys = [header_key(header) for header in table.cells.columns]
+    return {
+        tidy(header): header
+        for header, key in zip(table.cells.columns, keys, strict=True)
+        if key and keys.count(key) == 1 and header not in usual
+    }
+
+
+def _attribute_values(table: Table, header: str) -> Mapping[int, float | str]:
+    """A column's filled cells by line: numbers if all are amounts in one unit, and else text."""
+    cells = {line: cell for line, cell in zip(table.cells.index, table.text(header), strict=True) if cell}
+    amounts = [found for cell in cells.values() if (found := _AMOUNT.fullmatch(cell))]
+    units = {(found[1], found[3]) for found in amounts}
+    # A1 and 007 are codes.
+    coded = any(
+        re.match(r"0\d", found[2]) or (found[1].isalpha() and found.end(1) == found.start(2))
+        for found in amounts
+    )
+    if len(amounts) == len(cells) and len(units) == 1 and not coded:
+        bare = pd.DataFrame({header: [found[2] for found in amounts]}, list(cells), dtype=object)
+        with suppress(GazewayError):
+            return dict(zip(cells, replace(table, cells=bare).numbers(header)[:, 0].tolist(), strict=True))
+    shown = zip(table.cells.index, table.shown(header), strict=True)
+    return {line: tidy(text)[:MAX_CELL_LETTERS] for line, text in shown if text}
 
 
 def _category(cell: str, spellings: dict[tuple[str, ...], tuple[str, ...]]) -> tuple[str, ...]:

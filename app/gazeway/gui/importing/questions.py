@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QTableWidgetIte
 
 from gazeway.gui import theme
 from gazeway.gui.choosing import choose_file
-from gazeway.gui.editors import guard_from_wheel
 from gazeway.gui.importing.survey import OF_SCREEN, TITLES, Found
 from gazeway.gui.memory import settings
 from gazeway.gui.tables import CopyingTable
@@ -49,7 +48,6 @@ def narrow_box(name: str) -> QComboBox:
     box.setAccessibleName(name)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(8)
-    guard_from_wheel(box)
     return box
 
 
