@@ -19,6 +19,7 @@ from gazeway.matching.viewing import Viewing
 from gazeway.quality.correction import ErrorLeft
 from gazeway.stimuli.maps import MapStimulus
 from gazeway.stimuli.network import build_network, on_route
+from gazeway.stimuli.streets import DEFAULT_STREETS, StreetParameters
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,21 +125,24 @@ class MapResult(TrialResult):
 _prepared: WeakKeyDictionary[MapStimulus, PreparedMap] = WeakKeyDictionary()
 
 
-def prepare_map(stimulus: MapStimulus, screen: Screen) -> PreparedMap:
+def prepare_map(
+    stimulus: MapStimulus, screen: Screen, streets: StreetParameters = DEFAULT_STREETS
+) -> PreparedMap:
     """Built once for each stimulus in memory, so that a change of parameters is quick."""
-    if stimulus not in _prepared:
-        network = build_network(stimulus.layers)
-        _prepared[stimulus] = PreparedMap(
+    prepared = _prepared.get(stimulus)
+    if prepared is None or prepared.scene.network.streets != streets:
+        network = build_network(stimulus.layers, stimulus.crs_wkt, streets)
+        prepared = _prepared[stimulus] = PreparedMap(
             Scene(network, stimulus.view, screen, stimulus.reach_map if stimulus.pan_zoom else None),
             None if stimulus.route is None else on_route(network, stimulus.route),
         )
-    return _prepared[stimulus]
+    return prepared
 
 
 def analyze_map(
     common: TrialResult, stimulus: MapStimulus, settings: Settings, error: ErrorLeft
 ) -> MapResult:
-    prepared = prepare_map(stimulus, common.header.screen)
+    prepared = prepare_map(stimulus, common.header.screen, settings.streets)
     track = ViewTrack(stimulus.view, common.trial.views)
     views = tuple(map(track.at, middle_ms(common.fixations)))
     viewing = replace(

@@ -16,13 +16,14 @@ from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.methods import MATCHERS, default_matcher
 from gazeway.quality.limits import QualityLimits
 from gazeway.stimuli.aois import DrawnAOI
+from gazeway.stimuli.streets import StreetParameters
 from gazeway.trackers.cameras import CameraFile, read_camera_file
 
 # In place of a matcher's name: for each phase, the one that its task calls for.
 AUTO = "auto"
 # These are set like a method's parameters: a catalog's intervals, its states, the limits for a usable trial,
 # and the margin of drawn AOIs.
-PATTERNS, STATES, QUALITY, AOIS = "patterns", "states", "quality", "aois"
+PATTERNS, STATES, QUALITY, AOIS, STREETS = "patterns", "states", "quality", "aois", "streets"
 _PARAMETERS: dict[str, type[Parameters]] = {
     **{name: detector.parameters for name, detector in DETECTORS.items()},
     **{name: matcher.parameters for name, matcher in MATCHERS.items()},
@@ -30,6 +31,7 @@ _PARAMETERS: dict[str, type[Parameters]] = {
     STATES: StateParameters,
     QUALITY: QualityLimits,
     AOIS: AOIParameters,
+    STREETS: StreetParameters,
 }
 
 
@@ -124,6 +126,10 @@ class Settings:
     def aoi_margin_deg(self) -> float:
         return AOIParameters.model_validate(self.parameters(AOIS)).margin_deg
 
+    @property
+    def streets(self) -> StreetParameters:
+        return StreetParameters.model_validate(self.parameters(STREETS))
+
     def detector_for(self, plan: Plan) -> str:
         return self.detector or plan.fixation_method
 
@@ -139,7 +145,7 @@ class Settings:
     def record(self, plan: Plan) -> dict[str, object]:
         """Every value in force, defaults included, to be stored beside the results."""
         detector = self.detector_for(plan)
-        methods = (detector, *MATCHERS, PATTERNS, QUALITY, AOIS)
+        methods = (detector, *MATCHERS, PATTERNS, QUALITY, AOIS, STREETS)
         used = {method: self.parameters(method).model_dump(mode="json") for method in methods}
         camera = self.camera and {
             "file": self.camera.path.name,

@@ -75,7 +75,7 @@ def _check_used(
     results: "Results", what: str, methods: list[str], changed: list[str], camera: Path | None
 ) -> None:
     """A parameter that changes nothing would pass for one that was applied."""
-    from gazeway.analysis.settings import AUTO, PATTERNS, QUALITY, STATES
+    from gazeway.analysis.settings import AUTO, PATTERNS, QUALITY, STATES, STREETS
     from gazeway.exports.catalog_tables import CATALOG_TABLES
     from gazeway.fixations.methods import DETECTORS
 
@@ -107,5 +107,5 @@ def _check_used(
                 raise GazewayError(f"Setting {name} has no effect on {what}. Leave it out.")
         elif what in CATALOG_TABLES:
             raise GazewayError(f"Setting {name} has no effect on catalogs. Leave it out.")
-        elif what in ("matches", "features", "streets", "overlay") and name not in matchers:
+        elif what in ("matches", "features", "streets", "overlay") and name not in (*matchers, STREETS):
             raise GazewayError(f"Setting {name} has no effect on this export. Add --method {name}.")

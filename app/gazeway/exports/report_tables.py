@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gazeway.analysis.settings import AUTO, PATTERNS, QUALITY, STATES
+from gazeway.analysis.settings import AUTO, PATTERNS, QUALITY, STATES, STREETS
 from gazeway.analysis.study.aggregate import Attention
 from gazeway.analysis.study.inclusion import Roll
 from gazeway.analysis.study.run import StudyResults
@@ -24,6 +24,7 @@ _TITLES = {
     PATTERNS: "Catalog patterns",
     STATES: "Catalog states",
     QUALITY: "Quality limits",
+    STREETS: "Streets",
 }
 
 
@@ -207,7 +208,13 @@ def parameters(results: StudyResults) -> Iterator[Table]:
     used = [*results.detectors, *results.matchers, *(MATCHERS if len(results.scores) else ())]
     has_catalog = any(target_noun(each) == "item" for each in results.stimuli)
     for method in dict.fromkeys(
-        [QUALITY, *used, *[PATTERNS] * has_catalog, *[STATES] * bool(results.states)]
+        [
+            QUALITY,
+            *used,
+            *[STREETS] * bool(results.matchers),
+            *[PATTERNS] * has_catalog,
+            *[STATES] * bool(results.states),
+        ]
     ):
         values = settings.parameters(method)
         rows: list[list[str | Cell]] = [

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from gazeway.analysis.parameter_file import load_parameters, save_parameters
-from gazeway.analysis.settings import AOIS, PATTERNS, QUALITY, STATES, Settings
+from gazeway.analysis.settings import AOIS, PATTERNS, QUALITY, STATES, STREETS, Settings
 from gazeway.core.errors import GazewayError
 from gazeway.fixations.methods import DETECTORS
 from gazeway.gui.analyze.model import Model
@@ -45,7 +45,7 @@ class ParameterFiles(QWidget):
     def save(self, path: Path) -> None:
         """Defaults too, so that the file gives the same results after a default has changed."""
         settings, self._folder = self._model.state.settings, path.parent
-        methods = (*DETECTORS, *MATCHERS, PATTERNS, STATES, QUALITY, AOIS)
+        methods = (*DETECTORS, *MATCHERS, PATTERNS, STATES, QUALITY, AOIS, STREETS)
         try:
             save_parameters(path, {method: settings.parameters(method) for method in methods})
         except GazewayError as error:

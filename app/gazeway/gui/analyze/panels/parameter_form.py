@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QScrollArea, QWidget
 
-from gazeway.analysis.settings import AOIS, AUTO, PATTERNS, QUALITY, STATES, parameter_class
+from gazeway.analysis.settings import AOIS, AUTO, PATTERNS, QUALITY, STATES, STREETS, parameter_class
 from gazeway.core.errors import GazewayError
 from gazeway.fixations.methods import DETECTORS
 from gazeway.gui.analyze.model import Model
@@ -22,7 +22,10 @@ from gazeway.stimuli.maps import MapStimulus
 _DEFAULTS = default_matcher("follow"), default_matcher("view")
 # For each class of stimulus: a heading, and the title of each method under it.
 _SECTIONS: dict[type, tuple[str, dict[str, str]]] = {
-    MapStimulus: ("Matchers", {name: MATCHERS[name].title for name in (*_DEFAULTS, *MATCHERS)}),
+    MapStimulus: (
+        "Matchers",
+        {STREETS: "Streets"} | {name: MATCHERS[name].title for name in (*_DEFAULTS, *MATCHERS)},
+    ),
     CatalogStimulus: ("Catalogs", {PATTERNS: "Intervals and regions", STATES: "States"}),
 }
 
