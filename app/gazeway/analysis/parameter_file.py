@@ -9,7 +9,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from gazeway.analysis.settings import parameter_class
 from gazeway.core.errors import GazewayError
-from gazeway.core.files import explaining_disk_errors, writing_whole
+from gazeway.core.files import check_replaceable, explaining_disk_errors, writing_output
 from gazeway.core.parameters import Parameters
 from gazeway.core.text import printable
 
@@ -50,14 +50,10 @@ def check_parameters(path: Path, tables: Mapping[str, object], example: str) -> 
 
 
 def check_destination(path: Path) -> None:
-    """Experiments end in .toml too, and a slip must not overwrite one."""
+    """Refuse a path where a parameter file cannot be saved."""
     if path.suffix.casefold() != ".toml":
         raise GazewayError(f"{path} is to be a parameter file. End its name in .toml.")
-    if path.exists():
-        try:
-            load_parameters(path)
-        except GazewayError:
-            raise GazewayError(f"{path} exists, and is no parameter file. Choose another name.") from None
+    check_replaceable(path)
 
 
 def save_parameters(
@@ -70,5 +66,5 @@ def save_parameters(
         document.add(tomlkit.comment(printable(comment)))
     for method, values in parameters.items():
         document[method] = values.model_dump(mode="json", exclude_none=True)
-    with writing_whole(path) as draft:
+    with writing_output(path) as draft:
         draft.write_text(tomlkit.dumps(document), "utf-8")

@@ -1,6 +1,8 @@
 """A session as eye-tracking in the Brain Imaging Data Structure (BIDS 1.11), added to a data set."""
 
+import gzip
 import hashlib
+import io
 import json
 import re
 import unicodedata
@@ -18,7 +20,7 @@ from gazeway.analysis.results import Results
 from gazeway.analysis.trials import response_in
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
-from gazeway.core.files import check_folder, writing_whole
+from gazeway.core.files import check_folder, write_files, writing_whole
 from gazeway.core.tables import as_spreadsheet_text, read_table
 from gazeway.core.text import folded
 from gazeway.core.timing import measured_rate_hz
@@ -53,23 +55,23 @@ def export_bids(results: Results, folder: Path) -> None:
     run = next(run for n in count(1) if _is_free(beh, run := f"{task}_run-{n}", source))
 
     events = _events(session)
-    _write_json(_events_sidecar(header, events) | {"GazewayRecording": source}, beh / f"{run}_events.json")
-    _write_tsv(events, beh / f"{run}_events.tsv")
+    files = {
+        "events.json": _json(_events_sidecar(header, events) | {"GazewayRecording": source}),
+        "events.tsv": _tsv(events),
+    }
     for recording, rows, sidecar in _recordings(results):
-        _write_json(sidecar, beh / f"{run}_recording-{recording}_physio.json")
-        with writing_whole(beh / f"{run}_recording-{recording}_physio.tsv.gz") as draft:
-            # Without a name and a date in the gzip header.
-            packing = {"method": "gzip", "compresslevel": 3, "mtime": 0, "filename": ""}
-            with draft.open("wb") as file:
-                rows.to_csv(
-                    file,
-                    sep="\t",
-                    na_rep=_MISSING,
-                    header=False,
-                    index=False,
-                    lineterminator="\n",
-                    compression=packing,
-                )
+        text = rows.to_csv(sep="\t", na_rep=_MISSING, header=False, index=False, lineterminator="\n")
+        files[f"recording-{recording}_physio.json"] = _json(sidecar)
+        files[f"recording-{recording}_physio.tsv.gz"] = _packed(text)
+    write_files({beh / f"{run}_{name}": content for name, content in files.items()})
+
+
+def _packed(text: str) -> bytes:
+    """As gzip, with no name and no date in its header."""
+    with gzip.GzipFile("", "wb", 3, buffer := io.BytesIO(), mtime=0) as file:
+        file.write(text.encode())
+        file.flush()
+    return buffer.getvalue()
 
 
 def _label(text: str) -> str:
@@ -85,18 +87,14 @@ def _start_data_set(folder: Path, title: str) -> None:
     if any(path.name.casefold() not in ("desktop.ini", "thumbs.db") for path in files_in(folder)):
         raise GazewayError(f"{folder} holds other files, which BIDS does not allow. Choose an empty folder.")
     made_by = [{"Name": "Gazeway", "Version": version("gazeway")}]
-    _write_json(
+    about = {"Name": title.strip() or "Gaze", "BIDSVersion": "1.11.0", "DatasetType": "raw"}
+    write_files(
         {
-            "Name": title.strip() or "Gaze",
-            "BIDSVersion": "1.11.0",
-            "DatasetType": "raw",
-            "GeneratedBy": made_by,
-        },
-        description,
+            description: _json(about | {"GeneratedBy": made_by}),
+            folder / "participants.json": _json(_described("participant", "condition", "simulated")),
+            folder / "README.md": _README.encode(),
+        }
     )
-    _write_json(_described("participant", "condition", "simulated"), folder / "participants.json")
-    with writing_whole(folder / "README.md") as draft:
-        draft.write_text(_README, encoding="utf-8")
 
 
 def _enrol(folder: Path, header: Header) -> str:
@@ -118,7 +116,8 @@ def _enrol(folder: Path, header: Header) -> str:
         "condition": header.plan.condition,
         "simulated": header.tracker.simulated,
     }
-    _write_tsv(pd.concat([rows, pd.DataFrame([row], dtype=object)]), path)
+    with writing_whole(path) as draft:
+        draft.write_bytes(_tsv(pd.concat([rows, pd.DataFrame([row], dtype=object)])))
     return subject
 
 
@@ -226,11 +225,9 @@ def _cell(value: object) -> str:
     return _MISSING if pd.isna(value) else as_spreadsheet_text(" ".join(str(value).split())) or _MISSING
 
 
-def _write_tsv(rows: pd.DataFrame, path: Path) -> None:
-    with writing_whole(path) as draft:
-        rows.astype(object).map(_cell).to_csv(draft, sep="\t", index=False, lineterminator="\n")
+def _tsv(rows: pd.DataFrame) -> bytes:
+    return rows.astype(object).map(_cell).to_csv(sep="\t", index=False, lineterminator="\n").encode()
 
 
-def _write_json(values: Mapping[str, object], path: Path) -> None:
-    with writing_whole(path) as draft:
-        draft.write_text(json.dumps(values, indent=2) + "\n", encoding="utf-8")
+def _json(values: Mapping[str, object]) -> bytes:
+    return (json.dumps(values, indent=2) + "\n").encode()

@@ -10,7 +10,7 @@ from gazeway.analysis.maps import MapResult
 from gazeway.analysis.results import Results
 from gazeway.analysis.settings import AUTO, check_matcher
 from gazeway.core.errors import GazewayError, suggest
-from gazeway.core.files import saving
+from gazeway.core.files import check_replaceable, enter_in_ledger, saving
 from gazeway.exports.bids import export_bids
 from gazeway.exports.catalog_tables import CATALOG_TABLES
 from gazeway.exports.formats import TABLE_ENDINGS, write_table
@@ -96,7 +96,10 @@ def _export_session(results: Results, out: Path) -> None:
     tables = {what: rows for what, rows in tables.items() if len(rows) or what not in CATALOG_TABLES}
     record = {"software_version": version("gazeway"), **results.settings.record(results.session.header.plan)}
     with saving(out):
+        # The copy itself replaces nothing but an export of the same recording.
+        check_replaceable(out, recognised=True)
         copy_with_results(results.session.path, out, tables, json.dumps(record))
+        enter_in_ledger(out)
 
 
 def _export_overlay(results: Results, out: Path, methods: Sequence[str], trial: int | str | None) -> None:

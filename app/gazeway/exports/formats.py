@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from gazeway.core.errors import GazewayError
-from gazeway.core.files import writing_whole
+from gazeway.core.files import writing_output
 from gazeway.core.tables import append_csv
-from gazeway.exports.columns import Column, describe, typed, write_descriptions
+from gazeway.exports.columns import Column, describe, reserve_table, typed, write_descriptions
 
 Append = Callable[[pd.DataFrame], None]
 
@@ -53,6 +53,7 @@ def appending_table(path: Path, table: str = "", columns: Sequence[str] = ()) ->
     is written. `table` is the name under which columns are described, by default the file's own.
     """
     open_writer = _WRITERS[ending_of(path, TABLE_ENDINGS)]
+    reserve_table(path)
     with ExitStack() as stack:
         described: list[Column] = []
         write: Append | None = None
@@ -61,7 +62,7 @@ def appending_table(path: Path, table: str = "", columns: Sequence[str] = ()) ->
             nonlocal write
             if write is None:
                 described.extend(describe(rows.columns, table or path.stem))
-                write = stack.enter_context(open_writer(stack.enter_context(writing_whole(path)), described))
+                write = stack.enter_context(open_writer(stack.enter_context(writing_output(path)), described))
             if len(rows):
                 write(typed(rows, described))
 

@@ -5,17 +5,20 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import IO
 
 import numpy as np
 import pandas as pd
 import shapely
+from numpy.typing import NDArray
+from pyproj.crs import GeographicCRS
 
-from gazeway.core.arrays import Objects
-from gazeway.core.files import writing_whole
-from gazeway.exports.columns import Column, describe, typed, write_descriptions
+from gazeway.core.arrays import Floats, Objects
+from gazeway.core.files import draft_folder, writing_output
+from gazeway.exports.columns import Column, describe, reserve_table, typed, write_descriptions
 from gazeway.exports.formats import ending_of
 from gazeway.exports.rows import TRIAL_COLUMNS, rounded_times
 from gazeway.stimuli.maps import MapStimulus
@@ -25,20 +28,48 @@ GIS_ENDINGS = (".gpkg", ".geojson")
 _FIELD_TYPES = {"text": "str", "integer": "int", "number": "float", "boolean": "bool"}
 # What tells one scan path from another, where the table has it.
 _OF_PATH = ("participant", "session", "group", "condition", "simulated", *TRIAL_COLUMNS, "phase", "crs")
+# Some world projections are inverted only roughly. This is under a pixel of a map of the world.
+_ROUND_TRIP_M = 5000
+# Mercator has no edge of its own, so its maps end where the world is square.
+_MERCATOR_EDGE_DEG = 85.06
+
+
+@lru_cache(maxsize=32)
+def _earth_of(crs: str) -> tuple[str, float, float]:
+    """The system's own longitude and latitude, its highest latitude, and _ROUND_TRIP_M in its units."""
+    parsed = parse_crs(crs)
+    method = parsed.coordinate_operation.method_name if parsed.coordinate_operation else ""
+    mercator = method.startswith(("Mercator", "Popular Visualisation"))
+    tolerance = _ROUND_TRIP_M / parsed.axis_info[0].unit_conversion_factor
+    return GeographicCRS(datum=parsed.datum).to_wkt(), _MERCATOR_EDGE_DEG if mercator else 90, tolerance
+
+
+def _on_earth(rows: pd.DataFrame) -> NDArray[np.bool_]:
+    """Whether each row's `x_map` and `y_map` are a place. Beside a world map, PROJ clamps or wraps them."""
+    xy_map: Floats = rows[["x_map", "y_map"]].to_numpy(float)
+    found = np.zeros(len(rows), bool)
+    for crs, at in rows.groupby("crs").indices.items():
+        degrees, most_deg, tolerance = _earth_of(str(crs))
+        lon_lat = project_points(xy_map[at], str(crs), degrees)
+        missed = np.hypot(*(project_points(lon_lat, degrees, str(crs)) - xy_map[at]).T)
+        found[at] = (missed <= tolerance) & (np.abs(lon_lat[:, 1]) <= most_deg)
+    return found
 
 
 def fixation_points(fixations: pd.DataFrame) -> pd.DataFrame:
-    """The rows of a table of fixations or matches that are on a map."""
+    """The fixations or matches that are on a map. Beside the Earth they have no geometry."""
     rows = fixations.dropna(subset=["x_map", "y_map"])
     rows = rows.drop(columns=["category", "item", "region"], errors="ignore")
-    return rows.assign(geometry=shapely.points(rows[["x_map", "y_map"]].to_numpy(float)))
+    points = np.asarray(shapely.points(rows[["x_map", "y_map"]].to_numpy(float)))
+    points[~_on_earth(rows)] = None
+    return rows.assign(geometry=points)
 
 
 def scan_paths(fixations: pd.DataFrame) -> pd.DataFrame:
-    """A line for each phase with two fixations or more on a map."""
+    """A line for each phase with two fixations or more on a map. It passes over those beside the Earth."""
     keys = [name for name in _OF_PATH if name in fixations]
     points = fixations.dropna(subset=["x_map", "y_map"]).drop_duplicates([*keys, "fixation"])
-    paths = []
+    points, paths = points[_on_earth(points)], []
     which = points[keys].to_numpy(object)
     numbers = points[["start_ms", "duration_ms", "x_px", "y_px", "x_map", "y_map"]].to_numpy(float)
     path_of = points.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
@@ -92,7 +123,7 @@ class _Spool:
             self.parts += 1
             self.systems.update(rows["crs"].unique())
             kinds = np.unique(shapely.get_type_id(geometries), return_index=True)[1]
-            self.shapes.update(geometry.geom_type for geometry in geometries[kinds])
+            self.shapes.update(geometry.geom_type for geometry in geometries[kinds] if geometry)
 
     def read(self, target: str) -> Iterator[tuple[pd.DataFrame, Objects]]:
         self.file.seek(0)
@@ -106,7 +137,7 @@ class _Spool:
 
 
 def _projected(geometries: Objects, source: str, target: str) -> Objects:
-    """None where gaze fell beside the Earth, as it can on a map of the world."""
+    """The geometries in `target`, with None for one that it does not reach."""
     moved: Objects = shapely.transform(geometries, lambda xy: project_points(xy, source, target))
     xy, owner = shapely.get_coordinates(moved, return_index=True)
     moved[owner[~np.isfinite(xy).all(axis=1)]] = None
@@ -118,8 +149,8 @@ def _write_geopackage(draft: Path, layers: Mapping[str, _Spool]) -> None:
     import fiona
 
     # GDAL wants the usual ending, and leaves its journal beside the file.
-    with TemporaryDirectory(dir=draft.parent, prefix=".") as folder:
-        path = Path(folder, "layers.gpkg")
+    with draft_folder(draft.parent) as folder:
+        path = folder / "layers.gpkg"
         for name, spool in layers.items():
             crs = next(iter(spool.systems)) if len(spool.systems) == 1 else LON_LAT
             schema = {
@@ -165,6 +196,7 @@ def appending_layers(path: Path) -> Iterator[Callable[[str, pd.DataFrame], None]
     The file appears at the end, whole or not at all. With no layer, none is written.
     """
     write = _write_geopackage if ending_of(path, GIS_ENDINGS) == ".gpkg" else _write_geojson
+    reserve_table(path)
     layers: dict[str, _Spool] = {}
     with ExitStack() as stack:
 
@@ -176,7 +208,7 @@ def appending_layers(path: Path) -> Iterator[Callable[[str, pd.DataFrame], None]
 
         yield append
         if layers:
-            with writing_whole(path) as draft:
+            with writing_output(path) as draft:
                 write(draft, layers)
             write_descriptions((column for spool in layers.values() for column in spool.columns), path)
 

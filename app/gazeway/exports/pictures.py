@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.trials import TrialResult
-from gazeway.core.files import writing_whole
+from gazeway.core.files import write_files
 from gazeway.exports.figure_sheet import RULE, painted, write
 from gazeway.exports.overlays import choice_text, method_title, nothing_to_show, score_text, trial_overlays
 from gazeway.fixations.methods import DETECTORS
@@ -126,5 +126,4 @@ def save_overlay(
         width_px = result.header.screen.width_px
         scale = width_px * math.ceil(_LEAST_PANEL_PX / width_px) / _PANEL_WIDTH
         content = png_bytes(painted(figure.size, figure.paint, scale))
-    with writing_whole(out) as draft:
-        draft.write_bytes(content)
+    write_files({out: content})

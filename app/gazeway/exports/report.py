@@ -1,7 +1,6 @@
 """A study's report: one HTML file that needs no other, and its figures as files."""
 
 import hashlib
-import os
 from base64 import b64encode
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +17,7 @@ from gazeway.analysis.study.aggregate import Attention, StimulusAttention
 from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.study.selection import EVERYONE
 from gazeway.analysis.study.workers import CancelledError
-from gazeway.core.files import writing_whole
+from gazeway.core.files import without_folders, writing_output
 from gazeway.core.text import counted
 from gazeway.exports import report_tables as tables
 from gazeway.exports.figure_sheet import encoded
@@ -77,8 +76,7 @@ def write_report(
     titles = dict.fromkeys(each.header.plan.title for each in results.roll.entries)
     page = pages.get_template("report.jinja").render(
         results=results,
-        # A report is handed on, and a folder's path often holds a person's name.
-        notes=[note.replace(f"{results.folder}{os.sep}", "") for note in results.notes],
+        notes=[without_folders(note, results.folder) for note in results.notes],
         title=", ".join(filter(None, titles)) or "Study",
         made=f"Gazeway {version('gazeway')}, {date.today().isoformat()}",
         style=style,
@@ -90,7 +88,7 @@ def write_report(
         references=REFERENCES,
         figure_folder=figure_folder and figure_folder.name,
     )
-    with writing_whole(out) as draft:
+    with writing_output(out) as draft:
         draft.write_bytes(page.encode(errors="replace"))
 
 
@@ -132,7 +130,7 @@ def _draw(
     pixels = figure.pixels(_FILE_WIDTH_PX)
     if file:
         for ending, content in ((".png", encoded(pixels, "png")), (".svg", figure.svg())):
-            with writing_whole(file.with_name(file.name + ending)) as draft:
+            with writing_output(file.with_name(file.name + ending)) as draft:
                 draft.write_bytes(content)
     scale = _PAGE_WIDTH_PX / _FILE_WIDTH_PX
     small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

@@ -13,8 +13,9 @@ from gazeway.analysis.settings import PATTERNS, STATES
 from gazeway.analysis.states import Comparison, StateStudy
 from gazeway.analysis.windows import PhaseWindows
 from gazeway.catalog.evaluation import balanced_accuracy
-from gazeway.core.files import writing_whole
+from gazeway.core.files import check_replaceable, enter_in_ledger, writing_output
 from gazeway.exports.catalog_tables import word_rows
+from gazeway.exports.columns import with_description
 from gazeway.exports.formats import write_table
 from gazeway.exports.rows import rounded_times, trial_values
 
@@ -135,7 +136,12 @@ def states_json(study: StateStudy) -> str:
 
 def export_states(study: StateStudy, folder: Path) -> None:
     """Every table, and states.json with the parameters that gave them."""
-    for what in STATE_TABLES:
-        write_table(state_table(study, what), folder / f"states-{what}.csv", what)
-    with writing_whole(folder / "states.json") as draft:
+    paths, record = {what: folder / f"states-{what}.csv" for what in STATE_TABLES}, folder / "states.json"
+    check_replaceable(record, *(each for path in paths.values() for each in with_description(path)))
+    # An old record is known only by the tables, which are replaced first.
+    if record.is_file():
+        enter_in_ledger(record)
+    for what, path in paths.items():
+        write_table(state_table(study, what), path, what)
+    with writing_output(record) as draft:
         draft.write_text(states_json(study), encoding="utf-8")

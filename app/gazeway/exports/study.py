@@ -9,19 +9,25 @@ from importlib.metadata import version
 from os import PathLike
 from os.path import expanduser
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Event
 
 import pandas as pd
 
-from gazeway.analysis.parameter_file import check_destination, save_parameters
+from gazeway.analysis.parameter_file import save_parameters
 from gazeway.analysis.results import Results
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.file import load_study
 from gazeway.analysis.study.inclusion import Entry, Roll
 from gazeway.analysis.study.run import Progress, StudyResults, run_study
 from gazeway.analysis.study.workers import CancelledError
-from gazeway.core.files import saving
+from gazeway.core.files import (
+    LEDGER,
+    check_replaceable,
+    draft_folder,
+    enter_in_ledger,
+    saving,
+    without_folders,
+)
 from gazeway.core.tables import as_spreadsheet_text, write_csv
 from gazeway.core.text import printable
 from gazeway.exports.attention_tables import attention_table
@@ -36,7 +42,8 @@ from gazeway.stimuli.catalogs import CatalogStimulus
 
 REPORT, FIGURE_FOLDER = "report.html", "figures"
 _RECORD, _PARAMETERS = "analysis.json", "parameters.toml"
-_OWN_ENDINGS = (*TABLE_ENDINGS, ".gpkg", ".geojson", ".columns.txt", "states.json", ".png", ".svg")
+# Checked before the analysis starts. What else it writes is known only at its end, and is checked then.
+_ALWAYS_WRITTEN = (REPORT, _RECORD, _PARAMETERS, "trials.csv", "fixations.csv", "quality.csv")
 # Rows wait until they are this many, since each write has a cost of its own.
 _BATCH_ROWS = 10_000
 
@@ -205,7 +212,7 @@ def _write_record(results: StudyResults, folder: Path) -> None:
         "camera": settings.camera and settings.camera.path.name,
         "parameters": {method: values.model_dump(mode="json") for method, values in parameters.items()},
         **asdict(settings.selection),
-        "notes": results.notes,
+        "notes": [without_folders(note, results.folder) for note in results.notes],
         "files": [path.relative_to(folder).as_posix() for path in _files(folder)],
     }
     (folder / _RECORD).write_text(json.dumps(record, indent=2, ensure_ascii=False), "utf-8")
@@ -213,21 +220,24 @@ def _write_record(results: StudyResults, folder: Path) -> None:
 
 @contextmanager
 def _replacing(out: Path) -> Iterator[Path]:
-    """A folder for drafts, which then take the place of an earlier analysis's files."""
-    check_destination(out / _PARAMETERS)
+    """Yield a folder for drafts, which then take the place of an earlier analysis's files."""
     is_new = not out.exists()
     try:
-        with saving(out / REPORT), TemporaryDirectory(dir=out, prefix=".", suffix=".draft") as name:
+        with saving(out / REPORT):
             earlier = _earlier_files(out)
-            _check_free(earlier)
-            yield Path(name)
-            drafts = {out / each.relative_to(name): each for each in _files(Path(name))}
-            _check_free([*earlier, *filter(Path.exists, drafts)])
-            for path, draft in drafts.items():
-                path.parent.mkdir(exist_ok=True)
-                draft.replace(path)
-            for path in set(earlier) - drafts.keys():
-                path.unlink()
+            _check_free([*earlier, *(out / name for name in _ALWAYS_WRITTEN)])
+            with draft_folder(out) as folder:
+                yield folder
+                drafts = {out / each.relative_to(folder): each for each in _files(folder)}
+                _check_free([*earlier, *drafts])
+                for path, draft in drafts.items():
+                    path.parent.mkdir(exist_ok=True)
+                    enter_in_ledger(path, draft)
+                # First, since a file that differs from a draft only in letter case may be the same file.
+                for path in set(earlier) - drafts.keys():
+                    path.unlink()
+                for path, draft in drafts.items():
+                    draft.replace(path)
     finally:
         if is_new:
             with suppress(OSError):
@@ -235,21 +245,22 @@ def _replacing(out: Path) -> Iterator[Path]:
 
 
 def _files(folder: Path) -> list[Path]:
-    return sorted(filter(Path.is_file, [*folder.glob("*"), *folder.glob(f"{FIGURE_FOLDER}/*")]))
+    found = [*folder.glob("*"), *folder.glob(f"{FIGURE_FOLDER}/*")]
+    return sorted(path for path in found if path.is_file() and path.name != LEDGER)
 
 
 def _earlier_files(out: Path) -> list[Path]:
-    """Left among new results, they would pass for those."""
+    """The files of the last analysis here. Left among new results, they would pass for those."""
     try:
         listed = set(json.loads((out / _RECORD).read_text("utf-8"))["files"])
     except (OSError, ValueError, LookupError, TypeError):
         return []
-    own = (path for path in _files(out) if path.name.endswith(_OWN_ENDINGS))
-    return [path for path in own if path.relative_to(out).as_posix() in listed]
+    return [path for path in _files(out) if path.relative_to(out).as_posix() in listed]
 
 
 def _check_free(paths: list[Path]) -> None:
-    """On Windows, a table that is open in a spreadsheet cannot be replaced. Better none than some."""
-    for path in paths:
+    """Refuse all if one is the user's, or is open in a spreadsheet, which on Windows keeps it in place."""
+    check_replaceable(*dict.fromkeys(paths))
+    for path in filter(Path.exists, paths):
         with saving(path):
             path.open("ab").close()

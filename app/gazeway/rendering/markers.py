@@ -8,7 +8,7 @@ from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPageSize, QPainter, QPainterPath, QPdfWriter, QPolygonF, QTransform
 
 from gazeway.core.errors import GazewayError
-from gazeway.core.files import writing_whole
+from gazeway.core.files import writing_output
 from gazeway.core.markers import MARKER_PLACES, MarkerLayout, Point, Square
 from gazeway.core.screen import Screen
 from gazeway.markers.layout import CELLS, FIRST_HELPER_ID, black_cells, drawn_layout, square
@@ -100,7 +100,7 @@ def save_marker_pdf(out: Path, side_mm: float) -> None:
                 _paint_heading(painter, side_mm)
             left, top = _SHEET.left() + column * (tile + 8 * _MM), 72 * _MM + row * (tile + 12 * _MM)
             _paint_cutout(painter, tag_id, QRectF(left, top, tile, tile), side)
-    with writing_whole(out) as draft:
+    with writing_output(out) as draft:
         draft.write_bytes(bytes(buffer.data().data()))
 
 

@@ -3,8 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QUrl, Signal
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMessageBox, QStackedLayout, QTabWidget, QWidget
 
 from gazeway.analysis.settings import Settings
@@ -13,6 +12,7 @@ from gazeway.analysis.study.run import StudyResults, run_study
 from gazeway.core.text import counted
 from gazeway.gui.analyze.model import Listing, Model
 from gazeway.gui.choosing import choose_folder
+from gazeway.gui.opening import open_outside
 from gazeway.gui.progress import Job, ProgressRow
 from gazeway.gui.study.grid import QualityGrid
 from gazeway.gui.study.results import ResultsView
@@ -186,8 +186,6 @@ class StudyPage(QWidget):
         box.addButton(QMessageBox.StandardButton.Close)
         for title, path in (("Show the folder", out), ("Open the report", out / REPORT)):
             offer = box.addButton(title, QMessageBox.ButtonRole.AcceptRole)
-            offer.clicked.connect(
-                lambda _=False, path=path: QDesktopServices.openUrl(QUrl.fromLocalFile(path))
-            )
+            offer.clicked.connect(lambda _=False, path=path: open_outside(self, path))
             box.setDefaultButton(offer)
         open_when_free(box)

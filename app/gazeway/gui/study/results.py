@@ -14,7 +14,7 @@ from gazeway.analysis.attention import Level
 from gazeway.analysis.study.aggregate import Attention
 from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.study.selection import EVERYONE
-from gazeway.core.files import writing_whole
+from gazeway.core.files import writing_output
 from gazeway.core.text import counted
 from gazeway.exports.figure_sheet import Figure
 from gazeway.exports.figures import FIGURES, Kind, study_figure
@@ -73,7 +73,7 @@ def _draw(
 
 
 def _save(figure: Figure, out: Path) -> None:
-    with writing_whole(out) as draft:
+    with writing_output(out) as draft:
         draft.write_bytes(figure.svg() if out.suffix.lower() == ".svg" else figure.png())
 
 
