@@ -90,9 +90,9 @@ def test_with_one_monitor_the_operator_gets_the_controls_back_and_can_resume_lat
     desk.press(Key.Key_E, on=desk.view, ctrl=True)
     session = desk.session()
     assert desk.workspace.may_close()
-    assert [trial.outcome for trial in session.trials] == ["interrupted", "skipped"]
+    assert [trial.outcome for trial in session.trials] == ["skipped"]
     (note,) = session.notes
-    assert note.text == "a <b>sneeze" and note.t_ms < session.trials[0].end_ms
+    assert note.text == "a <b>sneeze" and note.t_ms < session.trials[0].phases[1].end_ms
 
 
 def test_a_stimulus_whose_window_is_lost_does_not_run_on(desk, study):

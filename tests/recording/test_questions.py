@@ -7,7 +7,7 @@ from gazeway.core.screen import Screen
 from gazeway.experiment.loading import load_experiment
 from gazeway.recording.runner import Runner
 from gazeway.recording.simulate import simulate_sessions
-from gazeway.recording.steps import unroll
+from gazeway.recording.steps.procedure import unroll
 from gazeway.sessions.events import Answered, Responded
 from gazeway.stimuli.questions import QuestionDisplay
 from tests.support.sessions import tiny_map
@@ -43,10 +43,9 @@ def test_only_a_choice_answers_a_question():
     assert runner.outcomes == {0: "completed"}
 
 
-@pytest.mark.parametrize("action", ["skip", "stop"])
-def test_a_trial_counts_without_its_answer(action):
+def test_a_trial_counts_with_its_question_skipped():
     runner = at_question([])
-    getattr(runner, action)()
+    runner.skip()
     assert runner.outcomes == {0: "completed"}
 
 

@@ -14,13 +14,16 @@ from gazeway.recording.preparation import prepare_study
 from gazeway.recording.runner import Runner
 from gazeway.recording.session import Recording
 from gazeway.recording.specs import Setting
-from gazeway.recording.steps import nine_targets, unroll
+from gazeway.recording.steps.procedure import unroll
+from gazeway.recording.steps.validation import nine_targets
 from gazeway.sessions.events import (
     PhaseEnded,
     PhaseStarted,
     Responded,
+    StepFinished,
     TargetShown,
     TrialEnded,
+    TrialResumed,
     TrialSetAside,
     TrialStarted,
     ValidationEnded,
@@ -99,7 +102,7 @@ def test_phases_have_the_times_of_the_screen_and_responses_their_own(sitting):
     assert [response.t_ms for response in first.responses] == pytest.approx([4030])
 
 
-def test_a_pause_in_a_stimulus_interrupts_the_trial_which_starts_over(sitting):
+def test_a_pause_in_the_first_phase_interrupts_the_trial_which_starts_over(sitting):
     sitting.space()
     sitting.runner.pause()
     assert not sitting.space()
@@ -294,19 +297,24 @@ def test_whatever_the_operator_does_each_trial_ends_once_whole_or_skipped(action
     assert ends_s == [onset_s + 1 for onset_s in onsets_s]
     targets = [(time_s, display.xy_px) for time_s, display in shown if isinstance(display, TargetDisplay)]
     assert {(e.host_time_s, e.xy_px) for e in events if isinstance(e, TargetShown)} <= set(targets)
-    brackets = {TrialStarted: "(", TrialEnded: ")", ValidationStarted: "[", ValidationEnded: "]"}
+    brackets = {TrialStarted: "(", TrialResumed: "(", TrialEnded: ")"}
+    brackets |= {ValidationStarted: "[", ValidationEnded: "]"}
     order = "".join(brackets.get(type(event), "") for event in events)
     assert not order.replace("()", "").replace("[]", "") and "([" not in order and "[(" not in order
     attempts = []
     for event in events:
         if isinstance(event, TrialStarted):
             attempts.append({"index": event.plan_index, "phases": []})
+        elif isinstance(event, TrialResumed):
+            assert (attempts[-1]["index"], attempts[-1]["outcome"]) == (event.plan_index, "interrupted")
         elif isinstance(event, PhaseStarted):
-            attempts[-1]["phases"].append(event.phase_index)
+            phase_index = event.phase_index
+        elif isinstance(event, StepFinished):
+            attempts[-1]["phases"].append(phase_index)
         elif isinstance(event, TrialEnded):
             attempts[-1].update(outcome=event.outcome, end_s=event.host_time_s)
         elif isinstance(event, TrialSetAside):
-            (meant,) = (a for a in attempts if (a["end_s"], a["outcome"]) == (event.host_time_s, "completed"))
+            meant = max((a for a in attempts if a["end_s"] <= event.host_time_s), key=lambda a: a["end_s"])
             meant["outcome"] = "repeated"
     for index, trial in enumerate(PLAN.trials):
         *earlier, last = [attempt for attempt in attempts if attempt["index"] == index]

@@ -151,7 +151,7 @@ def test_silence_in_a_calibration_is_no_alarm_and_skipping_cancels_it(sitting):
     sitting.wait(3)
     assert not recording.alarm and sitting.runner.state == "running"
     sitting.runner.skip()
-    assert calibrate(sitting).cancelled and sitting.runner.step.round is None
+    assert calibrate(sitting).cancelled and sitting.runner.step.skips != "validation"
     sitting.finish(run_on=False)
 
 

@@ -34,6 +34,9 @@ class Announcer:
             case events.TrialStarted():
                 self._trial = self._plan.trials[event.plan_index]
                 return f"trial_start/{self._trial.name}"
+            case events.TrialResumed():
+                self._trial = self._plan.trials[event.plan_index]
+                return f"trial_resume/{self._trial.name}"
             case events.TrialEnded():
                 return f"trial_end/{self._trial.name}/{event.outcome}"
             case events.PhaseStarted():

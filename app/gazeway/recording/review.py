@@ -7,7 +7,7 @@ from gazeway.core.gaze import Gaze
 from gazeway.quality.correction import Correction, fit_correction
 from gazeway.quality.validation import TargetSpan, Validation, validate
 from gazeway.recording.connection import Connection
-from gazeway.recording.steps import Round
+from gazeway.recording.steps.validation import Round
 
 
 @dataclass(frozen=True, eq=False)

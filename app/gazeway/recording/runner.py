@@ -10,28 +10,27 @@ from typing import Literal
 from gazeway.core.clock import Clock
 from gazeway.core.view import View
 from gazeway.quality.validation import TargetSpan
-from gazeway.recording.steps import PAUSE_PAGE, Round, Step, ready_step, round_steps
+from gazeway.recording.steps.procedure import going_on
+from gazeway.recording.steps.step import PAUSE_PAGE, Ready, Step
+from gazeway.recording.steps.trial import PhaseStep
+from gazeway.recording.steps.validation import Round, TargetStep, round_of, round_steps
 from gazeway.sessions.events import (
-    Answered,
     Event,
     GapEnded,
     GapStarted,
     Noted,
     Outcome,
-    PhaseEnded,
-    PhaseStarted,
     Responded,
-    TargetShown,
+    StepFinished,
     TrialEnded,
+    TrialResumed,
     TrialSetAside,
     TrialStarted,
     ValidationEnded,
     ValidationStarted,
     ViewChanged,
 )
-from gazeway.stimuli.displays import Display, StimulusDisplay, TargetDisplay, TextDisplay
-from gazeway.stimuli.maps import MapStimulus
-from gazeway.stimuli.questions import QuestionDisplay
+from gazeway.stimuli.displays import Display, TextDisplay
 
 # Puts a display on the participant's screen and returns its onset on the host clock.
 Present = Callable[[Display], float]
@@ -42,20 +41,35 @@ PAUSED = "paused"
 class Runner:
     """Walks through the steps and says what happened through `emit`.
 
-    A trial runs from the onset of its first stimulus to the onset of whatever follows its last, so
-    its times are those of the screen. An action that makes no sense at the moment does nothing.
+    A trial runs from the onset of its first stimulus to the onset of whatever follows its last step, so
+    its times are those of the screen. If it is interrupted, its finished steps stand and it is resumed;
+    with none, it gets a new attempt. An action that makes no sense at the moment does nothing.
     """
 
     def __init__(
-        self, steps: Iterable[Step], clock: Clock, present: Present, emit: Callable[[Event], None]
+        self,
+        steps: Iterable[Step],
+        clock: Clock,
+        present: Present,
+        emit: Callable[[Event], None],
+        finished: Iterable[str] = (),
     ) -> None:
-        self._steps = list(steps)
-        self._ahead = deque(self._steps)
+        """`finished` are the keys of the steps that stand from an earlier part of the session."""
         self._clock, self._present, self._emit = clock, present, emit
-        self._in_phase = False
+        finished = set(finished)
+        # Those of a trial are kept, as the operator may repeat it.
+        self._steps = [step for step in steps if step.key not in finished or step.plan_index is not None]
+        self._ahead = deque(self._steps)
+        # The keys of the finished steps, in the trial that is open or half done.
+        self._finished = {step.key for step in self._steps if step.key in finished}
         self._open_trial: int | None = None
+        # The trial that was interrupted after a finished step, until it goes on.
+        self.half_done = next((step.plan_index for step in self._steps if step.key in finished), None)
+        if (index := self.half_done) is not None:
+            first = next(place for place, step in enumerate(self._steps) if step.plan_index == index)
+            self._ahead = deque([*self._steps[:first], *going_on(self._steps, index, self._finished)])
+        self._on_screen: Step | None = None
         self._ended_s: dict[int, float] = {}
-        self._on_target = False
         # A validation that was called for, and whether a calibration comes first.
         self._wanted: tuple[Round, bool] | None = None
         self.pause_reason = PAUSED
@@ -84,19 +98,15 @@ class Runner:
         """The trial under way or, between trials, the one just finished."""
         if not self.active:
             return None
-        if self._open_trial is not None:
-            return self._open_trial
+        under_way = self.half_done if self._open_trial is None else self._open_trial
+        if under_way is not None:
+            return under_way
         return max(self.outcomes.keys() - self._trials_ahead(), default=None)
 
     @property
     def trial_to_skip(self) -> int | None:
-        """None on the welcome page, in a break, a question and a validation, where only that is skipped."""
-        step = self.step
-        return (
-            step.plan_index
-            if self.active and step.kind not in ("break", "question") and not step.round
-            else None
-        )
+        """None where only the step is skipped, as in a break, a question or a validation."""
+        return self.step.plan_index if self.active and self.step.skips == "trial" else None
 
     @property
     def validation_waits(self) -> bool:
@@ -113,7 +123,7 @@ class Runner:
     def start(self) -> None:
         if self.state == "waiting":
             self.state = "running"
-            self._warn_of_stimulus()
+            self._warn_of_viewing()
             self._show()
 
     def tick(self) -> None:
@@ -122,63 +132,48 @@ class Runner:
             self.advance()
 
     def respond(self, response: Responded) -> bool:
-        """Take a response if one of its kind is due, and was given to what is on screen now."""
+        """Take a response if the step on screen does, and it was given to that step."""
         if self.state != "running" or response.host_time_s < self.onset_s:
             return False
-        display = self.step.display
-        if isinstance(display, QuestionDisplay):
-            return self._answer(display, response)
-        if response.kind != self.step.until or (response.kind == "key" and response.value.isdigit()):
+        step = self.step
+        if (stored := step.take(response, self.onset_s)) is None:
             return False
-        if isinstance(display, StimulusDisplay) and (catalog := display.choice_from):
-            if response.xy_px is None or (item := catalog.item_at(response.xy_px)) is None:
-                return False
-            assert self._open_trial is not None
-            response = replace(response, value=item.name)
-            self.choices[self._open_trial] = item.name
-        if self._in_phase:
-            self._emit(response)
-        self.advance()
-        return True
-
-    def _answer(self, display: QuestionDisplay, response: Responded) -> bool:
-        if (index := display.choice_for(response.value, response.xy_px)) is None:
-            return False
-        question, time_s = display.question, response.host_time_s
-        self._emit(Answered(time_s, question.name, question.choices[index], index + 1, time_s - self.onset_s))
+        for event in stored:
+            self._emit(event)
+            if isinstance(event, Responded) and isinstance(step, PhaseStep) and step.display.choice_from:
+                assert step.plan_index is not None
+                self.choices[step.plan_index] = event.value
         self.advance()
         return True
 
     def move(self, view: View) -> None:
         """Show another view of a map that may be moved. It is stored with its frame's onset."""
-        display = self.step.display
-        if self.view and view != self.view and isinstance(display, StimulusDisplay) and display.pan_zoom:
+        step = self._on_screen
+        if isinstance(step, PhaseStep) and step.display.pan_zoom and view != self.view:
             self.view = view
-            self._emit(ViewChanged(self._present(replace(display, view=view)), view))
+            self._emit(ViewChanged(self._present(replace(step.display, view=view)), view))
 
     def advance(self) -> None:
-        """End the step on screen."""
+        """Finish the step on screen."""
         if self.state != "running":
             return
         if len(self._ahead) == 1:
             self.stop()
             return
-        left = self._ahead.popleft()
-        if left.round and not left.round.is_check:
-            self._warn_of_stimulus()
-        self._show(None if self.step.plan_index == self._open_trial else "completed")
+        if (round := round_of(self._finish_step())) and not round.is_check:
+            self._warn_of_viewing()
+        self._show(None if self._trial_goes_on() else "completed")
 
     def pause(self, reason: str = PAUSED) -> None:
-        """A stimulus cannot be half seen, so its trial is marked interrupted and starts over."""
+        """Interrupt the trial. It goes on at the step that was cut, and a validation starts over."""
         if self.state != "running":
             return
         self.state, self.pause_reason = "paused", reason
-        cut_trial = self._open_trial if self._in_phase else None
-        if cut_trial is not None:
-            self._rewind(cut_trial)
-        elif self.step.kind == "target" and (round := self._drop_round()):
+        if self._open_trial is not None and self.step.is_viewing:
+            self._rewind(self._open_trial)
+        elif isinstance(self.step, TargetStep) and (round := self._drop_round()):
             self._ahead.extendleft(reversed(round_steps(round)))
-        self._show(None if cut_trial is None else "interrupted")
+        self._show("interrupted")
         self._emit(GapStarted(self.onset_s, reason))
 
     def resume(self) -> None:
@@ -188,35 +183,44 @@ class Runner:
             self._show()
 
     def repeat(self) -> None:
-        """A finished attempt is set aside only when the next begins, so `skip` takes a slip back."""
-        if (plan_index := self.trial_to_repeat) is not None:
-            self._rewind(plan_index)
-            self._show("repeated")
+        """Run a trial again. A finished attempt is set aside only then, so `skip` takes a slip back."""
+        if (plan_index := self.trial_to_repeat) is None:
+            return
+        if self.half_done is not None:
+            self.half_done, self.outcomes[plan_index] = None, "repeated"
+            self._emit(TrialSetAside(self._clock()))
+        self._finished.clear()
+        self._rewind(plan_index)
+        self._show("repeated")
 
     def skip(self) -> None:
-        if not self.active or self.step.kind == "closing":
+        """Pass over a trial, or over a step that can be skipped by itself."""
+        if not self.active or len(self._ahead) == 1:
             return
-        if self.step.kind == "question":
-            # The gaze is recorded, so the trial counts even without its answer.
-            self._ahead.popleft()
-            self._show(None if self.step.plan_index == self._open_trial else "completed")
-            return
-        plan_index, kind = self.trial_to_skip, self.step.kind
-        if self.step.round:
-            self._drop_round()
-        elif plan_index is None:
-            while self.step.kind == kind:
-                self._ahead.popleft()
-        else:
-            if self._open_trial is None and self.outcomes.get(plan_index) != "completed":
-                self._start_trial(plan_index, self._clock())
+        step, plan_index = self.step, self.trial_to_skip
+        outcome: Outcome | None = None
+        if plan_index is not None:
+            if self.outcomes.get(plan_index) != "completed":
+                self._open(plan_index, self._clock())
             while self.step.plan_index == plan_index:
                 self._ahead.popleft()
-        self._warn_of_stimulus()
-        self._show("skipped")
+            outcome = "skipped"
+        elif step.key:
+            # The gaze is recorded, so the trial counts even without this step.
+            self._open(step.plan_index, self._clock())
+            self._finish_step()
+            if not self._trial_goes_on():
+                outcome = "completed"
+            elif self.state == "paused":
+                outcome = "interrupted"
+        elif not self._drop_round():
+            while (type(self.step), self.step.plan_index) == (type(step), step.plan_index):
+                self._ahead.popleft()
+        self._warn_of_viewing()
+        self._show(outcome)
 
     def validate(self, round: Round, *, calibrate: bool = False) -> None:
-        """Run a validation now, in place of any under way, or else when the open trial is over."""
+        """Run a validation now, in place of any under way, or else when the open trial is over or paused."""
         if self.active:
             self._wanted = round, calibrate or bool(self._wanted and self._wanted[1])
             if self._open_trial is None:
@@ -228,7 +232,7 @@ class Runner:
             self.advance()
         elif self.state == "paused" and self.step.until == "operator":
             self._ahead.popleft()
-            self._warn_of_stimulus()
+            self._warn_of_viewing()
 
     def note(self, text: str, host_time_s: float | None = None) -> None:
         if text.strip():
@@ -237,9 +241,7 @@ class Runner:
     def stop(self) -> None:
         was, self.state = self.state, "ended"
         if was in ("running", "paused"):
-            while self.step.kind == "question":
-                self._ahead.popleft()
-            self._show("interrupted" if self.step.plan_index == self._open_trial else "completed")
+            self._show("interrupted")
             for plan_index in self.outcomes.keys() & self._trials_ahead():
                 self._set_aside(plan_index)
         if was == "paused":
@@ -248,6 +250,21 @@ class Runner:
     def _trials_ahead(self) -> set[int]:
         return {step.plan_index for step in self._ahead if step.plan_index is not None}
 
+    def _trial_goes_on(self) -> bool:
+        return self._open_trial is not None and self.step.plan_index == self._open_trial
+
+    def _finish_step(self) -> Step:
+        """Stored before the next screen is drawn, so that a crash cannot part it from its response."""
+        step = self._ahead.popleft()
+        if step.key:
+            in_trial = self._open_trial is not None
+            self._emit(StepFinished(self._clock(), step.key, in_trial and not self._trial_goes_on()))
+            if in_trial:
+                self._finished.add(step.key)
+            else:
+                self._steps.remove(step)
+        return step
+
     def _set_aside(self, plan_index: int) -> None:
         if self.outcomes.get(plan_index) == "completed":
             self.outcomes[plan_index] = "repeated"
@@ -255,8 +272,8 @@ class Runner:
             self._emit(TrialSetAside(self._ended_s[plan_index]))
 
     def _drop_round(self) -> Round | None:
-        round = self.step.round
-        while round and self.step.round is round:
+        round = round_of(self.step)
+        while round and round_of(self.step) is round:
             self._ahead.popleft()
         return round
 
@@ -266,68 +283,65 @@ class Runner:
         self._ahead.extendleft(reversed(steps))
 
     def _rewind(self, plan_index: int) -> None:
-        """Go back to a trial's instructions. A break before it has been taken already."""
-        first = next(
-            index
-            for index, step in enumerate(self._steps)
-            if step.plan_index == plan_index and step.kind != "break"
-        )
-        self._ahead = deque(self._steps[first:])
-        self._warn_of_stimulus()
+        """Go back to the first step of a trial that is not finished."""
+        self._ahead = deque(going_on(self._steps, plan_index, self._finished))
+        self._warn_of_viewing()
 
-    def _warn_of_stimulus(self) -> None:
-        if self.step.kind == "stimulus":
-            self._ahead.appendleft(ready_step(self.step.plan_index))
+    def _warn_of_viewing(self) -> None:
+        if self.step.is_viewing:
+            self._ahead.appendleft(Ready.before(self.step))
 
     def _show(self, outcome: Outcome | None = None) -> None:
-        """Change the screen. That ends the phase on it and, given an outcome, the open trial."""
+        """Change the screen. That ends the step on it and, given an outcome, the open trial."""
         if self._wanted and (outcome or self._open_trial is None):
             self._insert_round(*self._wanted)
             self._wanted = None
-        step, running = self.step, self.state == "running"
-        self.onset_s = self._present(
-            step.display if running else PAUSE_PAGE if self.state == "paused" else TextDisplay()
-        )
-        self.view = None
-        if self._in_phase:
-            self._in_phase = False
-            self._emit(PhaseEnded(self.onset_s))
+        left, step = self._on_screen, self.step if self.state == "running" else None
+        self._on_screen = step
+        blank = PAUSE_PAGE if self.state == "paused" else TextDisplay()
+        self.onset_s = self._present(step.display if step else blank)
+        self.view = step.first_view if isinstance(step, PhaseStep) else None
+        for event in left.end(self.onset_s) if left else ():
+            self._emit(event)
         if outcome and self._open_trial is not None:
-            self._end_trial(self._open_trial, self.onset_s, outcome)
-        self._follow_targets(step if running and step.kind == "target" else None)
-        if running and step.kind == "stimulus":
-            assert step.plan_index is not None and step.phase_index is not None
-            if self._open_trial is None:
-                self._start_trial(step.plan_index, self.onset_s)
-            self._in_phase = True
-            self._emit(PhaseStarted(self.onset_s, step.phase_index))
-            if isinstance(step.display, StimulusDisplay) and isinstance(step.display.stimulus, MapStimulus):
-                self.view = step.display.stimulus.view
-                if step.display.stimulus.pan_zoom:
-                    self._emit(ViewChanged(self.onset_s, self.view))
+            self._end_trial(self._open_trial, outcome)
+        self._follow_targets(left, step)
+        if step:
+            if step.key:
+                self._open(step.plan_index, self.onset_s)
+            for event in step.begin(self.onset_s):
+                self._emit(event)
 
-    def _follow_targets(self, target: Step | None) -> None:
+    def _follow_targets(self, left: Step | None, step: Step | None) -> None:
         onset_ms = self.onset_s * 1000
-        if self._on_target:
+        goes_on = isinstance(step, TargetStep) and step.number > 1
+        if isinstance(left, TargetStep):
             self.spans[-1] = replace(self.spans[-1], end_ms=onset_ms)
-            if target is None:
+            if not goes_on:
                 self._emit(ValidationEnded(self.onset_s))
-        if target:
-            assert target.round and isinstance(target.display, TargetDisplay)
-            if not self._on_target:
+        if isinstance(step, TargetStep):
+            if not goes_on:
                 self.spans = []
-                self._emit(ValidationStarted(self.onset_s, target.round.kind))
-            self.spans.append(TargetSpan(target.display.xy_px, onset_ms, onset_ms))
-            self._emit(TargetShown(self.onset_s, target.display.xy_px))
-        self._on_target = target is not None
+                self._emit(ValidationStarted(self.onset_s, step.round.kind))
+            self.spans.append(TargetSpan(step.display.xy_px, onset_ms, onset_ms))
 
-    def _start_trial(self, plan_index: int, host_time_s: float) -> None:
-        self._set_aside(plan_index)
-        self._open_trial = plan_index
-        self.choices.pop(plan_index, None)
-        self._emit(TrialStarted(host_time_s, plan_index))
+    def _open(self, plan_index: int | None, host_time_s: float) -> None:
+        """Start or resume a trial, unless one is open."""
+        if plan_index is None or self._open_trial is not None:
+            return
+        if plan_index == self.half_done:
+            self._emit(TrialResumed(host_time_s, plan_index))
+        else:
+            self._set_aside(plan_index)
+            self.choices.pop(plan_index, None)
+            self._emit(TrialStarted(host_time_s, plan_index))
+        self._open_trial, self.half_done = plan_index, None
 
-    def _end_trial(self, plan_index: int, host_time_s: float, outcome: Outcome) -> None:
+    def _end_trial(self, plan_index: int, outcome: Outcome) -> None:
         self._open_trial = None
-        self.outcomes[plan_index], self._ended_s[plan_index] = outcome, host_time_s
-        self._emit(TrialEnded(host_time_s, outcome))
+        if outcome == "interrupted" and self._finished:
+            self.half_done = plan_index
+        else:
+            self._finished.clear()
+        self.outcomes[plan_index], self._ended_s[plan_index] = outcome, self.onset_s
+        self._emit(TrialEnded(self.onset_s, outcome))

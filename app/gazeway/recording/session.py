@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.plan import PlannedValidation
@@ -17,12 +17,17 @@ from gazeway.recording.connection import Connection
 from gazeway.recording.preparation import PreparedStudy
 from gazeway.recording.review import Review, review_when_complete
 from gazeway.recording.runner import Present, Runner
-from gazeway.recording.steps import Step, nine_targets, unroll
+from gazeway.recording.steps.procedure import unroll
+from gazeway.recording.steps.step import Closing, Step
+from gazeway.recording.steps.validation import CalibrationStep, DecisionStep, TargetStep, nine_targets
 from gazeway.sessions.events import Decision, Event, Noted, Responded, ValidationJudged
 from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.recovering.recovery import Interrupted
 from gazeway.sessions.writing.writer import SessionWriter, resume_session, start_session
 from gazeway.stimuli.displays import Display, StimulusDisplay
+
+if TYPE_CHECKING:
+    from gazeway.simulation.aims import Script
 
 # Reasons for which a recording pauses by itself. See `Runner.pause_reason`.
 TRACKER_LOST = "paused for the tracker"
@@ -38,7 +43,7 @@ _UNATTENDED_RESPONSE_S = 3.0
 class Person(Protocol):
     """A tracker that brings its own participant, who sees the screen and responds."""
 
-    def show(self, display: Display, onset_s: float) -> None: ...
+    def show(self, display: Display, onset_s: float, script: "Script | None" = None) -> None: ...
 
     def response(self) -> Responded | None: ...
 
@@ -65,7 +70,7 @@ class Recording:
         self.header, self.stimuli = header, stimuli
         # The trials that this part of the session runs.
         self.plan_indices = (earlier.redo or earlier.left) if earlier else range(len(header.plan.trials))
-        self.is_redo = bool(earlier and earlier.redo)
+        finished = earlier.finished if earlier and not earlier.redo else frozenset()
         self.connection, self.writer = connection, writer
         self.tracker, self.tracker_info, self.clock = connection.tracker, connection.info, connection.clock
         self._person = self.tracker if isinstance(self.tracker, Person) else None
@@ -75,8 +80,8 @@ class Recording:
         viewport_px = clear_viewport_px(header.screen, header.markers)
         self._nine = nine_targets(viewport_px, header.plan.participant_number)
         shown = {name: each.stimulus for name, each in stimuli.items()}
-        steps = unroll(header.plan, shown, viewport_px, self.plan_indices)
-        self.runner = Runner(steps, self.clock, self._show, self._emit)
+        steps = unroll(header.plan, shown, viewport_px, self.plan_indices, finished)
+        self.runner = Runner(steps, self.clock, self._show, self._emit, finished)
         # Each with the step that it belongs to.
         self._review: tuple[Step, Review] | None = None
         self._calibration: tuple[Step, Calibration] | None = None
@@ -234,7 +239,8 @@ class Recording:
     def _show(self, display: Display) -> float:
         onset_s = self._present(display)
         if self._person and not (isinstance(display, StimulusDisplay) and display.view):
-            self._person.show(display, onset_s)
+            step = self.runner.step
+            self._person.show(display, onset_s, step.script if display is step.display else None)
         return onset_s
 
     def _watch_tracker(self) -> None:
@@ -245,12 +251,12 @@ class Recording:
                 runner.resume()
         elif self._unattended and self.clock() - self._heard_s > GIVE_UP_S:
             self.abort(f"The tracker was silent for {GIVE_UP_S:.0f} s. {self.connection.why_silent()}")
-        elif runner.step.kind not in ("calibration", "verdict", "closing"):
+        elif runner.step.needs_tracker:
             runner.pause(TRACKER_LOST)
 
     def _calibrate(self) -> None:
         runner = self.runner
-        due = runner.step if runner.state == "running" and runner.step.kind == "calibration" else None
+        due = runner.step if runner.state == "running" and isinstance(runner.step, CalibrationStep) else None
         if self._calibration:
             step, calibration = self._calibration
             if step is not due:
@@ -273,16 +279,15 @@ class Recording:
     def _insist_on_calibration(self) -> None:
         """No trial runs on a spoiled calibration: the session pauses, and goes on with a new one."""
         runner = self.runner
-        is_due = runner.validation_waits or runner.step.kind in ("calibration", "closing")
+        is_due = runner.validation_waits or isinstance(runner.step, CalibrationStep | Closing)
         if self.connection.spoiled_calibration and not self.calibration and not is_due:
             runner.pause(CALIBRATING)
             self.call_calibration()
 
     def _review_validation(self) -> None:
         step = self.runner.step
-        if not self.runner.active or step.kind != "verdict" or self.review:
+        if not self.runner.active or not isinstance(step, DecisionStep) or self.review:
             return
-        assert step.round
         if review := review_when_complete(step.round, self.runner.spans, self.connection):
             self._review = step, review
             if self._accepting or (step.round.is_check and review.validation.verdict == "good"):
@@ -291,10 +296,10 @@ class Recording:
     def _stand_in(self) -> None:
         """End the steps that would wait for someone. No response is made up for them."""
         step, shown_s = self.runner.step, self.clock() - self.runner.onset_s
-        if step.kind == "stimulus":
+        if step.key:
             if not self._person and step.until != "time" and shown_s >= _UNATTENDED_RESPONSE_S:
                 self.runner.advance()
-        elif step.kind != "target" and step.until != "operator" and shown_s >= _UNATTENDED_PAGE_S:
+        elif not isinstance(step, TargetStep) and step.until != "operator" and shown_s >= _UNATTENDED_PAGE_S:
             self.runner.advance()
 
 

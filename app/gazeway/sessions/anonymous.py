@@ -31,7 +31,9 @@ _STREAMS = ("samples", "marker_frames")
 _EVENTS = (
     events.TrialStarted
     | events.TrialEnded
+    | events.TrialResumed
     | events.TrialSetAside
+    | events.StepFinished
     | events.PhaseStarted
     | events.PhaseEnded
     | events.ViewChanged

@@ -27,6 +27,24 @@ class TrialEnded:
 
 
 @dataclass(frozen=True)
+class TrialResumed:
+    """The latest attempt, which was interrupted, goes on. Its finished steps stand."""
+
+    host_time_s: float
+    plan_index: int
+
+
+@dataclass(frozen=True)
+class StepFinished:
+    """A phase, a question or the like is over for good: a resumed session goes on after it."""
+
+    host_time_s: float
+    # Unique in the plan, such as "trial 3, phase 1".
+    key: str
+    ends_trial: bool = False
+
+
+@dataclass(frozen=True)
 class TrialSetAside:
     """The attempt that had ended last by this time becomes "repeated". A running one is not touched."""
 
@@ -147,7 +165,9 @@ ValidationEvent = ValidationStarted | TargetShown | ValidationEnded | Validation
 Event = (
     TrialStarted
     | TrialEnded
+    | TrialResumed
     | TrialSetAside
+    | StepFinished
     | PhaseStarted
     | PhaseEnded
     | ViewChanged

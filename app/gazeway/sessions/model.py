@@ -48,10 +48,14 @@ class ShownStimulus:
 
 @dataclass(frozen=True)
 class Phase:
+    """A stretch of a trial with the stimulus on screen."""
+
     name: str
     task: Task
     start_ms: float
     end_ms: float
+    # From 1. Above 1 the participant had seen this phase before: cut short, or in an earlier attempt.
+    showing: int = 1
 
 
 @dataclass(frozen=True)
@@ -69,11 +73,17 @@ class Answer:
     answer: str
     choice: int  # from 1
     response_time_ms: float
+    # The question was cut short once, so the response time is that of a second reading.
+    asked_again: bool = False
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One attempt at a planned trial."""
+    """One attempt at a planned trial.
+
+    If it was interrupted and resumed, its span holds the break, and perhaps a validation or the start of a
+    new part. So take the calibration in force from each phase's time, not from the trial's.
+    """
 
     number: int  # from 1, in order of time
     name: str
@@ -89,6 +99,10 @@ class Trial:
     # Of a map that pans and zooms: each phase's first view and every change, with its time.
     views: tuple[tuple[float, View], ...] = ()
     answers: tuple[Answer, ...] = ()
+    # Showings that were cut short and then made up for by one of `phases`. They enter no measure.
+    cut_phases: tuple[Phase, ...] = ()
+    # The operator chose to run this trial again. An attempt that only makes up for a cut one is no repeat.
+    is_repeat: bool = False
 
 
 @dataclass(frozen=True)
@@ -177,7 +191,7 @@ class Session:
     software_version: str
     header: Header
     started_utc: str  # ISO 8601, or empty in an anonymous copy
-    complete: bool  # every planned trial was completed or skipped
+    complete: bool  # every planned trial and question was completed or skipped
     trials: tuple[Trial, ...]
     notes: tuple[Note, ...]
     gaps: tuple[Gap, ...]

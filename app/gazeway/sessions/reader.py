@@ -1,8 +1,8 @@
 """Reading a finished session."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -135,18 +135,39 @@ def _read_trials(file: h5py.File) -> tuple[model.Trial, ...]:
         return float(row["t_ms"]), restore(View, {box: [row[c] for c in boxes[box]] for box in boxes})
 
     phases, responses, views = by_trial("phases"), by_trial("responses"), by_trial("views")
-    answers = by_trial("answers")
-    return tuple(
+    answers, cut_phases = by_trial("answers"), by_trial("cut_phases")
+    return _with_repeats_marked(
         restore(
             model.Trial,
             row | {"number": row["trial"]},
             phases=tuple(restore(model.Phase, phase) for phase in phases[row["trial"]]),
+            cut_phases=tuple(restore(model.Phase, phase) for phase in cut_phases[row["trial"]]),
             responses=tuple(map(response, responses[row["trial"]])),
             answers=tuple(restore(model.Answer, answer) for answer in answers[row["trial"]]),
             views=tuple(map(view, views[row["trial"]])),
         )
         for row in read_records(file, "trials")
     )
+
+
+def _with_repeats_marked(trials: Iterable[model.Trial]) -> tuple[model.Trial, ...]:
+    """Number the showings of each phase, and mark the attempts that follow one which was not cut short."""
+    marked = []
+    shown: Counter[tuple[str, str]] = Counter()
+    run_before = set()
+    for trial in trials:
+        cut = []
+        for phase in trial.cut_phases:
+            shown[trial.name, phase.name] += 1
+            cut.append(replace(phase, showing=shown[trial.name, phase.name]))
+        phases = tuple(replace(phase, showing=shown[trial.name, phase.name] + 1) for phase in trial.phases)
+        shown.update({(trial.name, phase.name) for phase in phases})
+        marked.append(
+            replace(trial, phases=phases, cut_phases=tuple(cut), is_repeat=trial.name in run_before)
+        )
+        if trial.outcome != "interrupted" and trial.phases:
+            run_before.add(trial.name)
+    return tuple(marked)
 
 
 class _LazyStimuli(Mapping[str, model.ShownStimulus]):

@@ -1,13 +1,14 @@
 """What a simulated person's behaviour consists of."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from numpy.random import Generator
 
 from gazeway.core.arrays import Floats
+from gazeway.core.screen import Screen
 from gazeway.core.view import View
 
 Purpose = Literal["rest", "text", "view", "route", "away", "target", "picture", "caption"]
@@ -46,6 +47,8 @@ class Done:
 
 # It never ends: a person goes on looking until the display changes.
 Behaviour = Iterator[Aim | Done]
+# A step's own say in what the person does while it is on screen.
+Script = Callable[[Screen, Generator], Behaviour]
 
 
 def look_s(median_s: float, rng: Generator) -> float:

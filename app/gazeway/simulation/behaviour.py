@@ -10,15 +10,14 @@ from numpy.random import Generator
 from gazeway.core.arrays import Floats
 from gazeway.core.plan import PlannedPhase
 from gazeway.core.screen import Screen
-from gazeway.core.view import View
+from gazeway.core.view import Box, View
 from gazeway.simulation.aims import Aim, Behaviour, Done, look_s
 from gazeway.simulation.browsing import Shopper
 from gazeway.simulation.navigating import Navigator
 from gazeway.stimuli.catalogs import CatalogStimulus
-from gazeway.stimuli.displays import Display, TargetDisplay, TextDisplay
+from gazeway.stimuli.displays import Display, StimulusDisplay, TargetDisplay, TextDisplay
 from gazeway.stimuli.maps import MapStimulus, Route
 from gazeway.stimuli.pictures import PictureStimulus
-from gazeway.stimuli.questions import QuestionDisplay
 
 _BACKWARD_SHARE = 0.07
 _AWAY_SHARE = 0.05
@@ -31,17 +30,10 @@ def behave(display: Display, screen: Screen, rng: Generator, shopper: Shopper) -
         yield Done("key")
         yield from rest(np.divide(screen.size_px, 2), rng)
         return
-    if isinstance(display, QuestionDisplay):
-        yield from _read(display.question.text, screen, rng)
-        box_px = display.choice_boxes_px[rng.integers(len(display.question.choices))]
-        centre_px = np.reshape(box_px, (2, 2)).mean(axis=0)
-        yield Aim(centre_px, look_s(0.6, rng), "target")
-        yield Done("click")
-        yield from rest(centre_px, rng)
-        return
     if isinstance(display, TargetDisplay):
         while True:
             yield Aim(np.array(display.xy_px), look_s(1.5, rng), "target")
+    assert isinstance(display, StimulusDisplay), "any other display needs its step's script"
     stimulus, phase = display.stimulus, display.phase
     if isinstance(stimulus, CatalogStimulus):
         yield from shopper.browse(stimulus, phase, rng)
@@ -63,6 +55,15 @@ def behave(display: Display, screen: Screen, rng: Generator, shopper: Shopper) -
         yield from navigator.carry_out(_on_map(stimulus, phase, whole, screen, rng, lambda: navigator.zoom))
     else:
         yield from _on_map(stimulus, phase, first, screen, rng, lambda: 1.0)
+
+
+def read_and_click(text: str, boxes_px: list[Box], screen: Screen, rng: Generator) -> Behaviour:
+    """Read a text, and click on one of the boxes at random."""
+    yield from _read(text, screen, rng)
+    centre_px = np.reshape(boxes_px[rng.integers(len(boxes_px))], (2, 2)).mean(axis=0)
+    yield Aim(centre_px, look_s(0.6, rng), "target")
+    yield Done("click")
+    yield from rest(centre_px, rng)
 
 
 def _on_map(

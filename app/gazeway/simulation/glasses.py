@@ -17,6 +17,7 @@ from gazeway.core.screen import Screen
 from gazeway.markers.layout import drawn_layout
 from gazeway.rendering.canvas import ensure_qt
 from gazeway.rendering.displays import render_display, render_learning_markers
+from gazeway.simulation.aims import Script
 from gazeway.simulation.browsing import Browsing
 from gazeway.simulation.errors import TrackerErrors
 from gazeway.simulation.scene import Filming, Head, SceneRenderer, project
@@ -82,8 +83,8 @@ class SimulatedGlasses(SimulatedTracker):
                 samples[f"{eye}x_px"], samples[f"{eye}y_px"] = project(xy_px, poses, self.camera).T
         return reading
 
-    def show(self, display: Display, onset_s: float) -> None:
-        super().show(display, onset_s)
+    def show(self, display: Display, onset_s: float, script: Script | None = None) -> None:
+        super().show(display, onset_s, script)
         with self._lock:
             self._shown.append((onset_s, display))
 

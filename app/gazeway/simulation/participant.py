@@ -13,7 +13,7 @@ from gazeway.core.arrays import Floats
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
 from gazeway.sessions.events import Responded
-from gazeway.simulation.aims import SETTLE_S, Behaviour, Done, Move, Purpose
+from gazeway.simulation.aims import SETTLE_S, Behaviour, Done, Move, Purpose, Script
 from gazeway.simulation.behaviour import behave, rest
 from gazeway.simulation.browsing import Browsing, Shopper
 from gazeway.simulation.wander import Wander
@@ -91,7 +91,7 @@ class Participant:
         # The moves of the map that are not yet done, each with its start.
         self._moves: deque[tuple[float, Move]] = deque()
 
-    def show(self, display: Display, onset_s: float) -> None:
+    def show(self, display: Display, onset_s: float, script: Script | None = None) -> None:
         """From `onset_s` on, the person sees `display`."""
         with self._lock:
             self._live_until(onset_s + REACTION_S)
@@ -99,7 +99,10 @@ class Participant:
             end_s = max(self._settled_s, last.start_s + _SHORTEST_LOOK_S)
             self._looks[-1] = replace(last, end_s=min(end_s, last.end_s))
             (self._rng,) = self._root_rng.spawn(1)
-            self._behaviour = behave(display, self._screen, self._rng, self.shopper)
+            if script:
+                self._behaviour = script(self._screen, self._rng)
+            else:
+                self._behaviour = behave(display, self._screen, self._rng, self.shopper)
             self._response = None
             self._moves.clear()
 

@@ -11,6 +11,7 @@ from gazeway.core.samples import ClockOffset, TrackerInfo
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
 from gazeway.sessions.events import Responded
+from gazeway.simulation.aims import Script
 from gazeway.simulation.browsing import Browsing
 from gazeway.simulation.errors import PRESETS, Sensor, TrackerErrors
 from gazeway.simulation.participant import Participant
@@ -82,9 +83,9 @@ class SimulatedTracker:
     def close(self) -> None:
         """There is nothing to release."""
 
-    def show(self, display: Display, onset_s: float) -> None:
+    def show(self, display: Display, onset_s: float, script: Script | None = None) -> None:
         """What the person sees from `onset_s` on."""
-        self.participant.show(display, onset_s)
+        self.participant.show(display, onset_s, script)
 
     def response(self) -> Responded | None:
         """Once, when the person is done with this display. A phase that only time ends gets none."""

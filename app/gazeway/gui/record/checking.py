@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 
 from gazeway.gui.jobs import Latest
 from gazeway.gui.record import monitors
-from gazeway.gui.record.bench import Bench
 from gazeway.gui.record.keyboard import key_name
 from gazeway.gui.record.launch import EVENT_STREAM, Launch, ResumedSession
 from gazeway.gui.record.panels import LiveViews, Notice, make_primary, quiet_button, side_bar
+from gazeway.gui.record.tracker_page import TrackerPage
 from gazeway.gui.widgets import explain, hbox, icon, plain_label, vbox
 from gazeway.recording.checks import Check, disk_check, monitor_check, tracker_checks
 from gazeway.recording.connection import Connection
@@ -61,7 +61,7 @@ class CheckList(QScrollArea):
                 text.setText(check.text)
 
 
-class CheckPage(Bench):
+class CheckPage(TrackerPage):
     start_wanted = Signal()
 
     def __init__(self, launch: Launch, connection: Connection) -> None:

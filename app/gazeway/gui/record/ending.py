@@ -8,12 +8,22 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
+from gazeway.core.errors import GazewayError
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.record.panels import simulated_badge
 from gazeway.gui.record.trials import TrialList
-from gazeway.gui.record.usability import TrialVerdict, UsabilityTable, judge_trials
+from gazeway.gui.record.usability import TrialUsability, UsabilityTable, judge_trials
 from gazeway.gui.widgets import button, explain, icon, plain_label
 from gazeway.recording.session import Recording
+from gazeway.sessions.recovering.recovery import describe
+
+
+def _count_left(path: Path, total: int) -> int:
+    """How many trials the file lacks. If its writer died, that can be more than the runner knows of."""
+    try:
+        return len(describe(path).left)
+    except GazewayError:
+        return total
 
 
 class EndPage(QWidget):
@@ -31,7 +41,7 @@ class EndPage(QWidget):
         participant, total = recording.header.participant, len(recording.header.plan.trials)
         outcomes = Counter(recording.runner.outcomes.values())
         earlier = total - len(recording.plan_indices)
-        done = total if recording.is_redo else earlier + outcomes["completed"] + outcomes["skipped"]
+        done = total - _count_left(recording.writer.path if isinstance(saved, str) else saved, total)
         complete = done >= total and isinstance(saved, Path) and not recording.failure
         if not isinstance(saved, Path):
             title = f"The recording of {participant} was interrupted"
@@ -107,11 +117,11 @@ class EndPage(QWidget):
         # The page takes the focus, so that the participant's last space bar presses no button.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
-    def _on_judged(self, verdicts: list[TrialVerdict]) -> None:
-        self.table.show_verdicts(verdicts)
-        usable = sum(not each.reason for each in verdicts)
-        self.verdict.setText(f"Usable trials: {usable} of {len(verdicts)}")
-        self._unusable = tuple(index for index, each in enumerate(verdicts) if each.reason)
+    def _on_judged(self, trials: list[TrialUsability]) -> None:
+        self.table.show_trials(trials)
+        usable = sum(not each.reason for each in trials)
+        self.verdict.setText(f"Usable trials: {usable} of {len(trials)}")
+        self._unusable = tuple(index for index, each in enumerate(trials) if each.reason)
         if self._unusable:
             if redo := self.buttons.get("redo"):
                 redo.show()

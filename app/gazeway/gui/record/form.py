@@ -24,7 +24,6 @@ from gazeway.core.clock import host_time_s
 from gazeway.core.errors import GazewayError
 from gazeway.core.markers import MarkerLayout
 from gazeway.gui.choosing import choose_file, choose_folder
-from gazeway.gui.editors import guard_from_wheel
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.memory import note_recent
 from gazeway.gui.record import monitors
@@ -312,8 +311,6 @@ class SetupForm(QWidget):
         self.marker_form = MarkerForm(form, self)
         form.addRow("", self.send_events)
         self.monitor_form = MonitorForm(form, self)
-        for field in (self.number, self.tracker_form.choice, self.marker_form.choice):
-            guard_from_wheel(field)
         scroller = QScrollArea(widgetResizable=True)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setWidget(fields)

@@ -16,7 +16,8 @@ def describe_resume(interrupted: Interrupted) -> str:
     total = len(interrupted.header.plan.trials)
     if interrupted.next_plan_index >= total:
         return "at the closing page"
-    return f"at trial {interrupted.next_plan_index + 1} of {total}"
+    where = "within" if interrupted.finished else "at"
+    return f"{where} trial {interrupted.next_plan_index + 1} of {total}"
 
 
 def is_of(interrupted: Interrupted, participant: str) -> bool:
@@ -52,7 +53,7 @@ class InterruptedOffers(QWidget):
         frame = QFrame()
         frame.setProperty("role", "banner")
         row = QHBoxLayout(frame)
-        fate = "has trials left" if saved else "was interrupted"
+        fate = "is not finished" if saved else "was interrupted"
         text = f"The recording of {header.participant} in “{header.plan.title}” {fate}."
         row.addWidget(plain_label(text, "heading", wrap=True), 1)
         resume = partial(self.resume_chosen.emit, interrupted)

@@ -7,10 +7,10 @@ from PySide6.QtGui import QScreen
 
 from gazeway.core.markers import SceneFrame
 from gazeway.gui.jobs import Latest
-from gazeway.gui.record.bench import Bench
 from gazeway.gui.record.keyboard import key_name
 from gazeway.gui.record.panels import quiet_button, side_bar
 from gazeway.gui.record.scene_view import ScenePicture
+from gazeway.gui.record.tracker_page import TrackerPage
 from gazeway.gui.widgets import explain, hbox, plain_label
 from gazeway.recording.connection import NO_VIDEO, Connection
 from gazeway.rendering.displays import render_learning_markers
@@ -19,7 +19,7 @@ _FRAMES = 10
 _APART_S = 0.1
 
 
-class LearnPage(Bench):
+class LearnPage(TrackerPage):
     """It tries again and again by itself, since the operator may be the one who wears the tracker."""
 
     learned = Signal(object)  # a MarkerLayout

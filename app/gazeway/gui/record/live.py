@@ -20,11 +20,10 @@ from gazeway.recording.announcing import Outlet
 from gazeway.recording.runner import PAUSED
 from gazeway.recording.session import CALIBRATING, Recording
 from gazeway.recording.steering import Steering
-from gazeway.recording.steps import PAUSE_PAGE
+from gazeway.recording.steps.step import PAUSE_PAGE
 from gazeway.recording.watching import Watcher
 from gazeway.sessions.events import Responded
 from gazeway.stimuli.displays import Display, StimulusDisplay
-from gazeway.stimuli.questions import QuestionDisplay
 from gazeway.trackers.mouse import MouseTracker
 
 _TICK_MS = 2
@@ -218,15 +217,13 @@ class LiveSession(QObject):
     def _hand_over(self, display: Display) -> None:
         """Give the participant the pointer and the map, as far as this screen needs them."""
         self._steering = None
-        points = self._mouse or isinstance(display, QuestionDisplay)
-        cursor = Qt.CursorShape.ArrowCursor if points else Qt.CursorShape.BlankCursor
-        if isinstance(display, StimulusDisplay):
-            if (stimulus := movable_map(display)) and display.pan_zoom:
-                self._steered = stimulus.view
-                self._steering = Steering(self._steered, display.pan_zoom, self._clock())
-                cursor = Qt.CursorShape.OpenHandCursor
-            if display.phase.until == "click":
-                cursor = Qt.CursorShape.ArrowCursor
+        cursor = Qt.CursorShape.ArrowCursor if self._mouse else Qt.CursorShape.BlankCursor
+        if isinstance(display, StimulusDisplay) and (stimulus := movable_map(display)) and display.pan_zoom:
+            self._steered = stimulus.view
+            self._steering = Steering(self._steered, display.pan_zoom, self._clock())
+            cursor = Qt.CursorShape.OpenHandCursor
+        if display is self.runner.step.display and self.runner.step.wants_pointer:
+            cursor = Qt.CursorShape.ArrowCursor
         self.window.setCursor(cursor)
 
     def _hold_pictures(self) -> None:

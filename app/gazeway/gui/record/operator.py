@@ -26,7 +26,8 @@ from gazeway.gui.record.verdict import DECISIONS, VerdictView, degrees
 from gazeway.gui.widgets import hbox, plain_label, set_role, vbox, waiting_messages
 from gazeway.recording.preparation import size_warning
 from gazeway.recording.session import CALIBRATING, TRACKER_LOST
-from gazeway.stimuli.displays import StimulusDisplay
+from gazeway.recording.steps.step import Closing
+from gazeway.recording.steps.validation import CalibrationStep, TargetStep
 
 _REFRESH_MS = 33
 _FRAMES_PER_READING = 6
@@ -39,18 +40,6 @@ _ICONS = {
     "validate": "bullseye-arrow",
     "calibrate": "target",
     "stop": "stop",
-}
-_STEP_NAMES = {
-    "welcome": "Welcome page",
-    "break": "Break",
-    "instructions": "Instructions",
-    "question": "Waiting for an answer",
-    "ready": "Waiting for the space bar",
-    "closing": "Closing page",
-    "calibration": "Calibration",
-    "validation": "Validation, waiting for the space bar",
-    "target": "Validation",
-    "verdict": "Validation, waiting for your decision",
 }
 
 
@@ -151,7 +140,7 @@ class OperatorView(QWidget):
 
     def _may_resume(self) -> bool:
         """A tracker that was restarted may stay silent until it is calibrated."""
-        is_ready = not self._live.recording.alarm or self._runner.step.kind == "calibration"
+        is_ready = not self._live.recording.alarm or isinstance(self._runner.step, CalibrationStep)
         return self._runner.state == "paused" and is_ready
 
     def _resume(self) -> None:
@@ -176,11 +165,9 @@ class OperatorView(QWidget):
             return
         if is_alone():
             # Typing needs the monitor, and a note is not worth spoiling a trial for.
-            if self._runner.state == "running" and self._runner.step.kind in (
-                "stimulus",
-                "target",
-                "calibration",
-            ):
+            step = self._runner.step
+            is_looking = step.is_viewing or isinstance(step, TargetStep | CalibrationStep)
+            if self._runner.state == "running" and is_looking:
                 return
             self._pause()
         self.note.setPlaceholderText(
@@ -216,7 +203,7 @@ class OperatorView(QWidget):
         place = "" if step.plan_index is None else f"Trial {step.plan_index + 1} of {len(trials)}"
         self.status.setText(" · ".join(filter(None, ["Paused" if paused else "Recording", place])))
         self.detail.setText(self._describe_step())
-        self.progress.setValue(len(trials) if step.kind == "closing" else step.plan_index or 0)
+        self.progress.setValue(len(trials) if isinstance(step, Closing) else step.plan_index or 0)
         self.trials.show_progress(step.plan_index)
         gaze = recording.connection.live()
         loss = gaze.eye_loss if self._markers_are_away() else gaze.loss
@@ -234,7 +221,7 @@ class OperatorView(QWidget):
         labels = {
             "pause": "Resume" if paused else "Pause",
             "repeat": "Repeat" if again is None else f"Repeat trial {again + 1}",
-            "skip": f"Skip {'validation' if step.round else 'page'}"
+            "skip": f"Skip {step.skips}"
             if runner.trial_to_skip is None
             else f"Skip trial {runner.trial_to_skip + 1}",
             "note": "Note",
@@ -251,7 +238,7 @@ class OperatorView(QWidget):
             self.buttons[action].setEnabled(
                 not (recording.connection.is_mouse or recording.review or recording.calibration)
             )
-        self.buttons["skip"].setEnabled(step.kind != "closing")
+        self.buttons["skip"].setEnabled(not isinstance(step, Closing))
 
     def _show_notice(self) -> None:
         recording, runner = self._live.recording, self._runner
@@ -265,12 +252,12 @@ class OperatorView(QWidget):
             safe = "The session is paused. " if reason else ""
             self.notice.say("No signal from the tracker", f"{alarm}\n{safe}Gazeway reconnects by itself.")
         elif reason == TRACKER_LOST:
-            cut = self._cut_trial()
-            again = "to go on" if cut is None else f"to run trial {cut + 1} again"
             advice = f"If its software was restarted, calibrate first ({key_name('calibrate')})."
-            self.notice.say("The tracker is back", f"{resume} {again}. {advice}", "good")
+            self.notice.say("The tracker is back", f"{resume}. {self._how_it_goes_on()}\n{advice}", "good")
         elif reason == CALIBRATING and (failed := recording.connection.calibration):
             advice = f"Calibrate again ({key_name('calibrate')}) or not. {resume} to go on."
+            if recording.connection.spoiled_calibration:
+                advice = f"{resume} to calibrate again."
             self.notice.say("The calibration failed", f"{failed.text}\n{advice}", "warning")
         elif reason == CALIBRATING:
             advice = f"{resume} when that is done. A validation follows."
@@ -292,28 +279,22 @@ class OperatorView(QWidget):
         else:
             self.accuracy.setText("Not validated yet.")
 
-    def _cut_trial(self) -> int | None:
-        index = self._runner.step.plan_index
-        return index if index is not None and self._runner.outcomes.get(index) == "interrupted" else None
+    def _how_it_goes_on(self) -> str:
+        """What Resume will do with a trial that was cut short. Empty if none was."""
+        runner, index = self._runner, self._runner.step.plan_index
+        if runner.half_done is not None:
+            return f"Trial {runner.half_done + 1} goes on where it was cut. What was finished stands."
+        if index is not None and runner.outcomes.get(index) == "interrupted":
+            return f"Trial {index + 1} was cut at its start, and starts over."
+        return ""
 
     def _describe_step(self) -> str:
         runner, step = self._runner, self._runner.step
         if runner.state == "paused":
-            cut = self._cut_trial() is not None
-            return "This trial was cut short. It starts over." if cut else "The participant is asked to wait."
-        if step.kind == "target" and step.round:
-            return f"Validation, target {len(runner.spans)} of {len(step.round.targets_px)}"
-        if step.plan_index is not None and step.phase_index is not None and step.kind == "stimulus":
-            name = self._live.recording.header.plan.trials[step.plan_index].phases[step.phase_index].name
-            text = f"Phase “{name}”"
-        else:
-            text = _STEP_NAMES[step.kind]
-        if step.duration_s is not None:
-            return f"{text}, {max(0, runner.onset_s + step.duration_s - self._clock()):.0f} s left"
-        if isinstance(step.display, StimulusDisplay):
-            awaited = "a click on a product" if step.display.choice_from else "a click"
-            return f"{text}, until {awaited if step.until == 'click' else 'the space bar'}"
-        return text
+            return self._how_it_goes_on() or "The participant is asked to wait."
+        if step.duration_s is None or isinstance(step, TargetStep):
+            return step.describe()
+        return f"{step.describe()}, {max(0, runner.onset_s + step.duration_s - self._clock()):.0f} s left"
 
     def _alert(self) -> str:
         recording = self._live.recording

@@ -16,7 +16,7 @@ from gazeway.sessions.reader import read_session
 
 
 @dataclass(frozen=True)
-class TrialVerdict:
+class TrialUsability:
     """Of a planned trial's completed attempt, or else its latest. `reason` is empty if it is usable."""
 
     title: str
@@ -26,7 +26,7 @@ class TrialVerdict:
     accuracy_deg: float = math.nan
 
 
-def judge_trials(path: Path) -> list[TrialVerdict]:
+def judge_trials(path: Path) -> list[TrialUsability]:
     """One for each trial of the plan, in its order, by the rules of the study in its folder."""
     from gazeway.analysis.gaze.quality import trial_quality  # loads pandas
     from gazeway.analysis.study.file import load_study
@@ -38,12 +38,12 @@ def judge_trials(path: Path) -> list[TrialVerdict]:
         quality = trial_quality(session)
     rows = sorted(quality.to_dict("records"), key=lambda row: row["outcome"] == "completed")
     latest = {row["trial_name"]: row for row in rows}
-    verdicts = []
+    trials = []
     for number, trial in enumerate(session.header.plan.trials, 1):
         row = latest.get(trial.name)
         figures = [row[name] for name in ("reason", "eye_loss", "marker_loss", "accuracy_deg")] if row else []
-        verdicts.append(TrialVerdict(trial_title(number, trial), *figures))
-    return verdicts
+        trials.append(TrialUsability(trial_title(number, trial), *figures))
+    return trials
 
 
 class UsabilityTable(QTreeWidget):
@@ -57,8 +57,8 @@ class UsabilityTable(QTreeWidget):
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setMinimumSectionSize(100)
 
-    def show_verdicts(self, verdicts: list[TrialVerdict]) -> None:
-        for each in verdicts:
+    def show_trials(self, trials: list[TrialUsability]) -> None:
+        for each in trials:
             losses = (
                 f"{loss:.0%}" if math.isfinite(loss) else "–" for loss in (each.eye_loss, each.marker_loss)
             )

@@ -14,7 +14,6 @@ from wakepy import keep
 from gazeway.core.markers import MarkerLayout
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.record import monitors
-from gazeway.gui.record.bench import Bench
 from gazeway.gui.record.checking import CheckPage
 from gazeway.gui.record.ending import EndPage
 from gazeway.gui.record.form import SetupForm
@@ -24,6 +23,7 @@ from gazeway.gui.record.live import LiveSession
 from gazeway.gui.record.operator import OperatorView
 from gazeway.gui.record.panels import quiet_button
 from gazeway.gui.record.participant import ParticipantWindow
+from gazeway.gui.record.tracker_page import TrackerPage
 from gazeway.gui.widgets import EmptyPanel, explain
 from gazeway.recording.connection import Connection
 from gazeway.recording.session import Recording
@@ -82,7 +82,7 @@ class RecordWorkspace(QWidget):
         self._stop_wanted = True
         if self.live:
             self.live.runner.stop()
-        elif isinstance(page := self.page, Bench) and not self._opening:
+        elif isinstance(page := self.page, TrackerPage) and not self._opening:
             page.end()
             page.stage.dismiss()
             self._let_go(page.connection)
@@ -143,7 +143,7 @@ class RecordWorkspace(QWidget):
 
         self._connect(spec, setting, monitor, begin)
 
-    def _begin(self, page: Bench) -> None:
+    def _begin(self, page: TrackerPage) -> None:
         page.given_up.connect(self.stop)
         self._turn_to(page)
         page.begin()
@@ -180,7 +180,7 @@ class RecordWorkspace(QWidget):
 
     def _run(self, launch: Launch, recording: Recording) -> None:
         self._opening = False
-        if isinstance(page := self.page, Bench):
+        if isinstance(page := self.page, TrackerPage):
             page.end()
             stage = page.stage
         else:

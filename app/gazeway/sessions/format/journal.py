@@ -35,6 +35,8 @@ ENTRIES: dict[str, type[Entry]] = {
     "clock_offset": ClockOffset,
     "clock_jump": ClockJump,
     "trial_set_aside": events.TrialSetAside,
+    "trial_resumed": events.TrialResumed,
+    "step_finished": events.StepFinished,
     "camera_seen": events.CameraSeen,
     "messages_skipped": events.MessagesSkipped,
     "calibrated": events.Calibrated,

@@ -31,6 +31,8 @@ BOUNDS_COLUMNS = ("xmin_map", "ymin_map", "xmax_map", "ymax_map")
 VIEWPORT_COLUMNS = ("left_px", "top_px", "right_px", "bottom_px")
 MATRIX_COLUMNS = (("x_by_x", "x_by_y", "x_shift_px"), ("y_by_x", "y_by_y", "y_shift_px"))
 
+_PHASE_COLUMNS = {"trial": int, "name": str, "task": str, "start_ms": float, "end_ms": float}
+
 # Tables that timeline.py derives from the events.
 TABLES: dict[str, dict[str, type]] = {
     "trials": {
@@ -46,7 +48,9 @@ TABLES: dict[str, dict[str, type]] = {
         "start_ms": float,
         "end_ms": float,
     },
-    "phases": {"trial": int, "name": str, "task": str, "start_ms": float, "end_ms": float},
+    "phases": _PHASE_COLUMNS,
+    "cut_phases": _PHASE_COLUMNS,
+    "finished_steps": {"t_ms": float, "trial": int, "key": str},
     "responses": {"t_ms": float, "trial": int, "kind": str, "value": str, "x_px": float, "y_px": float},
     "answers": {
         "t_ms": float,
@@ -55,6 +59,7 @@ TABLES: dict[str, dict[str, type]] = {
         "answer": str,
         "choice": int,
         "response_time_ms": float,
+        "asked_again": bool,
     },
     "views": {"t_ms": float, "trial": int, **dict.fromkeys(BOUNDS_COLUMNS + VIEWPORT_COLUMNS, float)},
     "notes": {"t_ms": float, "trial": int, "text": str},

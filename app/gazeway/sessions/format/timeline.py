@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TypeVar, assert_never
@@ -25,7 +25,13 @@ Times = TypeVar("Times", float, Floats)
 _LEAST_BREAK_MS = 1000.0
 BETWEEN_PARTS = "recording interrupted"
 _STEPS = (
-    events.TrialStarted | events.TrialEnded | events.PhaseStarted | events.PhaseEnded | events.ValidationEvent
+    events.TrialStarted
+    | events.TrialResumed
+    | events.TrialEnded
+    | events.PhaseStarted
+    | events.PhaseEnded
+    | events.StepFinished
+    | events.ValidationEvent
 )
 
 
@@ -87,12 +93,18 @@ def place_parts(sources: Sequence[PartSource]) -> list[PartClock]:
 
 
 def trials_left(plan: Plan, trials: Sequence[Record]) -> tuple[int, ...]:
-    """The plan indices still to be run."""
+    """The plan indices still to be run. One that is half done comes first."""
+    half_done = [trial["plan_index"] for trial in trials[-1:] if trial["half_done"]]
     last_outcomes = {trial["plan_index"]: trial["outcome"] for trial in trials}
     completed = {trial["plan_index"] for trial in trials if trial["outcome"] == "completed"}
-    return tuple(
-        i for i in range(len(plan.trials)) if i not in completed and last_outcomes.get(i) != "skipped"
-    )
+    to_run = (i for i in range(len(plan.trials)) if i not in completed and last_outcomes.get(i) != "skipped")
+    return tuple(dict.fromkeys([*half_done, *to_run]))
+
+
+def finished_steps(tables: Mapping[str, Sequence[Record]]) -> frozenset[str]:
+    """The keys of the steps that stand: those of a half-done trial, and those outside any trial."""
+    numbers = {0, *(trial["trial"] for trial in tables["trials"][-1:] if trial["half_done"])}
+    return frozenset(step["key"] for step in tables["finished_steps"] if step["trial"] in numbers)
 
 
 def _in_order(entries: Iterable[Entry]) -> list[tuple[float, Entry]]:
@@ -118,6 +130,11 @@ class Timeline:
         self._trial: Record | None = None
         self._phase: Record | None = None
         self._gaps: dict[str, Record] = {}
+        # Of the latest attempt: how many phases are finished, and whether its steps all are.
+        self._finished_phases = 0
+        self._is_through = False
+        # A trial was resumed, and no step has been finished since.
+        self._is_resuming = False
         self._validations = ValidationRows(self.tables["validations"], self.tables["validation_targets"])
 
     def add_part(self, source: PartSource, clock: PartClock) -> None:
@@ -148,7 +165,13 @@ class Timeline:
                 self._start_trial(t_ms, part, entry.plan_index)
             case events.TrialSetAside():
                 if ended := [row for row in self.tables["trials"] if row is not self._trial]:
-                    max(ended, key=lambda row: row["end_ms"])["outcome"] = "repeated"
+                    latest = max(ended, key=lambda row: (row["last_part"], row["end_ms"]))
+                    latest.update(outcome="repeated", half_done=False)
+            case events.TrialResumed():
+                self._resume_trial(t_ms, part, entry.plan_index)
+            case events.StepFinished():
+                self._row("finished_steps", t_ms=t_ms, trial=trial, key=entry.key)
+                self._finish_step(entry.ends_trial)
             case events.TrialEnded():
                 self._end_trial(t_ms, entry.outcome)
             case events.PhaseStarted():
@@ -164,9 +187,8 @@ class Timeline:
                 x_px, y_px = entry.xy_px or (math.nan, math.nan)
                 self._row("responses", t_ms=t_ms, trial=trial, kind=kind, value=value, x_px=x_px, y_px=y_px)
             case events.Answered(response_time_s=taken_s):
-                self._row(
-                    "answers", t_ms=t_ms, trial=trial, response_time_ms=taken_s * 1000, **fields_of(entry)
-                )
+                timing = {"response_time_ms": taken_s * 1000, "asked_again": self._is_resuming}
+                self._row("answers", t_ms=t_ms, trial=trial, **timing, **fields_of(entry))
             case events.Noted():
                 self._row("notes", t_ms=t_ms, trial=trial, text=entry.text)
             case events.GapStarted(reason=reason):
@@ -207,21 +229,44 @@ class Timeline:
         self._validations.end(t_ms)
         planned = self._plan.trials[plan_index]
         self._attempts[planned.name] += 1
+        self._finished_phases, self._is_through, self._is_resuming = 0, False, False
         self._trial = self._row(
             "trials",
             trial=len(self.tables["trials"]) + 1,
             part=part,
+            last_part=part,
             plan_index=plan_index,
             attempt=self._attempts[planned.name],
             start_ms=t_ms,
             **fields_of(planned),
         )
 
+    def _resume_trial(self, t_ms: float, part: int, plan_index: int) -> None:
+        latest = self.tables["trials"][-1:]
+        if latest and latest[0].get("half_done") and latest[0]["plan_index"] == plan_index:
+            self._validations.end(t_ms)
+            self._trial, self._is_resuming = latest[0], True
+            self._trial["last_part"] = part
+        else:
+            # The part in which it began is lost.
+            self._start_trial(t_ms, part, plan_index)
+
+    def _finish_step(self, ends_trial: bool) -> None:
+        self._is_resuming = False
+        if self._trial:
+            self._is_through = ends_trial
+            self._finished_phases += self._phase is not None
+
     def _end_trial(self, t_ms: float, outcome: events.Outcome) -> None:
         self._end_phase(t_ms)
         if self._trial:
+            is_cut = outcome == "interrupted" and self._finished_phases > 0
+            self._trial["half_done"] = is_cut and not self._is_through
+            # Its gaze and responses are whole, so it counts even if a question is never answered.
+            if is_cut and self._finished_phases == len(self._trial["phases"]):
+                outcome = "completed"
             # A trial that is redone in a later part keeps its old attempt until the new one is whole.
-            for row in self.tables["trials"]:
+            for row in self.tables["trials"][:-1]:
                 if (
                     row["plan_index"] == self._trial["plan_index"]
                     and row.get("outcome") == outcome == "completed"
@@ -233,8 +278,11 @@ class Timeline:
     def _start_phase(self, t_ms: float, phase_index: int) -> None:
         self._end_phase(t_ms)
         if self._trial:
-            planned = self._plan.trials[self._trial["plan_index"]].phases[phase_index]
-            self._phase = self._row("phases", trial=self._trial["trial"], start_ms=t_ms, **fields_of(planned))
+            phases, which = self.tables["phases"], (self._trial["trial"], phase_index)
+            if self._is_resuming and phases and (phases[-1]["trial"], phases[-1]["index"]) == which:
+                self.tables["cut_phases"].append(phases.pop())
+            planned = fields_of(self._trial["phases"][phase_index])
+            self._phase = self._row("phases", trial=which[0], index=phase_index, start_ms=t_ms, **planned)
 
     def _end_phase(self, t_ms: float) -> None:
         if self._phase:

@@ -12,7 +12,7 @@ from gazeway.core.files import explaining_disk_errors
 from gazeway.sessions.filenames import files_in, unfinished
 from gazeway.sessions.format.datasets import read_attribute, read_records
 from gazeway.sessions.format.stimuli import read_stimulus
-from gazeway.sessions.format.timeline import PartClock, tabulate, trials_left
+from gazeway.sessions.format.timeline import PartClock, finished_steps, tabulate, trials_left
 from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.opening import open_session
 from gazeway.sessions.reader import find_sessions
@@ -37,11 +37,13 @@ class Interrupted:
     next_part_number: int
     # Trials to run once more, in place of those that are left.
     redo: tuple[int, ...] = ()
+    # The keys of the steps that stand, and are not shown again. See `events.StepFinished`.
+    finished: frozenset[str] = frozenset()
 
     @property
     def next_plan_index(self) -> int:
         """The plan's length if no trial is left."""
-        return min(self.left, default=len(self.header.plan.trials))
+        return next(iter(self.left), len(self.header.plan.trials))
 
     @cached_property
     def stimuli(self) -> Mapping[str, ShownStimulus]:
@@ -76,9 +78,11 @@ def describe(path: Path) -> Interrupted:
         sources = gathered.sources
         header, last = read_header(sources[0].file), sources[-1].info
         # Only the outcomes matter here, so the samples need not be read to place the parts.
-        trials = tabulate(header.plan, sources, [PartClock(0, 0, 0, 0)] * len(sources))["trials"]
-        left = trials_left(header.plan, trials)
-        return Interrupted(path, header, left, last.session_id, last.part_id, last.number + 1)
+        tables = tabulate(header.plan, sources, [PartClock(0, 0, 0, 0)] * len(sources))
+        left, finished = trials_left(header.plan, tables["trials"]), finished_steps(tables)
+        return Interrupted(
+            path, header, left, last.session_id, last.part_id, last.number + 1, finished=finished
+        )
 
 
 def recover(interrupted: Interrupted) -> Path:

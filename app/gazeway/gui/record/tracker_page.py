@@ -15,7 +15,7 @@ from gazeway.recording.connection import Connection
 _FRAME_MS = 33
 
 
-class Bench(QWidget):
+class TrackerPage(QWidget):
     """With one monitor and drawn markers, its `panel` stands between them on the participant's screen."""
 
     given_up = Signal()

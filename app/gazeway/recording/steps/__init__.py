@@ -1,0 +1,1 @@
+"""The screens that a participant goes through. Each kind is one subclass of `step.Step`."""

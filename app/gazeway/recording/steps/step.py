@@ -1,0 +1,92 @@
+"""The one shape that every step has. The runner and the windows ask a step, and know no kind."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from gazeway.sessions.events import Event, Responded
+from gazeway.stimuli.displays import Display, TextDisplay
+
+if TYPE_CHECKING:
+    from gazeway.simulation.aims import Script
+
+CONTINUE_HINT = "Press the space bar to continue"
+PAUSE_PAGE = TextDisplay("One moment, please.")
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One screen. As it stands, it is a page that the space bar ends and that stores nothing."""
+
+    kind: ClassVar[str] = "instructions"
+    # What the operator is told while it is on screen.
+    title: ClassVar[str] = "Instructions"
+    # The eyes are being measured: it must not come without warning, and if cut short it is shown again.
+    is_viewing: ClassVar[bool] = False
+    # It leads up to a trial, and is shown again before a phase from which that trial resumes.
+    reminds: ClassVar[bool] = False
+    # The session pauses here if the tracker falls silent.
+    needs_tracker: ClassVar[bool] = True
+    # What the operator's Skip passes over: this step's whole "trial", or only the step, called by this word.
+    skips: ClassVar[str] = "trial"
+
+    display: Display
+    # It ends at the response named by `until`, and after `duration_s` at the latest.
+    until: Literal["time", "key", "click", "operator"] = "key"
+    duration_s: float | None = None
+    # The trial that it belongs to or leads up to.
+    plan_index: int | None = None
+    # With a key, which is unique in the plan, it stands once finished: no resumed session shows it again.
+    # A trial begins at its first step that has one.
+    key: str = ""
+
+    @property
+    def wants_pointer(self) -> bool:
+        return self.until == "click"
+
+    def describe(self) -> str:
+        """For the operator."""
+        return self.title
+
+    def begin(self, onset_s: float) -> list[Event]:
+        """What to store when it appears."""
+        return []
+
+    def take(self, response: Responded, onset_s: float) -> list[Event] | None:
+        """What to store of a response that ends this step. None if the response does not count."""
+        is_digit = response.kind == "key" and response.value.isdigit()
+        return [] if response.kind == self.until and not is_digit else None
+
+    def end(self, end_s: float) -> list[Event]:
+        """What to store when it leaves the screen, finished or not."""
+        return []
+
+    @property
+    def script(self) -> "Script | None":
+        """What a simulated person does. With none, they do what such a display usually asks for."""
+        return None
+
+
+class Welcome(Step):
+    kind, title, skips = "welcome", "Welcome page", "page"
+
+
+class Break(Step):
+    kind, title, skips = "break", "Break", "break"
+
+
+class TrialInstructions(Step):
+    reminds = True
+
+
+class Ready(Step):
+    """Stands before a viewing that would otherwise come without warning."""
+
+    kind, title = "ready", "Waiting for the space bar"
+
+    @classmethod
+    def before(cls, step: Step) -> "Ready":
+        return cls(TextDisplay("Ready?", CONTINUE_HINT), plan_index=step.plan_index)
+
+
+class Closing(Step):
+    kind, title, skips, needs_tracker = "closing", "Closing page", "page", False
