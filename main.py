@@ -8,9 +8,9 @@ that an old Python can read, so that it can tell the user which Python to get.
 
 from __future__ import annotations
 
-import ctypes
 import hashlib
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -21,35 +21,6 @@ VENV = ROOT / ".venv"
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 SUPPORTED = ("3.13", "3.12", "3.11")
 TRACKER_EXTRAS = ("pupil", "neon", "lsl")
-
-# The Debian and Ubuntu package that holds each system library Qt links to.
-OFFSCREEN_LIBRARIES = {
-    "libEGL.so.1": "libegl1",
-    "libGL.so.1": "libgl1",
-    "libglib-2.0.so.0": "libglib2.0-0",
-    "libdbus-1.so.3": "libdbus-1-3",
-    "libfontconfig.so.1": "libfontconfig1",
-    "libfreetype.so.6": "libfreetype6",
-    "libX11.so.6": "libx11-6",
-    "libxkbcommon.so.0": "libxkbcommon0",
-}
-DESKTOP_LIBRARIES = {
-    "libxcb-cursor.so.0": "libxcb-cursor0",
-    "libxcb-icccm.so.4": "libxcb-icccm4",
-    "libxcb-keysyms.so.1": "libxcb-keysyms1",
-    "libxcb-image.so.0": "libxcb-image0",
-    "libxcb-randr.so.0": "libxcb-randr0",
-    "libxcb-render.so.0": "libxcb-render0",
-    "libxcb-render-util.so.0": "libxcb-render-util0",
-    "libxcb-shape.so.0": "libxcb-shape0",
-    "libxcb-shm.so.0": "libxcb-shm0",
-    "libxcb-sync.so.1": "libxcb-sync1",
-    "libxcb-util.so.1": "libxcb-util1",
-    "libxcb-xfixes.so.0": "libxcb-xfixes0",
-    "libxcb-xkb.so.1": "libxcb-xkb1",
-    "libX11-xcb.so.1": "libx11-xcb1",
-    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
-}
 
 
 def say(message: str) -> None:
@@ -94,26 +65,13 @@ def install_project(extra: str) -> None:
     stamp.write_text(wanted)
 
 
-def loads(library: str) -> bool:
-    try:
-        ctypes.CDLL(library)
-    except OSError:
-        return False
-    return True
-
-
-def missing_system_packages() -> list[str]:
-    libraries = {**OFFSCREEN_LIBRARIES, **(DESKTOP_LIBRARIES if os.environ.get("DISPLAY") else {})}
-    missing = [package for library, package in libraries.items() if not loads(library)]
-    if not any(Path("/usr/share/fonts").rglob("*.[ot]tf")):
-        missing.append("fonts-dejavu-core")
-    return missing
-
-
 def install_system_packages() -> None:
     if sys.platform != "linux" or not shutil.which("apt-get"):
         return
-    missing = missing_system_packages()
+    # Run as a file, since Gazeway is installed in `.venv` and not in this Python.
+    missing = runpy.run_path(str(ROOT / "app/gazeway/core/system_libraries.py"))["missing_packages"]()
+    if not any(Path("/usr/share/fonts").rglob("*.[ot]tf")):
+        missing.append("fonts-dejavu-core")
     if not missing:
         return
     if os.geteuid() == 0:

@@ -5,7 +5,7 @@ import shapely
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QColorDialog, QPushButton
+from PySide6.QtWidgets import QApplication, QColorDialog
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
@@ -214,7 +214,7 @@ def test_the_layers_of_one_file_are_styled_hidden_and_ordered(qtbot, tmp_path):
     assert [panel.list.item(row).text() for row in range(2)] == ["roads", "parks"]
     QTest.keyClicks(fields["id_field"], "n")
     hand.type(fields["width_px"], "6")
-    QTest.mouseClick(fields["color"].findChild(QPushButton), LEFT)
+    QTest.mouseClick(fields["color"], LEFT)
     dialog = hand.editor.findChild(QColorDialog)
     dialog.setCurrentColor(QColor("#336699"))
     dialog.accept()

@@ -9,6 +9,7 @@ import typer
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.log import about, catching, logging_to_file, report
+from gazeway.core.system_libraries import missing_libraries_message
 
 # EX_SOFTWARE, so that a script can tell Gazeway's fault from a mistake in its own input.
 _OWN_FAULT = 70
@@ -75,5 +76,7 @@ def _run(arguments: list[str] | None) -> None:
         where = f"{error.filename} cannot be used" if error.filename else "A file cannot be read or written"
         sys.exit(f"{where}: {error.strerror or error}. Check the path, your permissions and the disk.")
     except Exception as error:
+        if isinstance(error, ImportError) and ".so" in str(error) and (lack := missing_libraries_message()):
+            sys.exit(lack)
         _tell(error)
         sys.exit(_OWN_FAULT)

@@ -153,7 +153,7 @@ class RasterConfig(Table):
     crs: str | None = None
 
 
-class RouteKeys(Table):
+class RouteConfig(Table):
     path: FilePath | None = None
     layer: Name | None = None
     also_right_layer: Name | None = None
@@ -201,12 +201,12 @@ def _switch(value: object) -> object:
     return value
 
 
-class MapKeys(StimulusConfig):
+class MapConfig(StimulusConfig):
     layers: Annotated[
         list[Annotated[LayerConfig, _short_for("path")]], _one_or_more, Field(min_length=1, max_length=50)
     ]
     raster: Annotated[RasterConfig, _short_for("path")] | None = None
-    route: Annotated[RouteKeys, _short_for("path")] | None = None
+    route: Annotated[RouteConfig, _short_for("path")] | None = None
     crs: str | None = None
     bounds: Bounds | None = None
     center: Point | None = None
@@ -307,7 +307,7 @@ class ValidationConfig(Table):
 
 
 class ExperimentConfig(Table):
-    maps: Annotated[dict[Name, MapKeys], Field(max_length=500)] = {}
+    maps: Annotated[dict[Name, MapConfig], Field(max_length=500)] = {}
     catalogs: Annotated[dict[Name, CatalogConfig], Field(max_length=500)] = {}
     pictures: Annotated[dict[Name, Annotated[PictureConfig, _short_for("path")]], Field(max_length=500)] = {}
     title: Name | None = None
@@ -324,7 +324,7 @@ class ExperimentConfig(Table):
     blocks: Annotated[list[BlockConfig], _one_or_more, Field(min_length=1, max_length=200)] | None = None
 
     @property
-    def stimuli(self) -> dict[str, MapKeys | CatalogConfig | PictureConfig]:
+    def stimuli(self) -> dict[str, MapConfig | CatalogConfig | PictureConfig]:
         return {**self.maps, **self.catalogs, **self.pictures}
 
     def place_of(self, stimulus: str) -> tuple[str, str]:
@@ -338,13 +338,13 @@ class ExperimentConfig(Table):
 
 
 _TABLES: dict[Any, type[Table]] = {
-    "maps": MapKeys,
+    "maps": MapConfig,
     "catalogs": CatalogConfig,
     "pictures": PictureConfig,
     "aois": AOIConfig,
     "layers": LayerConfig,
     "raster": RasterConfig,
-    "route": RouteKeys,
+    "route": RouteConfig,
     "pan_zoom": PanZoomConfig,
     "phases": PhaseConfig,
     "questions": QuestionConfig,
@@ -360,7 +360,7 @@ def unknown_key(place: tuple[str | int, ...]) -> str:
     table: type[Table] = ExperimentConfig
     if parents:
         table = _TABLES[parents[0] if parents[0] in STIMULUS_KINDS and len(parents) == 2 else parents[-1]]
-    if key == "phases" and table in (MapKeys, CatalogConfig, PictureConfig):
+    if key == "phases" and table in (MapConfig, CatalogConfig, PictureConfig):
         return '"phases" do not belong here. Give them to a trial or a block, or at the top of the file.'
     if key == "aois":
         return '"aois" do not belong here. Give them to a stimulus, such as under its [pictures.NAME].'

@@ -15,7 +15,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.navigation import PanZoom
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box, View
-from gazeway.experiment.definition import MapKeys, RouteKeys
+from gazeway.experiment.definition import MapConfig, RouteConfig
 from gazeway.experiment.mistakes import Mistake, Place, at
 from gazeway.stimuli import projections, routes
 from gazeway.stimuli.extents import around, centre, main_extent, overlap, with_margin
@@ -71,7 +71,7 @@ class MapBuilder:
         self._screen = screen
         self._read_layers = lru_cache(maxsize=16)(read_layers)
 
-    def missing_files(self, keys: MapKeys) -> list[Mistake]:
+    def missing_files(self, keys: MapConfig) -> list[Mistake]:
         paths: dict[Place, str | None] = {("layers", i): each.path for i, each in enumerate(keys.layers)}
         paths["raster",] = keys.raster.path if keys.raster else None
         paths["route",] = keys.route.path if keys.route else None
@@ -84,7 +84,7 @@ class MapBuilder:
                 mistakes.append(Mistake(place, str(error)))
         return mistakes
 
-    def build(self, name: str, keys: MapKeys) -> MapStimulus:
+    def build(self, name: str, keys: MapConfig) -> MapStimulus:
         unprojected = self._layers(keys)
         with at("raster"):
             pictured = (
@@ -158,7 +158,7 @@ class MapBuilder:
             pan_zoom=pan_zoom,
         )
 
-    def _layers(self, keys: MapKeys) -> list[tuple[Layer, CRS]]:
+    def _layers(self, keys: MapConfig) -> list[tuple[Layer, CRS]]:
         """Each in its file's CRS, bottom first."""
         found = []
         for index, each in enumerate(keys.layers):
@@ -193,7 +193,7 @@ class MapBuilder:
             for layer, (_, each, crs) in zip(layers, found, strict=True)
         ]
 
-    def _stated_view(self, keys: MapKeys, frames: _Frames) -> View | None:
+    def _stated_view(self, keys: MapConfig, frames: _Frames) -> View | None:
         if keys.bounds:
             with at("bounds"):
                 return self._view(frames.box(keys.bounds), None, frames)
@@ -213,7 +213,9 @@ class MapBuilder:
             raise GazewayError(f"The map's centre is no place on Earth. {frames.advice}")
         return View.centred(centre(box_map), scale * self._screen.mm_per_px / 1000 / m_per_unit, viewport_px)
 
-    def _raster(self, keys: MapKeys, view: View, pan_zoom: PanZoom | None, frames: _Frames) -> Raster | None:
+    def _raster(
+        self, keys: MapConfig, view: View, pan_zoom: PanZoom | None, frames: _Frames
+    ) -> Raster | None:
         if keys.raster is None:
             return None
         with at("raster"):
@@ -229,7 +231,7 @@ class MapBuilder:
                 "Move the view, or choose a raster that covers it."
             )
 
-    def _route(self, keys: RouteKeys, layers: list[Layer], frames: _Frames, shown: Box | None) -> Route:
+    def _route(self, keys: RouteConfig, layers: list[Layer], frames: _Frames, shown: Box | None) -> Route:
         also_right = []
         if keys.waypoints:
             if shown and not keys.clip:  # so that the way keeps to the roads that can be seen
@@ -253,7 +255,7 @@ class MapBuilder:
             start_dot=keys.start_dot,
         )
 
-    def _route_lines(self, keys: RouteKeys, name: str | None, frames: _Frames) -> list[shapely.LineString]:
+    def _route_lines(self, keys: RouteConfig, name: str | None, frames: _Frames) -> list[shapely.LineString]:
         path = self._folder / str(keys.path)
         layers, wkt = self._read_layers(path, layer=name, source_crs=keys.crs)
         lines = {
@@ -270,7 +272,7 @@ class MapBuilder:
         return next(iter(lines.values()))
 
 
-def _frames(keys: MapKeys, first: Layer, first_crs: CRS, raster_crs: CRS | None) -> _Frames:
+def _frames(keys: MapConfig, first: Layer, first_crs: CRS, raster_crs: CRS | None) -> _Frames:
     with at("crs"):
         user = projections.parse_crs(keys.crs or first_crs)
     # Next best is the raster's, in which its lettering stays level.
@@ -337,7 +339,7 @@ def _at_start(view: View, route: Route) -> View:
     return View.centred((x, y), 1 / float(view.px_per_map_unit[0]), view.viewport_px)
 
 
-def _route_in_view(route: Route, keys: RouteKeys, shown: Box, frames: _Frames, *, pans: bool) -> Route:
+def _route_in_view(route: Route, keys: RouteConfig, shown: Box, frames: _Frames, *, pans: bool) -> Route:
     box = with_margin(shown, 1e-6)
     inside = routes.lines_of(shapely.clip_by_rect(route.lines, *box))
     if not shapely.covers(shapely.box(*box), route.lines).all():

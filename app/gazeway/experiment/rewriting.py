@@ -1,7 +1,7 @@
 """Make an experiment file's text say other values, and leave the rest as its author wrote it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -26,6 +26,7 @@ _BELOW = re.compile(rf"^(.*\n)((?:{_MARK}.*\n)+)", re.MULTILINE)
 _TEXT_OR_COMMENT = re.compile(
     "|".join([r'"""(?:\\.|.)*?"{3,5}', "'''.*?'{3,5}", r'"(?:\\.|.)*?"', "'.*?'", r"(#[^\n]*)"]), re.DOTALL
 )
+_TOKEN = re.compile(rf"{_TEXT_OR_COMMENT.pattern}|\S|\n", re.DOTALL)
 
 
 def in_full(value: Any, place: Place = ()) -> Any:
@@ -111,11 +112,13 @@ def _renamed(document: tomlkit.TOMLDocument, kind: str, old: Any, new: Any) -> b
         return False
     names = dict(zip(old, new, strict=True))
     for table in (table for key, table in document.body if key and key.key == kind):
-        for key, item in table.value.body:
+        for index, (key, item) in enumerate(table.value.body):
             if key and names[key.key] != key.key:
-                # tomlkit has no public way to rename.
+                # tomlkit cannot rename, but a key that it has parsed keeps its spacing and its dot.
                 written = key.as_string()
-                key._original = written.replace(written.strip(), tomlkit.key(names[key.key]).as_string())
+                written = written.replace(written.strip(), tomlkit.key(names[key.key]).as_string())
+                line = f"{written}.x = 0" if key.is_dotted() else f"{written}= 0"
+                table.value.body[index] = tomlkit.parse(line).body[0][0], item
                 if isinstance(item, Table):
                     item.invalidate_display_name()
     return True
@@ -176,15 +179,27 @@ def _sources(old: list[Any], new: list[Any]) -> Iterator[int | None]:
 
 def _comments(items: Any) -> dict[int | None, list[str | None]]:
     """By entry of an array: the comments above it, then the one beside it or None."""
-    comments: dict[int | None, list[str | None]] = {}
-    if isinstance(items, Array) and "#" in items.as_string():
-        index = 0
-        for group in items._value:  # tomlkit has no public way to them
-            comment = group.comment.trivia.comment.lstrip("# ") if group.comment else None
-            is_entry = group.value is not None and bool(group.value.as_string())
-            if is_entry or comment:
-                comments.setdefault(index, []).append(comment)
-            index += is_entry
+    if not isinstance(items, Array):
+        return {}
+    above: dict[int, list[str | None]] = defaultdict(list)
+    beside: dict[int, str] = {}
+    count, depth, awaits_entry, follows_entry = 0, 0, True, False
+    for token in (match[0] for match in _TOKEN.finditer(items.as_string()[1:-1])):
+        if depth == 0 and token == "\n":
+            follows_entry = False
+        elif depth == 0 and token == ",":
+            awaits_entry = True
+        elif depth == 0 and token[0] == "#" and follows_entry:
+            beside[count - 1] = token.lstrip("# ")
+        elif depth == 0 and token[0] == "#":
+            above[count].append(token.lstrip("# "))
+        else:
+            count, awaits_entry, follows_entry = count + awaits_entry, False, True
+            depth += (token in "[{") - (token in "]}")
+    comments: dict[int | None, list[str | None]] = {
+        index: [*filter(None, above[index]), beside.get(index) or None] for index in range(count)
+    }
+    comments[count] = above[count]
     return {index: each for index, each in comments.items() if any(each)}
 
 

@@ -8,9 +8,11 @@ from PySide6.QtWidgets import QApplication
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.log import catching
+from gazeway.core.system_libraries import missing_libraries_message
 from gazeway.gui import mishaps, theme
 from gazeway.gui.jobs import on_gui_thread
 from gazeway.gui.memory import settings
+from gazeway.gui.wheel import WheelSafeStyle
 from gazeway.gui.widgets import icon
 
 _UNSEEN_PLATFORMS = ("offscreen", "minimal")
@@ -31,9 +33,7 @@ def application() -> QApplication:
         # Qt would abort the process.
         if not has_display() and not os.environ.get("QT_QPA_PLATFORM", "").startswith(_UNSEEN_PLATFORMS):
             raise no_display()
-        previous = qInstallMessageHandler(_leave_if_fatal)
-        app = QApplication(["gazeway"])
-        qInstallMessageHandler(previous)
+        app = _start_qt()
     if not isinstance(app, QApplication):
         raise RuntimeError("Qt was started without widgets. Call application() before rendering.")
     if not app.property("themed"):
@@ -77,18 +77,29 @@ def no_display() -> GazewayError:
     )
 
 
-def _leave_if_fatal(kind: QtMsgType, _context: object, text: str) -> None:
-    """A display that is named but cannot be reached. Qt aborts as soon as this returns."""
-    fatal = kind == QtMsgType.QtFatalMsg
-    print(no_display() if fatal else text, file=sys.stderr, flush=True)
-    if fatal:
-        os._exit(1)
+def _start_qt() -> QApplication:
+    """If Qt cannot start, end with the cause. Its own messages blame libxcb-cursor0 whatever is missing."""
+    said: list[str] = []
+
+    def hear(kind: QtMsgType, _context: object, text: str) -> None:
+        if kind == QtMsgType.QtFatalMsg:
+            # Qt aborts as soon as this returns.
+            print(missing_libraries_message() or no_display(), file=sys.stderr, flush=True)
+            os._exit(1)
+        said.append(text)
+
+    previous = qInstallMessageHandler(hear)
+    app = QApplication(["gazeway"])
+    qInstallMessageHandler(previous)
+    for text in said:
+        print(text, file=sys.stderr)
+    return app
 
 
 def _dress(app: QApplication) -> None:
     app.setProperty("themed", True)
     app.setApplicationName("Gazeway")
-    app.setStyle("Fusion")
+    app.setStyle(WheelSafeStyle("Fusion"))
     _ask_for_theme(app)
     app.styleHints().colorSchemeChanged.connect(lambda scheme: _paint(app, scheme))
     app.setWindowIcon(icon("eye-circle", "accent"))

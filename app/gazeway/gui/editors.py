@@ -3,33 +3,29 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QWidget
 
 _UNITS = {"_deg_s": " °/s", "_px": " px", "_ms": " ms", "_deg": "°", "_s": " s", "_hz": " Hz", "_mm": " mm"}
 _DECIMALS = 4
 
 
-class _WheelGuard(QObject):
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Wheel and isinstance(watched, QWidget) and not watched.hasFocus():
-            event.ignore()
-            return True
-        return False
-
-
 def guard_from_wheel(field: QWidget) -> None:
-    """Scrolling past a field must not change it."""
     field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-    field.installEventFilter(_WheelGuard(field))
 
 
-class _Number(QDoubleSpinBox):
+class NumberBox(QDoubleSpinBox):
+    """Shows no trailing zeros."""
+
+    def textFromValue(self, value: float) -> str:
+        return f"{value:.10g}".replace(".", self.locale().decimalPoint())
+
+
+class _Number(NumberBox):
     def __init__(self, name: str, schema: dict[str, Any]) -> None:
         decimals = 0 if schema["type"] == "integer" else _DECIMALS
         super().__init__(decimals=decimals)
         self.setKeyboardTracking(False)
-        guard_from_wheel(self)
         least = 10.0**-decimals
         self.setRange(
             schema.get("minimum", schema.get("exclusiveMinimum", -1e12) + least),
@@ -39,9 +35,6 @@ class _Number(QDoubleSpinBox):
         self.setSingleStep(5 if size >= 20 else 1 if size > 1 or not decimals else 0.1)
         self.setSuffix(next((unit for ending, unit in _UNITS.items() if name.endswith(ending)), ""))
         self.setFixedWidth(96)
-
-    def textFromValue(self, value: float) -> str:
-        return f"{value:.10g}".replace(".", self.locale().decimalPoint())
 
 
 def field_editor(
@@ -54,7 +47,6 @@ def field_editor(
     optional = schema.get("default") is None
     if values := schema.get("anyOf", [schema])[0].get("enum"):
         choice = QComboBox()
-        guard_from_wheel(choice)
         for value in [None] * optional + values:
             choice.addItem("not set" if value is None else str(value), value)
         choice.currentIndexChanged.connect(lambda: changed(choice.currentData()))

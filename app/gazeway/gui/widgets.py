@@ -179,6 +179,16 @@ def show_error(parent: QWidget | None, message: str) -> None:
     open_when_free(box)
 
 
+def attempt(parent: QWidget, work: Callable[[], object]) -> bool:
+    """Do the work, and show a mistake that the user can mend. True if there was none."""
+    try:
+        work()
+    except GazewayError as error:
+        show_error(parent.window(), str(error))
+        return False
+    return True
+
+
 def accept_as_copy(event: QDropEvent) -> None:
     """A move would have the file manager delete what was dropped."""
     event.setDropAction(Qt.DropAction.CopyAction)

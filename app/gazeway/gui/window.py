@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings, QSize, Qt, QTimer
-from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QMainWindow,
-    QMenu,
     QMessageBox,
     QScrollArea,
     QStackedLayout,
@@ -21,13 +20,11 @@ from PySide6.QtWidgets import (
 )
 
 from gazeway.core.errors import GazewayError
-from gazeway.gui.application import THEMES, choose_theme, chosen_theme
-from gazeway.gui.choosing import choose_files, choose_folder
 from gazeway.gui.demo import FIRST_SHOWN, Demo
-from gazeway.gui.help import help_menu
 from gazeway.gui.jobs import run_in_background
-from gazeway.gui.memory import note_recent, recent_paths, restore_layout, save_layout, set_recent_paths
+from gazeway.gui.memory import note_recent, restore_layout, save_layout
 from gazeway.gui.progress import ProgressRow
+from gazeway.gui.recognising import any_interrupted, is_foreign
 from gazeway.gui.start import StartPage
 from gazeway.gui.widgets import (
     EmptyPanel,
@@ -44,47 +41,17 @@ from gazeway.gui.widgets import (
     tool_button,
     vbox,
 )
+from gazeway.gui.window_menus import WORKSPACES, WindowMenus
 
 if TYPE_CHECKING:
     from gazeway.gui.analyze.workspace import AnalyzeWorkspace
     from gazeway.gui.design.workspace import DesignWorkspace
     from gazeway.gui.record.workspace import RecordWorkspace
 
-WORKSPACES = {
-    "Start": "home-outline",
-    "Design": "pencil-ruler",
-    "Record": "record-circle-outline",
-    "Analyze": "map-search-outline",
-}
 _NOTHING_OPEN = (
     "No sessions are open",
     "Open a study's folder, or drop sessions or another tracker's recordings here.",
 )
-
-
-def _is_foreign(path: Path) -> bool:
-    """Whether it is another tool's file, or a folder with no session of Gazeway's but something else."""
-    from gazeway.importers.formats import recognise
-    from gazeway.sessions.filenames import files_in
-    from gazeway.sessions.reader import find_sessions
-
-    if not path.is_dir():
-        if path.suffix.lower() in (".h5", ".hdf5"):
-            return path.is_file() and recognise(path) == "iohub"
-        return path.is_file()
-    if not all(map(_is_foreign, find_sessions(path))):
-        return False
-    if _any_interrupted(path):
-        raise GazewayError(f"{path} holds only interrupted recordings. Recover them in the Record workspace.")
-    if not files_in(path):
-        raise GazewayError(f"{path} holds no sessions, and nothing to import. Choose another folder.")
-    return True
-
-
-def _any_interrupted(folder: Path) -> bool:
-    from gazeway.sessions.recovering.recovery import find_interrupted
-
-    return folder.is_dir() and bool(find_interrupted(folder))
 
 
 class _Pages(QWidget):
@@ -107,7 +74,6 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("Gazeway")
         self.setAcceptDrops(True)
         self._memory = memory
-        self._folder = Path(str(memory.value("folder", ".")) if memory else ".")
         self._design: DesignWorkspace | None = None
         self._record: RecordWorkspace | None = None
         self._analyze: AnalyzeWorkspace | None = None
@@ -115,7 +81,13 @@ class MainWindow(QMainWindow):
         self._demo = Demo(self)
         self._demo.recorded.connect(self._add_demo_session)
         self._demo.ended.connect(self._end_demo)
-        self._build_menus()
+        self.menus = menus = WindowMenus(self, Path(str(memory.value("folder", ".")) if memory else "."))
+        menus.open_wanted.connect(self.open_paths)
+        menus.import_wanted.connect(self.import_paths)
+        menus.workspace_wanted.connect(self.show_workspace)
+        menus.study_wanted.connect(self._begin_study)
+        menus.demo_wanted.connect(self._start_demo)
+        menus.closing_wanted.connect(self._close_sessions)
         self._build_frame()
         self.show_workspace("Start")
         self.resize(self.screen().availableSize().boundedTo(QSize(1680, 1000)) - QSize(16, 40))
@@ -129,7 +101,7 @@ class MainWindow(QMainWindow):
 
             self._design = made = DesignWorkspace()
             self._pages.addWidget(made)
-            self.menuBar().insertMenu(self._workspace_menu.menuAction(), made.menu)
+            self.menus.insert(made.menu)
             made.record_wanted.connect(self._record_study)
             # As a folder of its own, or the pilot would join the sessions of a real study.
             made.analysis_wanted.connect(lambda path: self.open_paths([path.parent]))
@@ -161,7 +133,7 @@ class MainWindow(QMainWindow):
             made.said.connect(self.statusBar().showMessage)
             self._export.setMenu(made.export_menu)
             for menu in made.menus:
-                self.menuBar().insertMenu(self._workspace_menu.menuAction(), menu)
+                self.menus.insert(menu)
             made.model.watch("sessions unread", self._refresh)
         return self._analyze
 
@@ -175,7 +147,7 @@ class MainWindow(QMainWindow):
 
         foreign = []
         for path in (path.resolve() for path in paths):
-            self._folder = path.parent
+            self.menus.folder = path.parent
             try:
                 if not path.exists():
                     raise GazewayError(f"{path} is not there. Was it moved, or its drive unplugged?")
@@ -185,7 +157,7 @@ class MainWindow(QMainWindow):
                         self._design.open_experiment(own)
                     else:
                         self._record_study(own)
-                elif _is_foreign(own):
+                elif is_foreign(own):
                     foreign.append(own)
                 else:
                     self._open_sessions(own, trial, alone=len(paths) == 1)
@@ -218,7 +190,7 @@ class MainWindow(QMainWindow):
     def import_paths(self, paths: Sequence[Path]) -> None:
         from gazeway.gui.importing.dialog import ImportDialog
 
-        self._folder = paths[0].parent
+        self.menus.folder = paths[0].parent
         dialog = ImportDialog(self, paths)
         dialog.imported.connect(note_recent)
         dialog.imported.connect(lambda folder: self._open_sessions(folder.resolve()))
@@ -233,7 +205,7 @@ class MainWindow(QMainWindow):
                 self.show_workspace("Record")
 
         folder = Path(str(settings().value("folder", "recordings")))
-        run_in_background(self, partial(_any_interrupted, folder), offer, explain)
+        run_in_background(self, partial(any_interrupted, folder), offer, explain)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if local_paths(event.mimeData()):
@@ -249,7 +221,7 @@ class MainWindow(QMainWindow):
             event.ignore()
         elif self._memory:
             self._memory.setValue("geometry", self.saveGeometry())
-            self._memory.setValue("folder", str(self._folder))
+            self._memory.setValue("folder", str(self.menus.folder))
             for page in self._laid_out:
                 save_layout(self._memory, page)
 
@@ -264,66 +236,6 @@ class MainWindow(QMainWindow):
         box.setEscapeButton(box.defaultButton())
         return box.exec() == QMessageBox.StandardButton.Close
 
-    def _build_menus(self) -> None:
-        self._open_files = action(self, "&Open…", "file-outline", self._choose_files, "Ctrl+O")
-        self._open_files.setToolTip("Open sessions or an experiment")
-        self._open_folder = action(
-            self, "Open a &folder…", "folder-open-outline", self._choose_folder, "Ctrl+Shift+O"
-        )
-        self._run_demo = action(self, "Run the &demo", "play-circle-outline", self._start_demo)
-        self._close_all = action(self, "&Close all sessions", "close", self._close_sessions, "Ctrl+W")
-        self._file_menu = self.menuBar().addMenu("&File")
-        self._new_study = action(self, "&New study", "pencil-ruler", self._begin_study, "Ctrl+N")
-        self._file_menu.addAction(self._new_study)
-        self._import = action(
-            self,
-            "&Import…",
-            "tray-arrow-down",
-            self._choose_foreign,
-            "Ctrl+I",
-            "Import another tracker's recordings",
-        )
-        import_folder = action(
-            self, "Import a fo&lder…", "folder-download-outline", partial(self._choose_foreign, folder=True)
-        )
-        for group in ([self._open_files, self._open_folder], [self._import, import_folder]):
-            self._file_menu.addActions(group)
-            self._file_menu.addSeparator()
-        recent = QMenu("Open &recent", self)
-        recent.aboutToShow.connect(partial(self._list_recent, recent))
-        self._file_menu.insertMenu(self._open_folder, recent)
-        self._file_menu.insertAction(recent.menuAction(), self._open_folder)
-        self._file_menu.addActions([self._run_demo, self._close_all])
-        self._file_menu.addSeparator()
-        self._file_menu.addAction(action(self, "&Quit", "", self.close, "Ctrl+Q"))
-        self._workspace_menu = self.menuBar().addMenu("&Window")
-        for number, (name, icon_name) in enumerate(WORKSPACES.items()):
-            self._workspace_menu.addAction(
-                action(self, f"&{name}", icon_name, partial(self.show_workspace, name), f"Ctrl+{number}")
-            )
-        self._workspace_menu.addSeparator()
-        themes, one_of = self._workspace_menu.addMenu(icon("theme-light-dark"), "&Theme"), QActionGroup(self)
-        for name in THEMES:
-            choice = one_of.addAction(
-                action(self, f"&{name}", "", partial(choose_theme, name), checkable=True)
-            )
-            choice.setChecked(name == chosen_theme())
-        themes.addActions(one_of.actions())
-        self._help_menu = help_menu(self)
-        self.menuBar().addMenu(self._help_menu)
-
-    def _list_recent(self, menu: QMenu) -> None:
-        def forget() -> None:
-            set_recent_paths([])
-            self.welcome.refresh()
-
-        menu.clear()
-        for path in recent_paths():
-            menu.addAction(action(menu, str(path).replace("&", "&&"), "", partial(self.open_paths, [path])))
-        menu.addSeparator()
-        menu.addAction(action(menu, "&Clear this list", "", forget))
-        menu.actions()[-1].setEnabled(bool(recent_paths()))
-
     def _build_frame(self) -> None:
         self.tabs = QTabBar(drawBase=False, expanding=False)
         for name, icon_name in WORKSPACES.items():
@@ -336,7 +248,7 @@ class MainWindow(QMainWindow):
         tools.addStretch()
         tools.addLayout(self._trial_bar)
         tools.addStretch()
-        for each in (self._open_files, self._open_folder, self._import):
+        for each in (self.menus.open_files, self.menus.open_folder, self.menus.import_files):
             tools.addWidget(tool_button(each, with_text=True))
         tools.addWidget(self._export)
         bar = QFrame()
@@ -367,21 +279,21 @@ class MainWindow(QMainWindow):
         self.tabs.currentChanged.connect(self._refresh)
 
     def _build_start(self) -> None:
-        goes_to = {each.iconText(): each for each in self._workspace_menu.actions()}
         self.welcome = StartPage(
             [
-                ("New study", self._new_study, "Build a study from your maps, products or pictures"),
-                ("Record", goes_to["Record"], "Run a participant through a study"),
-                ("Open a folder…", self._open_folder, "Analyze a study's sessions together"),
-                ("Open a file…", self._open_files, "A session, or a study to run"),
-                ("Import…", self._import, "Another tracker's recordings"),
-                ("Run the demo", self._run_demo, "Simulated people on maps and catalogs"),
+                ("New study", self.menus.new_study, "Build a study from your maps, products or pictures"),
+                ("Record", self.menus.workspaces["Record"], "Run a participant through a study"),
+                ("Open a folder…", self.menus.open_folder, "Analyze a study's sessions together"),
+                ("Open a file…", self.menus.open_files, "A session, or a study to run"),
+                ("Import…", self.menus.import_files, "Another tracker's recordings"),
+                ("Run the demo", self.menus.run_demo, "Simulated people on maps and catalogs"),
             ]
         )
         self.welcome.chosen.connect(lambda path: self.open_paths([path]))
+        self.menus.recent_cleared.connect(self.welcome.refresh)
         self.demo_button = self.welcome.buttons["Run the demo"]
-        folder = button("Open a folder…", "folder-open-outline", self._choose_folder, primary=True)
-        files = button("Open sessions…", "file-outline", self._choose_files)
+        folder = button("Open a folder…", "folder-open-outline", self.menus.open_folder.trigger, primary=True)
+        files = button("Open sessions…", "file-outline", self.menus.open_files.trigger)
         self._nothing_open = EmptyPanel("map-search-outline", *_NOTHING_OPEN, folder, files)
 
     def _refresh(self) -> None:
@@ -404,7 +316,7 @@ class MainWindow(QMainWindow):
         self._analyze_tools.setVisible(name == "Analyze")
         if self._design:
             self._design.menu.menuAction().setVisible(page is self._design)
-        for each in (self._close_all, self._export):
+        for each in (self.menus.close_all, self._export):
             each.setEnabled(page is analyze)
         for menu in analyze.menus if analyze else ():
             menu.menuAction().setVisible(page is analyze)
@@ -415,8 +327,7 @@ class MainWindow(QMainWindow):
             self.show_workspace("Record")
         self.setAcceptDrops(not recording)
         self.tabs.setEnabled(not recording)
-        for menu in (self._file_menu, self._workspace_menu, self._help_menu):
-            menu.menuAction().setEnabled(not recording)
+        self.menus.set_enabled(not recording)
 
     def _begin_study(self) -> None:
         self.show_workspace("Design")
@@ -424,27 +335,13 @@ class MainWindow(QMainWindow):
         if self.design.editor:
             self.design.new_study()
 
-    def _choose_files(self) -> None:
-        own = "Sessions and experiments (*.h5 *.hdf5 *.toml)"
-        choose_files(self, "Open sessions or an experiment", self._folder, self.open_paths, own)
-
-    def _choose_folder(self) -> None:
-        choose_folder(self, "Open a folder of sessions", self._folder, lambda path: self.open_paths([path]))
-
-    def _choose_foreign(self, *, folder: bool = False) -> None:
-        title = "Import another tracker's recordings"
-        if folder:
-            choose_folder(self, title, self._folder, lambda path: self.import_paths([path]))
-        else:
-            choose_files(self, title, self._folder, self.import_paths)
-
     def _close_sessions(self) -> None:
         model = self.analyze.model
         model.close([*model.state.sessions, *model.state.unread])
         self.show_workspace("Start")
 
     def _start_demo(self) -> None:
-        self._run_demo.setEnabled(False)
+        self.menus.run_demo.setEnabled(False)
         self._nothing_open.say("Simulating participants…", "The first session opens here in a moment.")
         self.statusBar().showMessage("Simulating the demo's participants…")
         self.show_workspace("Analyze")
@@ -455,7 +352,7 @@ class MainWindow(QMainWindow):
         self.analyze.keeper.open_sessions([path], trial=FIRST_SHOWN)
 
     def _end_demo(self, trouble: str) -> None:
-        self._run_demo.setEnabled(True)
+        self.menus.run_demo.setEnabled(True)
         self._demo_progress.hide()
         self._nothing_open.say(*_NOTHING_OPEN)
         self.statusBar().showMessage(

@@ -23,14 +23,14 @@ from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
 from gazeway.gui.choosing import choose_files
 from gazeway.gui.design.adding import FILTERS, NewStimulus, add_stimuli, stimuli_in
-from gazeway.gui.design.forms.builder import Form, attempt
+from gazeway.gui.design.forms.draft_form import DraftForm
 from gazeway.gui.design.forms.pages import form_for
 from gazeway.gui.design.maps.editor import MapEditor
 from gazeway.gui.design.outline import ICONS, NOUNS, STIMULI, TRIALS, Outline
 from gazeway.gui.design.preview import Drawing, Preview, Setup
 from gazeway.gui.design.saving import near
 from gazeway.gui.jobs import run_in_background
-from gazeway.gui.widgets import EmptyPanel, button
+from gazeway.gui.widgets import EmptyPanel, attempt, button
 from gazeway.recording.steps import CONTINUE_HINT, FINISH_HINT
 from gazeway.rendering.displays import render_display
 from gazeway.stimuli.questions import QuestionDisplay
@@ -43,7 +43,7 @@ class DraftEditor(QSplitter):
         self.outline = Outline(draft)
         self.preview = Preview()
         self.map_editor = MapEditor(draft, self)
-        self.form = Form(draft)
+        self.form = DraftForm(draft)
         self._scroller = QScrollArea(widgetResizable=True)
         self._scroller.setFixedWidth(370)
         self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

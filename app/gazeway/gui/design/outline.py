@@ -13,8 +13,7 @@ from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
 from gazeway.gui import theme
 from gazeway.gui.asking import TextQuestion
-from gazeway.gui.design.forms.builder import attempt
-from gazeway.gui.widgets import action, hbox, icon, menu_button, tool_button, vbox
+from gazeway.gui.widgets import action, attempt, hbox, icon, menu_button, tool_button, vbox
 
 ICONS = theme.STIMULUS_ICONS
 NOUNS = {"maps": "map", "catalogs": "product table", "pictures": "picture"}
@@ -174,10 +173,10 @@ class Outline(QFrame):
     def mark(self, faulty: Iterable[Place]) -> None:
         self._faulty = {self._row_for(place) for place in faulty}
         for place, item in self.tree.rows.items():
-            drawing = ("alert-circle", "danger") if place in self._faulty else (self._icons[place], "muted")
-            if item.data(0, Qt.ItemDataRole.UserRole) != drawing[0]:
-                item.setData(0, Qt.ItemDataRole.UserRole, drawing[0])
-                item.setIcon(0, icon(*drawing))
+            look = ("alert-circle", "danger") if place in self._faulty else (self._icons[place], "muted")
+            if item.data(0, Qt.ItemDataRole.UserRole) != look[0]:
+                item.setData(0, Qt.ItemDataRole.UserRole, look[0])
+                item.setIcon(0, icon(*look))
 
     def _row_for(self, place: Place) -> Place:
         if (
@@ -205,11 +204,11 @@ class Outline(QFrame):
                 rows[block] = TRIALS, str(name), "folder-outline"
             for index, trial in enumerate(trials):
                 stimulus = str(trial.get("stimulus"))
-                drawing = ICONS.get(kinds.get(stimulus, ""), "help")
+                look = ICONS.get(kinds.get(stimulus, ""), "help")
                 rows[*block, "trials", index] = (
                     block or TRIALS,
                     f"{index + 1}.  {trial.get('name') or stimulus}",
-                    drawing,
+                    look,
                 )
         return rows
 

@@ -6,8 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from gazeway.experiment.draft import Draft
-from gazeway.gui.design.forms.builder import attempt
-from gazeway.gui.widgets import message_box
+from gazeway.gui.widgets import attempt, message_box
 from gazeway.sessions.filenames import file_stem
 
 _Role = QMessageBox.ButtonRole

@@ -16,7 +16,6 @@ from gazeway.gui.choosing import choose_file, choose_folder
 from gazeway.gui.design import saving
 from gazeway.gui.design.checking import MistakeList
 from gazeway.gui.design.draft_editor import DraftEditor
-from gazeway.gui.design.forms.builder import attempt
 from gazeway.gui.design.forms.screen import ScreenForm
 from gazeway.gui.design.outline import sort_of
 from gazeway.gui.design.pilot import Pilot
@@ -27,6 +26,7 @@ from gazeway.gui.widgets import (
     ShrinkingLabel,
     accept_as_copy,
     action,
+    attempt,
     button,
     explain,
     hbox,
@@ -72,13 +72,13 @@ class DesignWorkspace(QWidget):
         self.record_button = button("Record", "record-circle-outline", self._hand_over, primary=True)
         self.record_button.setToolTip("Save the study and go on to record it")
         self.analyze_button = button(
-            "Drawing at it in Analyze",
+            "Look at it in Analyze",
             "map-search-outline",
             lambda: self.analysis_wanted.emit(self._pilot_session),
         )
         self.starts = {
-            name: button(*drawing, partial(self.new_study, name), primary=not name)
-            for name, drawing in _TEMPLATES.items()
+            name: button(*look, partial(self.new_study, name), primary=not name)
+            for name, look in _TEMPLATES.items()
         }
         self._lay_out()
         self.pilot.ended.connect(self._end_pilot)
@@ -290,8 +290,8 @@ class DesignWorkspace(QWidget):
         # For the window's menu bar, while this workspace is shown.
         self.menu = QMenu("&Design", self)
         self._new_menu = self.menu.addMenu("&New")
-        for name, drawing in _TEMPLATES.items():
-            self._new_menu.addAction(action(self, *drawing, partial(self.new_study, name)))
+        for name, look in _TEMPLATES.items():
+            self._new_menu.addAction(action(self, *look, partial(self.new_study, name)))
         self.menu.addActions(list(commands.values()))
         for name in ("undo", "pilot"):
             self.menu.insertSeparator(commands[name])

@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout,
 
 from gazeway.core.screen import Screen
 from gazeway.gui.application import application
-from gazeway.gui.editors import guard_from_wheel
 from gazeway.gui.record import monitors
 from gazeway.gui.widgets import plain_label, set_role
 
@@ -39,9 +38,7 @@ class MonitorForm(QWidget):
         self._monitors: list[QScreen] = []
         self.choice.currentIndexChanged.connect(self._load)
         self.confirmed.toggled.connect(self._on_change)
-        guard_from_wheel(self.choice)
         for field in self._fields:
-            guard_from_wheel(field)
             field.setKeyboardTracking(False)
             field.valueChanged.connect(self._on_change)
         application().screenAdded.connect(self._list_monitors)

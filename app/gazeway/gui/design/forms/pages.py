@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from gazeway.experiment import arranging
 from gazeway.experiment.arranging import Values
@@ -11,9 +11,9 @@ from gazeway.experiment.definition import ExperimentConfig
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
 from gazeway.gui.design.adding import FILTERS
-from gazeway.gui.design.forms.builder import Form, attempt, row
-from gazeway.gui.editors import guard_from_wheel
-from gazeway.gui.widgets import button, plain_label
+from gazeway.gui.design.forms.draft_form import DraftForm
+from gazeway.gui.form import row
+from gazeway.gui.widgets import attempt, button, plain_label
 
 _ORDERS = {
     "fixed": "Fixed, as listed",
@@ -31,8 +31,8 @@ _ENDS = {None: "What suits the task", "time": "The time limit", "key": "The spac
 _NEW_QUESTION = {"text": "How hard was it?", "choices": ["Easy", "Medium", "Hard"]}
 
 
-def form_for(draft: Draft, place: Place) -> Form:
-    form = Form(draft)
+def form_for(draft: Draft, place: Place) -> DraftForm:
+    form = DraftForm(draft)
     match place:
         case ():
             _study(form)
@@ -50,10 +50,11 @@ def form_for(draft: Draft, place: Place) -> Form:
             form.file("File", (*place, "path"), FILTERS["pictures"])
         case _:
             _trial(form, place)
+    form.complete()
     return form
 
 
-def _study(form: Form) -> None:
+def _study(form: DraftForm) -> None:
     form.section("Study")
     form.line("Title", ("title",), form.draft.file.stem)
     form.line("Conditions", ("conditions",), "None, or such as: plain, colour", split=",")
@@ -66,41 +67,35 @@ def _study(form: Form) -> None:
     form.switch("Nine after the trials", ("validation", "after"), default=True)
 
 
-def _all_trials(form: Form) -> None:
+def _all_trials(form: DraftForm) -> None:
     form.section("All trials", "This holds wherever a block or a trial does not have its own.")
     form.choice("Order", ("order",), _ORDERS)
     _phases_and_questions(form, ())
 
 
-def _block(form: Form, place: Place) -> None:
+def _block(form: DraftForm, place: Place) -> None:
     form.section("Block")
     form.line("Name", (*place, "name"), "None")
     form.choice("Order", (*place, "order"), {None: "As for all trials", **_ORDERS})
-    form.seconds("Break before", (*place, "break_s"), "None")
+    form.number("Break before", (*place, "break_s"), " s", (0, 3600), none="None")
     form.switch("These are practice trials", (*place, "practice"))
     _conditions(form, place)
     form.text("Instructions before the block", (*place, "instructions"), "None", lines=6)
     _phases_and_questions(form, place)
 
 
-def _trial(form: Form, place: Place) -> None:
+def _trial(form: DraftForm, place: Place) -> None:
     draft = form.draft
     stimulus = arranging.stimulus_at(form.draft, place)
     form.section("Trial")
-    choice = QComboBox()
-    choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    choice.addItems(list(arranging.stimulus_kinds(draft.get())))
-    choice.setCurrentIndex(choice.findText(stimulus))
-    choice.currentTextChanged.connect(lambda name: arranging.put(draft, (*place, "stimulus"), name))
-    guard_from_wheel(choice)
-    form.place_field("Shows", (*place, "stimulus"), choice)
+    form.choice("Shows", (*place, "stimulus"), {name: name for name in arranging.stimulus_kinds(draft.get())})
     form.line("Name", (*place, "name"), stimulus)
     _conditions(form, place)
     form.text("Instructions before the trial", (*place, "instructions"), "None")
     _phases_and_questions(form, place)
 
 
-def _conditions(form: Form, place: Place) -> None:
+def _conditions(form: DraftForm, place: Place) -> None:
     def listed(*at: str | int) -> list[str]:
         value = form.draft.get(*at, "conditions")
         return list(map(str, value)) if isinstance(value, list) else []
@@ -116,7 +111,7 @@ def _conditions(form: Form, place: Place) -> None:
         form.place_field(" " if index else "Only for", (*place, "conditions", index), box)
 
 
-def _phases_and_questions(form: Form, place: Place) -> None:
+def _phases_and_questions(form: DraftForm, place: Place) -> None:
     stimulus = arranging.stimulus_at(form.draft, place)
     usual = arranging.default_phases(form.draft.get(), stimulus) if stimulus else []
     form.section("Phases")
@@ -125,24 +120,29 @@ def _phases_and_questions(form: Form, place: Place) -> None:
     _listed(form, place, "questions", [], _NEW_QUESTION, _question)
 
 
-def _phase(form: Form, place: Place) -> None:
+def _phase(form: DraftForm, place: Place) -> None:
     form.line("Name", (*place, "name"), "As its task")
     form.choice("Task", (*place, "task"), _TASKS)
-    form.seconds("Time limit", (*place, "duration_s"), "None")
+    form.number("Time limit", (*place, "duration_s"), " s", (0, 3600), none="None")
     form.choice("Ends with", (*place, "until"), _ENDS)
     if any(keys.get("pan_zoom", False) is not False for keys in form.draft.get("maps", default={}).values()):
         form.switch("A movable map may be moved", (*place, "pan_zoom"), default=True)
     form.text("", (*place, "instructions"), "Instructions before this phase", lines=3)
 
 
-def _question(form: Form, place: Place) -> None:
+def _question(form: DraftForm, place: Place) -> None:
     form.text("", (*place, "text"), "The question", lines=2)
     form.text("Answers, one on each line", (*place, "choices"), split="\n")
     form.line("Name in tables", (*place, "name"), "Optional")
 
 
 def _listed(
-    form: Form, place: Place, key: str, usual: list[Values], new: Values, fill: Callable[[Form, Place], None]
+    form: DraftForm,
+    place: Place,
+    key: str,
+    usual: list[Values],
+    new: Values,
+    fill: Callable[[DraftForm, Place], None],
 ) -> None:
     """Cards for a list that is given here, or else a summary of the one that holds."""
     draft, at, noun = form.draft, (*place, key), key[:-1]

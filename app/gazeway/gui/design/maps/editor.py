@@ -16,11 +16,11 @@ from gazeway.gui.design.maps.canvas import MapCanvas
 from gazeway.gui.design.maps.drawing import MapDrawing, draw_map, without
 from gazeway.gui.design.maps.edited import EditedMap
 from gazeway.gui.design.maps.extent import ExtentBar
-from gazeway.gui.design.maps.fields import KeysForm
 from gazeway.gui.design.maps.files import RASTER_ENDINGS, VECTOR_ENDINGS, Values, with_files
 from gazeway.gui.design.maps.layers import LayerPanel
 from gazeway.gui.design.maps.route import RoutePanel
 from gazeway.gui.design.preview import Preview
+from gazeway.gui.form import Form
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.widgets import (
     accept_as_copy,
@@ -129,15 +129,14 @@ class MapEditor(QWidget):
         return bar
 
     def _options_panel(self) -> QWidget:
-        self.options = form = KeysForm(self._map.set)
-        form.text("credit", "Credit", "Written in the map's corner. Most map data asks for one.", live=True)
-        form.switch("scale_bar", "Draw a scale bar", "", True)
-        form.switch(
-            "pan_zoom", "The participant may pan and zoom", "Each phase starts from your view.", False
-        )
-        self.limits = KeysForm(self._set_limit)
-        self.limits.number("zoom_in", "Zoom in, up to", "From the view that you set.", " ×", 4, (1, 64))
-        self.limits.number("zoom_out", "Zoom out, up to", "From the view that you set.", " ×", 2, (1, 64))
+        self.options = form = Form(self._map.set, live=True)
+        credit_tip = "Written in the map's corner. Most map data asks for one."
+        form.line("Credit", "credit", tip=credit_tip, empty="").setMaxLength(300)
+        form.switch("Draw a scale bar", "scale_bar", default=True)
+        form.switch("The participant may pan and zoom", "pan_zoom", tip="Each phase starts from your view.")
+        self.limits = Form(self._set_limit)
+        for label, key, usual in (("Zoom in, up to", "zoom_in", 4), ("Zoom out, up to", "zoom_out", 2)):
+            self.limits.number(label, key, " ×", (1, 64), default=usual, step=0.5, tip="From your view.")
         panel = QWidget()
         column = vbox(panel, 8, (10, 12, 10, 10))
         column.addWidget(form)
@@ -169,8 +168,8 @@ class MapEditor(QWidget):
         self.layers.fill(keys)
         self.route.fill()
         self.extent.fill()
-        self.options.fill({"credit": ground.stimulus.credit if ground else ""} | keys)
-        self.limits.fill(self._map.table("pan_zoom"))
+        self.options.fill(({"credit": ground.stimulus.credit if ground else ""} | keys).get)
+        self.limits.fill(self._map.table("pan_zoom").get)
         self.limits.setEnabled(keys.get("pan_zoom", False) is not False)
 
     def _say(self, refusal: str = "") -> None:

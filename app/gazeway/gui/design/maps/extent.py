@@ -11,7 +11,6 @@ from gazeway.core.view import View
 from gazeway.gui.design.maps.drawing import EXTENT, draw_map_as, without
 from gazeway.gui.design.maps.edited import EditedMap
 from gazeway.gui.design.preview import Drawing
-from gazeway.gui.editors import guard_from_wheel
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import action, hbox, tool_button
 from gazeway.stimuli.extents import centre
@@ -49,7 +48,6 @@ class ExtentBar(QWidget):
         self.scale.setCompleter(None)  # type: ignore[arg-type]
         self.scale.setAccessibleName("Scale")
         self.scale.setToolTip("The scale, true on the participant's screen. Choose one, or type your own")
-        guard_from_wheel(self.scale)
         self.scale.activated.connect(self._set_scale)
         self._line.editingFinished.connect(lambda: self._set_scale() if self._line.isModified() else None)
         self.whole = action(self, "Show the whole map", "fit-to-screen-outline", self._show_whole)

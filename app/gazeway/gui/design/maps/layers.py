@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from gazeway.experiment.definition import with_slashes
 from gazeway.gui.design.maps.drawing import without
-from gazeway.gui.design.maps.fields import KeysForm, offer
 from gazeway.gui.design.maps.files import Content, Values, layer_entries
+from gazeway.gui.form import Form, offer
 from gazeway.gui.widgets import action, hbox, icon, plain_tooltip, tool_button, vbox
 from gazeway.stimuli.maps import Style
 
@@ -64,26 +64,19 @@ class LayerPanel(QWidget):
         self.down = action(self, "Move down", "arrow-down", lambda: self._shift(-1))
         self.remove = action(self, "Remove from the map", "delete-outline", self._remove)
 
-        self.form = form = KeysForm(self._change)
-        form.switch(
-            "matched",
-            "Match gaze to this layer",
-            "Its features can be named in the results, shown or not.",
-            True,
-        )
-        form.choice("style", "Style", "How its features are drawn. Routes run over roads.")
-        form.color("color")
-        form.number("width_px", "Width", "Of its lines, in the participant's pixels.", " px", 0, (0, 100))
-        form.choice(
-            "id_field",
-            "Id field",
-            "The results name each feature by this field, so that they join to your data.",
-        )
-        form.choice("name_field", "Name field", "Such as the street's name, for tables and figures.")
-        form.text("crs", "CRS", _CRS_TIP)
-        self.raster_form = KeysForm(lambda key, value: write({"raster": self._keys["raster"] | {key: value}}))
-        self.raster_form.text("crs", "CRS", _CRS_TIP)
-        self.raster_form.fields["crs"].setPlaceholderText("The file's own")
+        self.form = form = Form(self._change)
+        matched_tip = "Its features can be named in the results, shown or not."
+        form.switch("Match gaze to this layer", "matched", default=True, tip=matched_tip)
+        form.choice("Style", "style", {}, tip="How its features are drawn. Routes run over roads.")
+        form.color("Colour", "color")
+        width_tip = "Of its lines, in the participant's pixels."
+        form.number("Width", "width_px", " px", (0, 100), none="Automatic", step=0.5, tip=width_tip)
+        id_tip = "The results name each feature by this field, so that they join to your data."
+        form.choice("Id field", "id_field", {}, tip=id_tip)
+        form.choice("Name field", "name_field", {}, tip="Such as the street's name, for tables and figures.")
+        form.line("CRS", "crs", tip=_CRS_TIP)
+        self.raster_form = Form(lambda key, value: write({"raster": self._keys["raster"] | {key: value}}))
+        self.raster_form.line("CRS", "crs", "The file's own", tip=_CRS_TIP)
 
         tools = hbox(spacing=2)
         adding = action(
@@ -177,7 +170,7 @@ class LayerPanel(QWidget):
         self.down.setEnabled(index > 0)
         self.remove.setEnabled(len(self._rows) > 1 if index >= 0 else has_raster)
         if index < 0:
-            self.raster_form.fill(self._keys["raster"] if has_raster else {})
+            self.raster_form.fill((self._keys["raster"] if has_raster else {}).get)
             return
         row, fields = self._rows[index], self.form.fields
         content = row.content or Content("", 0, "plain", (), None, None, None)
@@ -187,7 +180,7 @@ class LayerPanel(QWidget):
         fields["crs"].setPlaceholderText(
             CRS(content.crs_wkt).name if content.crs_wkt else "Such as EPSG:2056"
         )
-        self.form.fill(row.keys)
+        self.form.fill(row.keys.get)
 
     def _change(self, key: str, value: Any) -> None:
         rows = list(self._rows)

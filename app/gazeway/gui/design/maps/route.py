@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from gazeway.gui.design.maps.canvas import Waypoints
 from gazeway.gui.design.maps.drawing import without
 from gazeway.gui.design.maps.edited import EditedMap
-from gazeway.gui.design.maps.fields import KeysForm
+from gazeway.gui.form import Form
 from gazeway.gui.widgets import button, hbox, plain_label, vbox
 from gazeway.stimuli.extents import centre
 from gazeway.stimuli.projections import ground_m_per_unit
@@ -24,13 +24,15 @@ class RoutePanel(QWidget):
         # The one thing that the draft cannot hold: a start that has no end yet.
         self.start: Waypoints = []
         self.summary = plain_label(wrap=True)
-        self.form = form = KeysForm(
-            lambda key, value: edited.set("route", edited.table("route") | {key: value})
+        self.form = form = Form(lambda key, value: edited.set("route", edited.table("route") | {key: value}))
+        form.switch(
+            "Draw the route", "visible", default=True, tip="If not, the participant has to find the way."
         )
-        form.switch("visible", "Draw the route", "Without this, the participant has to find the way.", True)
-        form.switch("start_dot", "Draw a dot at its start", "", True)
-        form.color("color", "#e60000")
-        form.number("width_px", "Width", "In the participant's pixels.", " px", 2, (0.5, 100))
+        form.switch("Draw a dot at its start", "start_dot", default=True)
+        form.color("Colour", "color", "#e60000")
+        form.number(
+            "Width", "width_px", " px", (0.5, 100), default=2, step=0.5, tip="In the participant's pixels."
+        )
         self.reverse = button("Reverse", "swap-horizontal", self._reverse)
         self.remove = button("Remove", "delete-outline", lambda: edited.canvas.routed.emit([]))
         buttons = hbox(spacing=6)
@@ -53,7 +55,7 @@ class RoutePanel(QWidget):
 
     def fill(self) -> None:
         route = self._map.table("route")
-        self.form.fill(route)
+        self.form.fill(route.get)
         self.form.setEnabled(bool(route))
         self.reverse.setEnabled(bool(route))
         self.remove.setEnabled(bool(route or self.start))
