@@ -100,6 +100,21 @@ def test_save_as_rewrites_relative_paths(tmp_path):
     assert comments(draft.text) == comments(BY_HAND)
 
 
+def test_save_as_replaces_no_other_file(tmp_path):
+    (other := tmp_path / "other.toml").write_text("# theirs\n")
+    with pytest.raises(GazewayError, match="Choose another name"):
+        by_hand(tmp_path).save(other, overwrite=True)
+    assert other.read_text() == "# theirs\n"
+
+
+def test_comments_in_a_list_stay_with_their_entries_whatever_these_hold(tmp_path):
+    first, second = '{ stimulus = "a", name = "[#, {" },  # beside', '# above\n    "a",'
+    text = 'trials = [\n    {}\n    {}\n    # last\n]\n\n[pictures]\na.path = "a.png"\n'
+    draft = Draft(text.format(first, second), tmp_path / "study.toml")
+    draft.set(("trials",), draft.get("trials")[::-1])
+    assert draft.text.split() == text.format(second, first).split()
+
+
 def test_a_file_changed_meanwhile_is_overwritten_only_on_request(tmp_path):
     draft = by_hand(tmp_path)
     draft.set(("seed",), 2)

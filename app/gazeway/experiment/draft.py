@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from gazeway.core.bundled import bundled_experiment
 from gazeway.core.errors import GazewayError
-from gazeway.core.files import writing_whole
+from gazeway.core.files import check_replaceable, writing_whole
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box
 from gazeway.experiment.definition import STIMULUS_KINDS, with_slashes
@@ -197,7 +197,9 @@ class Draft:
         path = Path(path or self.path or self.file).absolute()
         if _is_bundled(path):
             raise GazewayError(f"{path} comes with Gazeway and stays as it is. Save under another name.")
-        if not overwrite and self.path and path.resolve() == self.path.resolve() and self.changed_on_disk():
+        if not self.path or path.resolve() != self.path.resolve():
+            check_replaceable(path)
+        elif not overwrite and self.changed_on_disk():
             raise ChangedOnDisk(f"Another program has changed {path}. Save under another name to keep both.")
         state = _moved(self._state, path.parent, absolute_too=self.path is None)
         with writing_whole(path.resolve()) as written:

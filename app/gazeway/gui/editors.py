@@ -3,15 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QWidget
 
 _UNITS = {"_deg_s": " °/s", "_px": " px", "_ms": " ms", "_deg": "°", "_s": " s", "_hz": " Hz", "_mm": " mm"}
 _DECIMALS = 4
-
-
-def guard_from_wheel(field: QWidget) -> None:
-    field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
 
 class NumberBox(QDoubleSpinBox):

@@ -27,13 +27,14 @@ def save_as(parent: QWidget, draft: Draft) -> bool:
     offered = draft.path or near(draft) / f"{file_stem(title_of(draft))}.toml"
     dialog = QFileDialog(parent, "Save the study", str(offered), "Studies (*.toml)")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    # Saving refuses to replace another file, so that is not offered.
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
     dialog.setDefaultSuffix("toml")
     dialog.finished.connect(dialog.deleteLater)
     chosen: list[str] = []
     dialog.accepted.connect(lambda: chosen.extend(dialog.selectedFiles()))
     dialog.exec()
-    # The dialog has asked about a file that is there.
-    return bool(chosen) and attempt(parent, lambda: draft.save(chosen[0], overwrite=True))
+    return bool(chosen) and attempt(parent, lambda: draft.save(chosen[0]))
 
 
 def may_drop(parent: QWidget, draft: Draft) -> bool:
