@@ -7,7 +7,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -65,7 +67,7 @@ def test_a_killed_recording_resumes_at_the_trial_that_was_cut(tmp_path, recorder
     if victims == "both":
         os.kill(writer_id, KILL)
     program.kill()
-    program.wait()
+    program.wait(60)
 
     [interrupted] = find_interrupted(tmp_path)
     assert interrupted.next_plan_index == 1
@@ -91,7 +93,7 @@ def test_the_writer_saves_what_it_was_sent_after_ctrl_c_ends_the_program(tmp_pat
     try:
         wait_until(lambda: int(program.stdout.readline()) > 500)
         os.killpg(program.pid, signal.SIGINT)
-        program.wait()
+        program.wait(60)
     finally:
         os.kill(writer_id, signal.SIGCONT)
     assert count_numbered(recover(*find_interrupted(tmp_path)), FIRST_TRIAL_SAMPLES) >= 200
@@ -122,9 +124,18 @@ def test_a_stalled_writer_is_reported_and_never_blocks_the_recorder(tmp_path, mo
     assert count_numbered(writer.finish()) == 20_000
 
 
+def test_time_that_the_program_slept_is_not_blamed_on_the_disk(tmp_path, monkeypatch):
+    writer = start(tmp_path, separate_process=False)
+    with monkeypatch.context() as patch:
+        woken = SimpleNamespace(monotonic=lambda: time.monotonic() + 35, time=time.time)
+        patch.setattr(writer_module, "time", woken)
+        assert writer.failure is None
+    writer.finish()
+
+
 def test_the_writers_process_loads_no_qt():
     check = f"import sys, {process.__name__}; sys.exit(any('PySide' in name for name in sys.modules))"
-    assert subprocess.call([sys.executable, "-c", check]) == 0
+    assert subprocess.call([sys.executable, "-c", check], timeout=60) == 0
 
 
 def test_of_two_programs_that_race_for_an_id_one_records(tmp_path):
@@ -157,6 +168,7 @@ def fill(folder):
 def test_recording_stops_while_the_disk_has_room_to_finish(small_disk):
     writer, sent = start(small_disk), 0
     while not writer.failure:
+        assert sent < 100_000, "more than the disk holds"
         writer.add_samples(numbered(sent, 5000))
         sent += 5000
         wait_until(lambda sent=sent: writer.failure or rows_on_disk(small_disk) == sent)

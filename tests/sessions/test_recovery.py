@@ -132,7 +132,7 @@ def test_finishing_can_be_cut_off_before_any_step(tmp_path, monkeypatch):
         assert session.trials == expected.trials
         assert session.samples.rows.tobytes() == expected.samples.rows.tobytes()
         assert [name for name in names(folder) if "earlier" not in name] == ["P01.h5"]
-    assert survived >= 8
+    assert survived >= 7
 
 
 def test_a_copy_that_reads_back_wrong_never_replaces_the_part(tmp_path, monkeypatch):

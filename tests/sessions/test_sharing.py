@@ -20,6 +20,7 @@ from gazeway.sessions.anonymous import copy_anonymously
 from gazeway.sessions.model import ShownStimulus
 from gazeway.sessions.recovering.recovery import describe
 from gazeway.sessions.writing.writer import resume_session, start_session
+from tests.support.importing import session_of
 from tests.support.sessions import (
     build_session,
     gaze_along_route,
@@ -98,6 +99,27 @@ def test_an_anonymous_copy_keeps_no_trace_and_gives_the_same_results(tmp_path):
             for each in (session, out)
         )
         pd.testing.assert_frame_equal(before, after, atol=0.001)
+
+
+def test_an_anonymous_import_keeps_neither_its_files_name_nor_a_query(tmp_path):
+    names = {
+        "https://shop.example/gifts?user=secret": "gifts",
+        "https://shop.example/map.html?next=/home/secret": "map.html",
+        "https://secret:pw@town.example": "town.example",
+        "https://shop.example/toys#secret": "toys",
+        "cart;session=secret": "cart",
+        "list?secret": "list",
+        "Where is Bern?": "Where is Bern?",
+        "Trial #3": "Trial #3",
+    }
+    lines = [f'{n * 10},100,200,"{name}"' for n, name in enumerate(np.repeat(list(names), 20))]
+    table = "\n".join(["time_ms,x_px,y_px,trial", *lines])
+    session = session_of(tmp_path, table, "Secret secret.csv", origin="top-left")
+    assert "secret" in session.header.participant
+    copy_anonymously(session.path, out := tmp_path / "A17.h5")
+    copy = gazeway.read_session(out)
+    assert copy.header.participant == "A17" and "text" not in traces(out)
+    assert [trial.name for trial in copy.trials] == list(names.values())
 
 
 def test_an_anonymous_copy_maps_scene_gaze_alike_and_replaces_no_file(tmp_path):

@@ -1,9 +1,9 @@
-"""A program that records numbered samples until it is killed, for tests of what a crash leaves."""
+"""A program that records numbered samples for some minutes, for tests of what a crash leaves."""
 
+import signal
 import subprocess
 import sys
 import time
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -38,12 +38,14 @@ def wait_until(condition, timeout_s=60):
 
 
 if __name__ == "__main__":
+    # A background job inherits SIGINT as ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     writer = start_session(Path(sys.argv[1]), tiny_header(sys.argv[2]), tiny_stimuli())
     record_trial(writer, 0, 50.0, gaze_along_route())
     writer.add(TrialStarted(100.0, 1))
     writer.add(PhaseStarted(100.0, 0))
     print(writer.process_id, flush=True)
-    for first in count(0, BATCH):
+    for first in range(0, 1_000_000, BATCH):
         writer.add_samples(numbered(first))
         time.sleep(0.005)
         print(first + BATCH, flush=True)

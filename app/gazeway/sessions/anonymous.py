@@ -23,7 +23,7 @@ from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.opening import open_session
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.recovering.joining import join
-from gazeway.sessions.recovering.sources import PartInfo, PartSource, sources_of_session
+from gazeway.sessions.recovering.sources import PartInfo, PartSource, soundly_timed, sources_of_session
 from gazeway.sessions.writing.disk import draft_of, rename_new
 from gazeway.sessions.writing.imported import check_free, front_of
 
@@ -45,21 +45,30 @@ _EVENTS = (
 )
 # Other tools name a trial by its picture's whole path or address.
 _FOLDERS = re.compile(r"(?:\b[A-Za-z]:[\\/]|\w+://|(?<!\S)[.~]*[\\/](?=\S)|[^\s\\]+\\)(?:.*[\\/])?")
+# What follows a page's name in an address often says who asked for it. "Where?" and "Trial #3" have none.
+_QUERY = re.compile(r"\?\S.*|[#;&][^\s=]+=.*", re.DOTALL)
+_FRAGMENT = re.compile(r"(\w+://[^#]*)#.*", re.DOTALL)
+_LOGIN = re.compile(r"(?<=://)[^/]*@")
 
 
 def copy_anonymously(path: Path, out: Path, participant: str | None = None) -> None:
-    """Gaze, trials and stimuli keep their times from the first sample. `out` must be a new file."""
+    """Write a copy to share as the new file `out`. Times from the first sample stay as they are.
+
+    An import's id came from another tool's file, or from its name, so the copy takes that of `out` instead.
+    """
     session = read_session(path)
+    if participant is None and session.header.imported_from:
+        participant = out.stem
     if participant is not None:
         session_path(out.parent, participant)  # refuses what cannot be an id
-    names = _without_folders(session.stimuli)
+    names = _bare_names(session.stimuli)
     stimuli = {
         names[name]: ShownStimulus(replace(shown.stimulus, name=names[name]), shown.picture_png)
         for name, shown in session.stimuli.items()
     }
     header = _header(session.header, participant, names)
     with open_session(path) as file, front_of(header, stimuli) as front:
-        sources = sources_of_session(file)
+        sources = list(map(soundly_timed, sources_of_session(file)))
         clocks, session_id = place_parts(sources), uuid.uuid4().hex
         parts = [
             _part(source, front, session_id, clock, clocks[0].start_ms)
@@ -71,9 +80,14 @@ def copy_anonymously(path: Path, out: Path, participant: str | None = None) -> N
             rename_new(draft, out)
 
 
-def _without_folders(names: Iterable[str]) -> dict[str, str]:
-    """Names that differed still do."""
-    short = {name: _FOLDERS.sub("", name).strip() for name in names}
+def _bare_names(names: Iterable[str]) -> dict[str, str]:
+    """Each name without what a path or an address adds to it. Names that differed still do."""
+
+    def shortened(name: str) -> str:
+        # The folders go last, as a query may hold slashes too.
+        return _FOLDERS.sub("", _LOGIN.sub("", _FRAGMENT.sub(r"\1", _QUERY.sub("", name)))).strip()
+
+    short = {name: shortened(name) for name in names}
     taken = {name for name in short if short[name] == name}
     for name in [name for name in short if name not in taken]:
         while not short[name] or short[name] in taken:
@@ -91,13 +105,16 @@ def _tracker(tracker: TrackerInfo) -> TrackerInfo:
 
 def _header(header: Header, participant: str | None, stimulus_names: dict[str, str]) -> Header:
     plan = header.plan
-    names = _without_folders(trial.name for trial in plan.trials)
+    names = _bare_names(trial.name for trial in plan.trials)
+    phase_names = _bare_names(phase.name for trial in plan.trials for phase in trial.phases)
     trials = tuple(
         PlannedTrial(
             names[trial.name],
             stimulus_names.get(trial.stimulus, ""),
             tuple(
-                PlannedPhase(each.name, each.task, each.duration_s, each.until, pan_zoom=each.pan_zoom)
+                PlannedPhase(
+                    phase_names[each.name], each.task, each.duration_s, each.until, pan_zoom=each.pan_zoom
+                )
                 for each in trial.phases
             ),
             trial.block,

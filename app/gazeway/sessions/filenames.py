@@ -3,12 +3,15 @@
 import hashlib
 import re
 import unicodedata
+from itertools import count
 from pathlib import Path
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import folded
 
 MAX_ID_LENGTH = 200
+# With a number, ends the name of a file that another program put in a running part's place.
+REPLACED = ".replaced-"
 _MAX_STEM_LENGTH = 48
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
 _PART = re.compile(r"(.+\.h5)(?:\.(\d+))?\.part", re.IGNORECASE)
@@ -43,6 +46,12 @@ def file_stem(text: str) -> str:
 
 def part_path(path: Path, number: int) -> Path:
     return path.with_name(f"{path.name}.part" if number == 1 else f"{path.name}.{number}.part")
+
+
+def unused_name(path: Path, label: str) -> Path:
+    """`path` with `label` and the first number that no file has yet."""
+    names = (path.with_name(f"{path.name}{label}{number}") for number in count(1))
+    return next(name for name in names if not name.exists())
 
 
 def files_in(folder: Path) -> list[Path]:

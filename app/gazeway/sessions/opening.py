@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import h5py
@@ -12,6 +12,7 @@ from shapely.errors import ShapelyError
 from gazeway.core.errors import GazewayError
 from gazeway.sessions.format.datasets import read_attribute
 from gazeway.sessions.format.layout import FORMAT_VERSION, PART_FORMAT, SESSION_FORMAT, VIDEO
+from gazeway.sessions.recovering.superblock import AsIfClosed
 
 MAX_OBJECTS = 100_000
 MAX_DATASET_BYTES = 4 * 2**30  # 35 million samples
@@ -38,7 +39,7 @@ def explaining_damage(path: Path) -> Iterator[None]:
 
 @contextmanager
 def open_session(path: Path) -> Iterator[h5py.File]:
-    """Errors that the caller meets while reading are reported as damage, too."""
+    """Open a finished session. Errors that the caller meets while reading are reported as damage, too."""
     if not path.is_file():
         problem = "is a folder" if path.is_dir() else "does not exist"
         raise GazewayError(f"{path} {problem}. Choose a session, whose name ends in .h5.")
@@ -51,18 +52,36 @@ def open_session(path: Path) -> Iterator[h5py.File]:
     with explaining_damage(path):
         if not h5py.is_hdf5(path):
             raise _not_a_session(path)
-        try:
-            # A finished file never changes, and HDF5's locks fail on many network drives.
-            file = h5py.File(path, "r", locking=False)
-        except OSError as error:
-            if "already open for write" in str(error):
-                raise _unfinished(path) from error
-            raise
-        with file:
+        with open_hdf5(path) as file:
             if read_attribute(file, "format") == PART_FORMAT:
                 raise _unfinished(path)
             check_file(file, path, SESSION_FORMAT)
             yield file
+
+
+@contextmanager
+def open_hdf5(path: Path) -> Iterator[h5py.File]:
+    """Open an HDF5 file to read, even if this program or another has it open already."""
+    with ExitStack() as stack:
+        try:
+            # A finished file never changes, and HDF5's locks fail on many network drives.
+            file = h5py.File(path, "r", locking=False)
+        except OSError as error:
+            if "locking" in str(error):
+                # HDF5 shares a file within a program, and then insists on the locks that it was opened with.
+                file = _shared(path) or h5py.File(stack.enter_context(AsIfClosed(path)), "r")
+            elif "already open for write" in str(error):
+                file = h5py.File(stack.enter_context(AsIfClosed(path)), "r")
+            else:
+                raise
+        yield stack.enter_context(file)
+
+
+def _shared(path: Path) -> h5py.File | None:
+    try:
+        return h5py.File(path, "r")
+    except OSError:
+        return None
 
 
 def check_file(file: h5py.File, path: Path, expected_format: bytes) -> None:

@@ -19,11 +19,18 @@ from gazeway.sessions import model
 from gazeway.sessions.filenames import files_in, natural_order
 from gazeway.sessions.format.datasets import BLOCK_ROWS, blocks_of, conform, read_attribute, read_records
 from gazeway.sessions.format.layout import BOUNDS_COLUMNS, STREAMS, VIDEO, VIEWPORT_COLUMNS
+from gazeway.sessions.format.stamps import stamps_tell_time, times_by_arrival_s
 from gazeway.sessions.format.stimuli import read_stimulus, stimulus_digest
 from gazeway.sessions.format.validations import restore_validations
 from gazeway.sessions.format.values import Record, restore
 from gazeway.sessions.opening import MAX_DATASET_BYTES, open_session
 from gazeway.sessions.recovering.sources import read_header, read_part_infos
+
+_ROUNDING_MS = 1.0
+_TIMED_BY_ARRIVAL = (
+    "The tracker's time stamps did not keep time, so the samples are timed by their arrival, which is a "
+    "little later and less even. Check the tracker's time unit before the next session."
+)
 
 
 def find_sessions(folder: Path) -> list[Path]:
@@ -44,7 +51,7 @@ def read_session(path: Path | str) -> model.Session:
         trials, stimuli = _read_trials(file), _LazyStimuli(path, file)
         if missing := {trial.stimulus for trial in trials}.difference(stimuli):
             raise ValueError(f"the stimulus {min(missing)!r} is missing")
-        header, samples = read_header(file), model.RawSamples(*_read_stream(file, "samples"))
+        header, (samples, timing_notes) = read_header(file), _read_samples(file)
         # Some senders state a rate that they do not keep, and whatever is published takes it from here.
         tracker = replace(header.tracker, rate_hz=true_rate_hz(header.tracker.rate_hz, samples.t_ms))
         return model.Session(
@@ -55,7 +62,7 @@ def read_session(path: Path | str) -> model.Session:
             started_utc=parts[0].started_utc,
             complete=bool(read_attribute(file, "complete")),
             trials=trials,
-            notes=tuple(restore(model.Note, row) for row in read_records(file, "notes")),
+            notes=tuple(restore(model.Note, row) for row in read_records(file, "notes")) + timing_notes,
             gaps=tuple(restore(model.Gap, row) for row in read_records(file, "gaps")),
             samples=samples,
             stimuli=stimuli,
@@ -92,6 +99,21 @@ def with_shared_stimuli(
             stimuli[name] = known.pop(key) if key in known else read_stimulus(file, entries[name])
             known[key] = stimuli[name]
     return replace(session, stimuli=stimuli), digests
+
+
+def _read_samples(file: h5py.File) -> tuple[model.RawSamples, tuple[model.Note, ...]]:
+    """The samples, and a note on each part that is timed by arrival, which not every release did itself."""
+    t_ms, rows = _read_stream(file, "samples")
+    parts, notes = read_records(file, "parts"), []
+    firsts = np.searchsorted(t_ms, [part["start_ms"] - _ROUNDING_MS for part in parts[1:]])
+    for part, own_ms, own in zip(parts, np.split(t_ms, firsts), np.split(rows, firsts), strict=True):
+        if not stamps_tell_time(own[first : first + BLOCK_ROWS] for first in range(0, len(own), BLOCK_ROWS)):
+            own["host_time_s"] = times_by_arrival_s(own)
+            placed_ms = part["start_ms"] + (own["host_time_s"] - part["start_host_time_s"]) * 1000
+            np.copyto(own_ms, placed_ms, where=np.isfinite(placed_ms))
+            notes.append(model.Note(part["start_ms"], _TIMED_BY_ARRIVAL))
+    order = np.argsort(t_ms, kind="stable") if notes else slice(None)
+    return model.RawSamples(t_ms[order], rows[order]), tuple(notes)
 
 
 def _read_marker_frames(file: h5py.File) -> model.MarkerFrames:

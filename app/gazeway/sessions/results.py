@@ -16,7 +16,7 @@ from gazeway.sessions.filenames import unfinished
 from gazeway.sessions.format.datasets import table_of, text_array, write_array, write_text
 from gazeway.sessions.opening import open_session
 from gazeway.sessions.recovering.sources import read_part_infos
-from gazeway.sessions.writing.disk import draft_of, sync_folder, writing_hdf5
+from gazeway.sessions.writing.disk import draft_of, replace_file, writing_hdf5
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
@@ -44,8 +44,7 @@ def copy_with_results(
                 for name, frame in tables.items():
                     if columns := {str(label): _stored(column) for label, column in frame.items()}:
                         write_array(file, f"results/{name}", table_of(columns))
-            draft.replace(out)
-        sync_folder(out.parent)
+            replace_file(draft, out)
 
 
 def _is_export_of(path: Path, part_ids: set[str]) -> bool:

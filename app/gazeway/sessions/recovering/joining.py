@@ -26,7 +26,7 @@ from gazeway.sessions.format.timeline import PartClock, place_parts, tabulate, t
 from gazeway.sessions.format.values import Record, fields_of, to_json
 from gazeway.sessions.model import Header
 from gazeway.sessions.opening import DAMAGE
-from gazeway.sessions.recovering.sources import PartSource, read_header
+from gazeway.sessions.recovering.sources import PartSource, read_header, soundly_timed
 from gazeway.sessions.writing.disk import writing_hdf5
 
 
@@ -36,8 +36,10 @@ def write_header(file: h5py.File, header: Header) -> None:
 
 
 def join(sources: Sequence[PartSource], path: Path) -> None:
-    """Raises OSError if the file cannot be written, or does not read back as it was written."""
+    """Write a finished session. Raises OSError if that fails, or it does not read back as it was written."""
     header = read_header(sources[0].file)
+    if not header.imported_from:
+        sources = list(map(soundly_timed, sources))
     simulated = any(source.info.tracker.simulated for source in sources)
     header = replace(header, tracker=replace(sources[0].info.tracker, simulated=simulated))
     clocks = place_parts(sources)

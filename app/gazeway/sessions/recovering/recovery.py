@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import explaining_disk_errors
-from gazeway.sessions.filenames import files_in, unfinished
+from gazeway.core.held_files import discard
+from gazeway.sessions.filenames import files_in, unfinished, unused_name
 from gazeway.sessions.format.datasets import read_attribute, read_records
 from gazeway.sessions.format.stimuli import read_stimulus
 from gazeway.sessions.format.timeline import PartClock, finished_steps, tabulate, trials_left
@@ -59,8 +59,17 @@ def find_interrupted(folder: Path) -> list[Interrupted]:
     found = []
     for path in unfinished(folder):
         with suppress(GazewayError), claiming(path, wait_s=0):
-            found.append(describe(path))
+            interrupted = describe(path)
+            if not interrupted.left and _is_saved(path):
+                finish_claimed(path)  # tidies away parts that another program held when it was saved
+            else:
+                found.append(interrupted)
     return found
+
+
+def _is_saved(path: Path) -> bool:
+    with gathering(path) as gathered:
+        return not gathered.has_news
 
 
 def find_incomplete(folder: Path) -> list[Interrupted]:
@@ -110,13 +119,15 @@ def finish_claimed(path: Path) -> Path:
         # Only now, as Windows renames and deletes no open file.
         if gathered.has_news:
             if gathered.target.exists():
-                rename_new(gathered.target, _unused(gathered.target, EARLIER))
+                rename_new(gathered.target, unused_name(gathered.target, EARLIER))
             rename_new(draft, gathered.target)
-        for part, whole in read_whole.items():
-            if whole:
-                part.unlink()
-            else:
-                rename_new(part, _unused(part, _DAMAGED))
+    # The session is saved, so a part that cannot be tidied away is no error.
+    for part, whole in read_whole.items():
+        if whole:
+            discard(part)
+        else:
+            with suppress(OSError):
+                rename_new(part, unused_name(part, _DAMAGED))
     return gathered.target
 
 
@@ -125,8 +136,3 @@ def damaged_parts(path: Path) -> list[Path]:
     return [
         file for file in files_in(path.parent) if file.name.startswith(path.name) and _DAMAGED in file.suffix
     ]
-
-
-def _unused(path: Path, label: str) -> Path:
-    names = (path.with_name(f"{path.name}{label}{number}") for number in count(1))
-    return next(name for name in names if not name.exists())

@@ -1,7 +1,7 @@
 """The parts of a recording, from .part files and from a finished file alike."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import h5py
@@ -11,6 +11,7 @@ from gazeway.core.samples import TrackerInfo
 from gazeway.sessions.format.datasets import blocks_of, read_json, read_records, read_text
 from gazeway.sessions.format.journal import Entry, decode_journal
 from gazeway.sessions.format.layout import STREAMS
+from gazeway.sessions.format.stamps import stamps_tell_time, times_by_arrival_s
 from gazeway.sessions.format.values import restore
 from gazeway.sessions.model import Header
 from gazeway.sessions.writing.parts import PartReader
@@ -40,6 +41,18 @@ class PartSource:
 
     def count_rows(self) -> int:
         return sum(len(block) for stream in STREAMS for block in self.blocks(stream))
+
+
+def soundly_timed(source: PartSource) -> PartSource:
+    """The same part, with its samples timed by their arrival if the tracker's stamps tell no time."""
+
+    def blocks(stream: str) -> Iterator[Rows]:
+        for rows in source.blocks(stream):
+            if stream == "samples":
+                rows["host_time_s"] = times_by_arrival_s(rows)
+            yield rows
+
+    return source if stamps_tell_time(source.blocks("samples")) else replace(source, blocks=blocks)
 
 
 def read_header(file: h5py.File) -> Header:

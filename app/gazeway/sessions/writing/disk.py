@@ -11,6 +11,7 @@ from typing import Any
 
 import h5py
 
+from gazeway.core.held_files import discard, when_free
 from gazeway.sessions.format.layout import HDF5_FORMAT
 
 
@@ -39,8 +40,9 @@ class _ShieldedFile(io.FileIO):
 
 @contextmanager
 def writing_hdf5(path: Path, mode: str) -> Iterator[h5py.File]:
-    """Afterwards the file is on the disk, or an OSError is raised."""
-    with _ShieldedFile(path, "w+" if mode == "w" else "r+") as raw:
+    """Open an HDF5 file to write. Afterwards it is on the disk, or an OSError is raised."""
+    raw = _ShieldedFile(path, "w+") if mode == "w" else when_free(lambda: _ShieldedFile(path, "r+"))
+    with raw:
         try:
             with h5py.File(raw, mode, libver=HDF5_FORMAT) as file:
                 yield file
@@ -66,17 +68,17 @@ def draft_of(path: Path) -> Iterator[Path]:
     """A name beside `path` for a file in the making. Whatever is left under it is removed."""
     draft = path.with_name(f".{path.name}.draft")
     # After a crash inside rename_new, the old draft is a second name of a finished file.
-    draft.unlink(missing_ok=True)
+    when_free(lambda: draft.unlink(missing_ok=True))
     try:
         yield draft
     finally:
-        draft.unlink(missing_ok=True)
+        discard(draft)
 
 
 def rename_new(source: Path, target: Path) -> None:
-    """Raises FileExistsError rather than replace `target`."""
+    """Rename a file. Raises FileExistsError rather than replace `target`."""
     if os.name == "nt":
-        source.rename(target)
+        when_free(lambda: source.rename(target))
         return
     try:
         # POSIX's rename replaces its target; a link does not.
@@ -84,9 +86,15 @@ def rename_new(source: Path, target: Path) -> None:
     except OSError:
         if os.path.lexists(target):
             raise FileExistsError(errno.EEXIST, f"{target} exists") from None
-        source.rename(target)  # FAT and some network drives have no links
+        when_free(lambda: source.rename(target))  # FAT and some network drives have no links
     else:
-        source.unlink()
+        when_free(source.unlink)
+    sync_folder(target.parent)
+
+
+def replace_file(source: Path, target: Path) -> None:
+    """Put `source` in the place of `target`, in one step that survives a power cut."""
+    when_free(lambda: source.replace(target))
     sync_folder(target.parent)
 
 

@@ -26,7 +26,7 @@ from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.opening import open_session
 from gazeway.sessions.recovering.joining import join, write_header
 from gazeway.sessions.recovering.sources import PartInfo, PartSource, read_header, sources_of_session
-from gazeway.sessions.writing.disk import draft_of, rename_new, sync_folder
+from gazeway.sessions.writing.disk import draft_of, rename_new, replace_file
 from gazeway.sessions.writing.locks import claiming
 
 
@@ -89,8 +89,7 @@ def replace_stimuli(path: Path, header: Header, stimuli: Mapping[str, ShownStimu
                 raise GazewayError(
                     f"{path} was left as it is: {error.strerror}. Check the disk, and make room on it."
                 ) from error
-        draft.replace(path)
-        sync_folder(path.parent)
+        replace_file(draft, path)
 
 
 def check_imported(header: Header, path: Path) -> None:

@@ -6,13 +6,15 @@ SWMR protects only rows appended to tables of fixed width, so all else is writte
 import os
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import h5py
 import numpy as np
 
 from gazeway.core.arrays import Rows
+from gazeway.core.errors import GazewayError
+from gazeway.core.held_files import when_free
 from gazeway.sessions.format.datasets import blocks_of, conform
 from gazeway.sessions.format.layout import (
     FORMAT_VERSION,
@@ -22,8 +24,8 @@ from gazeway.sessions.format.layout import (
     VIDEO,
     VIDEO_CHUNK_ROWS,
 )
-from gazeway.sessions.opening import check_file, explaining_damage
-from gazeway.sessions.recovering.superblock import AsIfClosed
+from gazeway.sessions.opening import DAMAGE, check_file, explaining_damage
+from gazeway.sessions.recovering.superblock import AsIfClosed, possible_cut
 from gazeway.sessions.writing.disk import sync, writing_hdf5
 
 JOURNAL = "journal"
@@ -55,38 +57,82 @@ def creating_part(path: Path) -> Iterator[h5py.File]:
 
 
 class PartAppender:
+    """Adds rows to the tables of a part that `creating_part` made."""
+
     def __init__(self, path: Path) -> None:
+        self._path = path
+        # On Windows, HDF5's descriptor need not be valid in Python, and fsync needs one open for writing.
+        self._raw = when_free(lambda: path.open("r+b", buffering=0))
         # HDF5's own lock is mandatory on Windows, where a mere reader then makes the writer's flush fail.
         self._file = h5py.File(path, "r+", libver=HDF5_FORMAT, locking=False)
         self._tables = {name: self._file[name] for name in (JOURNAL, *STREAMS)}
+        self._lengths = dict.fromkeys(self._tables, 0)
         self._file.swmr_mode = True
-        # On Windows, HDF5's descriptor need not be valid in Python, and fsync needs one open for writing.
-        self._descriptor = os.open(path, os.O_RDWR)
+        self._written = os.fstat(self._raw.fileno())
+        # Some network and cloud drives give a file another number each time that they are asked.
+        self._has_identity = os.path.samestat(self._written, path.stat())
+
+    def is_lost(self) -> bool:
+        """True if the part's name leads to no file, to another one, or to less than was written."""
+        try:
+            named, held = self._path.stat(), os.fstat(self._raw.fileno())
+        except OSError:
+            return True
+        is_another = self._has_identity and not os.path.samestat(named, held)
+        return is_another or held.st_size < self._written.st_size
+
+    def reads_back(self) -> bool:
+        """True if the closed part holds every row that was appended."""
+        with suppress(GazewayError), open_part(self._path) as file:
+            reader = PartReader(file)
+            return all(reader.sound_length(name) == length for name, length in self._lengths.items())
+        return False
 
     def append(self, batch: Mapping[str, Rows]) -> None:
         """When this returns, the rows are on the disk."""
         # The journal comes last: no crash leaves a trial completed without the gaze that came before.
         for name in sorted(batch, key=JOURNAL.__eq__):
             table = self._tables[name]
-            rows, first = conform(batch[name], table.dtype), len(table)
+            rows, first = conform(batch[name], table.dtype), self._lengths[name]
             rows[_SEQUENCE] = np.arange(first, first + len(rows)) + 1
             rows[_CHECKSUM] = _checksums(rows)
             table.resize((first + len(rows),))
             table[first:] = rows
             table.flush()
+            self._lengths[name] += len(rows)
         self._file.flush()
-        sync(self._descriptor)
+        sync(self._raw.fileno())
+        self._written = os.fstat(self._raw.fileno())
 
     def close(self) -> None:
-        os.close(self._descriptor)
-        self._file.close()
+        with self._raw:
+            self._file.close()
 
 
 @contextmanager
 def open_part(path: Path) -> Iterator[h5py.File]:
-    with explaining_damage(path), AsIfClosed(path) as raw, h5py.File(raw, "r") as file:
+    """Open a part to read, whether or not its writer closed it."""
+    with explaining_damage(path):
+        cut_at = possible_cut(path)
+        if cut_at is not None and not _front_reads(path, cut_at):
+            cut_at = None
+        with AsIfClosed(path, cut_at) as raw, h5py.File(raw, "r") as file:
+            check_file(file, path, PART_FORMAT)
+            yield file
+
+
+def _front_reads(path: Path, cut_at: int) -> bool:
+    """True if, with the cut byte put back, all that was written before the first row passes its checksums."""
+
+    def read(_: str, item: h5py.HLObject) -> None:
+        if isinstance(item, h5py.Dataset) and item.maxshape != (None,):
+            item[()]
+
+    with suppress(GazewayError, *DAMAGE), AsIfClosed(path, cut_at) as raw, h5py.File(raw, "r") as file:
         check_file(file, path, PART_FORMAT)
-        yield file
+        file.visititems(read)
+        return True
+    return False
 
 
 class PartReader:
@@ -99,7 +145,7 @@ class PartReader:
 
     def blocks(self, name: str) -> Iterator[Rows]:
         if name in self.file:
-            yield from blocks_of(self.file[name], self._sound_length(name))
+            yield from blocks_of(self.file[name], self.sound_length(name))
 
     def journal(self) -> bytes:
         """Whole lines only."""
@@ -110,11 +156,11 @@ class PartReader:
         """Not if it is damaged, or has a table from a newer release."""
         tables = {name: item for name, item in self.file.items() if getattr(item, "maxshape", ()) == (None,)}
         return all(
-            name in (JOURNAL, *STREAMS) and self._sound_length(name) == len(table)
+            name in (JOURNAL, *STREAMS) and self.sound_length(name) == len(table)
             for name, table in tables.items()
         )
 
-    def _sound_length(self, name: str) -> int:
+    def sound_length(self, name: str) -> int:
         if name not in self._sound_lengths:
             self._sound_lengths[name] = _count_sound_rows(self.file[name])
         return self._sound_lengths[name]

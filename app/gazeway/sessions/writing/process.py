@@ -3,6 +3,7 @@
 A full disk crashes the process that HDF5 writes in, and a killed recorder should not take rows with it.
 """
 
+import json
 import os
 import pickle
 import shutil
@@ -10,18 +11,15 @@ import signal
 import sys
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-import numpy as np
-
 from gazeway.core.arrays import Rows
+from gazeway.core.errors import GazewayError
 from gazeway.sessions.filenames import unfinished
-from gazeway.sessions.writing.locks import holding
-from gazeway.sessions.writing.parts import PartAppender
+from gazeway.sessions.writing.spare import Batch, GuardedPart, PartLostError, batch_of, cause_of
 
 FLUSH_INTERVAL_S = 0.25
 # Beyond the room for the finished copy: for the rows that arrive while the recording stops.
@@ -29,6 +27,8 @@ RESERVE_BYTES = 2_000_000
 # Below this nothing more is written, so that HDF5 does not meet a full disk.
 _LAST_BYTES = 300_000
 ALIVE = "alive"
+# These begin a report. The session's path follows the first, as JSON, and words for the operator the second.
+RESTORED, LOST = "restored ", "lost "
 
 # A table's name and its new rows; None ends the recording.
 Message = tuple[str, Rows] | None
@@ -42,39 +42,46 @@ def lacks_room(path: Path) -> bool:
 
 
 def write_part(path: Path, part: Path, inbox: SimpleQueue[Message], report: Callable[[str], None]) -> None:
-    """Reports ALIVE before each batch. Anything else that it reports is why the recording must stop."""
+    """Write what arrives in `inbox`. Any report but ALIVE and RESTORED says why the recording must stop."""
+
+    def restored(path: Path) -> None:
+        report(RESTORED + json.dumps(str(path)))
+
     try:
-        with holding(path, "writer", wait_s=10):
-            appender = PartAppender(part)
+        with ExitStack() as stack:
+            guarded = GuardedPart(path, part, lambda: report(ALIVE), restored)
+            stack.callback(guarded.release)
             ended = warned = False
             due_s = time.monotonic()
             while not ended:
                 report(ALIVE)
                 due_s = max(due_s + FLUSH_INTERVAL_S, time.monotonic())
                 batch, ended = _collect(inbox, due_s)
-                if not warned and (warned := lacks_room(path)):
-                    report(f"The disk that holds {path.parent} is nearly full.")
-                if shutil.disk_usage(path.parent).free < sum(r.nbytes for r in batch.values()) + _LAST_BYTES:
-                    report(f"The disk that holds {path.parent} is full.")
-                    break
+                guarded.check()
+                folder = guarded.path.parent
+                # If the folder has gone this very moment, the next check finds that.
+                with suppress(OSError, GazewayError):
+                    if not warned and (warned := lacks_room(guarded.path)):
+                        report(f"The disk that holds {folder} is nearly full.")
+                    if shutil.disk_usage(folder).free < sum(r.nbytes for r in batch.values()) + _LAST_BYTES:
+                        report(f"The disk that holds {folder} is full.")
+                        break
                 if batch:
-                    appender.append(batch)
-            appender.close()
+                    guarded.append(batch)
+            guarded.close()
+    except PartLostError as error:
+        report(f"{LOST}{error}")
     except Exception as error:  # whatever it is, the operator must hear of it
-        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
-        report(f"Could not write to {part}. The disk may be full or disconnected ({cause}).")
+        report(f"Could not write to {part}. The disk may be full or disconnected ({cause_of(error)}).")
 
 
-def _collect(inbox: SimpleQueue[Message], until_s: float) -> tuple[dict[str, Rows], bool]:
+def _collect(inbox: SimpleQueue[Message], until_s: float) -> tuple[Batch, bool]:
     """The backlog and all that arrives until the deadline, and whether that was the end."""
     messages = [inbox.get() for _ in range(inbox.qsize())]
     with suppress(Empty):
         while messages[-1:] != [None] and (wait_s := until_s - time.monotonic()) > 0:
             messages.append(inbox.get(timeout=wait_s))
-    pieces = defaultdict(list)
-    for name, rows in filter(None, messages):
-        pieces[name].append(rows)
-    return {name: np.concatenate(rows) for name, rows in pieces.items()}, messages[-1:] == [None]
+    return batch_of(filter(None, messages)), messages[-1:] == [None]
 
 
 def main(path: Path, part: Path) -> None:

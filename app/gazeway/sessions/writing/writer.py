@@ -1,5 +1,6 @@
 """Recording a session: the side of the writer that the recorder sees."""
 
+import json
 import math
 import pickle
 import threading
@@ -16,6 +17,7 @@ import numpy as np
 from gazeway.core.arrays import Rows
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import explaining_disk_errors
+from gazeway.core.held_files import discard
 from gazeway.core.processes import start_module
 from gazeway.core.samples import TrackerInfo
 from gazeway.sessions.events import Event
@@ -34,11 +36,13 @@ from gazeway.sessions.recovering.recovery import Interrupted, describe, finish_c
 from gazeway.sessions.recovering.sources import PartInfo
 from gazeway.sessions.writing import process
 from gazeway.sessions.writing.disk import draft_of, rename_new
-from gazeway.sessions.writing.locks import claiming
+from gazeway.sessions.writing.locks import claiming, holding
 from gazeway.sessions.writing.parts import JOURNAL, creating_part, journal_rows
 
 # A writer that is silent for this long is given up.
 STALL_S = 30.0
+# No more of the time between two looks at the writer counts as its silence: the computer may have slept.
+_LONGEST_LOOK_S = 1.0
 _START_REMEDY = "Make room on the disk, or choose another folder."
 
 
@@ -93,7 +97,7 @@ def _create_part(
             write_stimuli(file, stimuli)
         rename_new(draft, part)
     if process.lacks_room(path):
-        part.unlink()
+        discard(part)
         raise GazewayError(f"The disk that holds {path.parent} is too full to record. {_START_REMEDY}")
     return part
 
@@ -103,12 +107,15 @@ class SessionWriter:
 
     def __init__(self, path: Path, part: Path, claim: ExitStack, separate_process: bool) -> None:
         self.path = path
+        # For the operator, once the part's file was lost and has been written again. The recording goes on.
+        self.notice: str | None = None
+        self._asked_path, self._claim = path, claim
         self._outbox: SimpleQueue[process.Message] = SimpleQueue()
         self._adding, self._finishing = threading.Lock(), threading.Lock()
         self._answered = threading.Event()
         self._problem: str | None = None
-        self._anchored = self._closed = self._writer_ended = False
-        self._heard_s = time.monotonic()
+        self._anchored = self._closed = self._writer_ended = self._lost = False
+        self._looked_s, self._silent_s = time.monotonic(), 0.0
         self._finished: Path | None = None
         self._process = start_module(process.__name__, path, part) if separate_process else None
         self._thread = threading.Thread(target=self._run, args=(part,), name="session writer", daemon=True)
@@ -117,7 +124,7 @@ class SessionWriter:
             self._report(f"The disk that holds {path.parent} does not answer.")
         if self._problem:
             self._stop_writer()
-            part.unlink()  # it holds no data yet
+            discard(part)  # it holds no data yet
             raise GazewayError(f"The recording could not start. {self._problem}")
         self._claim = claim.pop_all()
 
@@ -128,10 +135,13 @@ class SessionWriter:
     @property
     def failure(self) -> str | None:
         """Why the recording must stop, in words for the operator. Call `finish` all the same."""
-        if not self._closed and time.monotonic() - self._heard_s > STALL_S:
+        now_s = time.monotonic()
+        self._silent_s += min(now_s - self._looked_s, _LONGEST_LOOK_S)
+        self._looked_s = now_s
+        if not self._closed and self._silent_s > STALL_S:
             self._report(f"The disk that holds {self.path.parent} has stopped answering.")
-        if not self._problem:
-            return None
+        if self._lost or not self._problem:
+            return self._problem
         return f"{self._problem} What was saved until now is safe, and the session can be resumed."
 
     def add_samples(self, rows: Rows) -> None:
@@ -160,6 +170,8 @@ class SessionWriter:
                     self._claim.enter_context(claiming(self.path))
                 with self._claim:
                     self._stop_writer()
+                    if self._lost:
+                        raise GazewayError(str(self._problem))
                     self._finished = finish_claimed(self.path)
             return self._finished
 
@@ -181,10 +193,32 @@ class SessionWriter:
             self._outbox.put((table, rows))
 
     def _report(self, line: str) -> None:
-        self._heard_s = time.monotonic()
-        if line != process.ALIVE:
+        self._looked_s, self._silent_s = time.monotonic(), 0.0
+        if line.startswith(process.RESTORED):
+            self._follow(Path(json.loads(line.removeprefix(process.RESTORED))))
+        elif line.startswith(process.LOST):
+            self._lost, self._problem = True, line.removeprefix(process.LOST)
+        elif line != process.ALIVE:
             self._problem = self._problem or line
         self._answered.set()
+
+    def _follow(self, path: Path) -> None:
+        """Take the session's lock where the part was written again, and tell the operator."""
+        self.path = path
+        with suppress(GazewayError):  # the writer's own lock keeps others off meanwhile
+            self._claim.close()
+            self._claim.enter_context(holding(path, "program", wait_s=1))
+        if path == self._asked_path:
+            what, advice = (
+                "The recording's file was deleted or replaced",
+                "Pause any tool that syncs that folder.",
+            )
+        else:
+            what, advice = (
+                f"{self._asked_path.parent} is out of reach",
+                "Move the session to its study afterwards.",
+            )
+        self.notice = f"{what}. Gazeway wrote the recording again, with no gap, in {path.parent}. {advice}"
 
     def _run(self, part: Path) -> None:
         if self._process is None:
