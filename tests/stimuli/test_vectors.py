@@ -1,6 +1,8 @@
 import json
+import locale
 import zipfile
 
+import fiona
 import numpy as np
 import pytest
 import shapely
@@ -51,6 +53,71 @@ def test_fields_are_guessed_in_any_letter_case(tmp_path):
 
 def test_an_id_that_is_zero_throughout_gives_way_to_the_feature_number(tmp_path):
     assert list(only_layer(write_layer(tmp_path / "a.shp", LINES, Id=[0, 0])).ids) == ["0", "1"]
+
+
+@pytest.mark.parametrize("field", ["name", "highway", "BEZEICHN"])
+def test_a_guessed_id_never_merges_different_features(tmp_path, field):
+    lines = [LineString([corner(0, row), corner(1, row)]) for row in range(6)]
+    path = write_layer(tmp_path / "a.shp", lines, Id=[1, 1, 1, 2, 3, 3], **{field: list("ABACDD")})
+    assert list(only_layer(path).ids) == ["1#1", "1#2", "1#1", "2", "3", "3"]
+    assert list(only_layer(path, id_field="Id").ids) == ["1", "1", "1", "2", "3", "3"]
+
+
+def test_a_scripts_word_for_nothing_names_no_street(tmp_path):
+    path = write_layer(tmp_path / "a.gpkg", [*LINES, Point(corner(0, 0))], name=["nan", "None", "None"])
+    assert list(only_layer(path).names) == ["", "", "None"]
+
+
+@pytest.mark.parametrize(
+    ("values", "kept"),
+    [
+        ([{"lanes": 2}, "none", "süd"], ["", "none", "süd"]),
+        ([[], "", "x"], ["", "", "x"]),
+        ([50, "none", None], ["50", "none", ""]),
+        ([True, "yes", "no"], ["true", "yes", "no"]),
+        ([50, "30", 2.5], [50, 30, 2.5]),
+        (["a", ["b"], "c"], ["a", "b", "c"]),
+    ],
+)
+def test_a_geojson_field_may_mix_its_types(tmp_path, values, kept):
+    point = Point(8, 47).__geo_interface__
+    features = [
+        {"type": "Feature", "id": 40 + row, "geometry": point, "properties": {'a "&" b': value, "name": "Öl"}}
+        for row, value in enumerate(values)
+    ]
+    path = tmp_path / "it's a & b.geojson"
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    layer = only_layer(path)
+    assert (list(layer.ids), list(layer.names)) == (["40", "41", "42"], ["Öl"] * 3)
+    assert list(layer.attributes['a "&" b']) == kept
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("utf-8", ["Via della Libertà", "ulica Żółkiewskiego"]),
+        ("cp1250", ["ulica Żółkiewskiego", "aleja Świętokrzyska"]),
+        ("cp1251", ["Тверская улица", "Невский проспект"]),
+        ("cp1252", ["Mühlenstraße", "Rue de l'Église"]),
+    ],
+)
+def test_a_shapefile_that_names_no_encoding_has_the_right_letters(tmp_path, encoding, names):
+    schema = {"geometry": "LineString", "properties": {"name": "str"}}
+    with fiona.open(tmp_path / "a.shp", "w", schema=schema, crs="EPSG:32632", encoding=encoding) as file:
+        for line, name in zip(LINES, names, strict=True):
+            file.write({"geometry": line.__geo_interface__, "properties": {"name": name}})
+    (tmp_path / "a.cpg").unlink()
+    assert list(only_layer(tmp_path / "a.shp").names) == names
+
+
+def test_openstreetmap_names_do_not_depend_on_the_systems_code_page(tmp_path, monkeypatch):
+    monkeypatch.setattr(locale, "getpreferredencoding", lambda *_: "cp1252")
+    assert list(only_layer(write_osm(tmp_path / "a.osm"), layer="roads").names) == ["Hauptstraße"]
+
+
+def test_names_in_a_real_pbf_do_not_depend_on_the_systems_code_page(reference_data, monkeypatch):
+    monkeypatch.setattr(locale, "getpreferredencoding", lambda *_: "cp1252")
+    assert "Städtle" in only_layer(reference_data / "maps/as-found/vaduz.pbf", layer="roads").names
 
 
 def test_a_missing_id_cannot_be_taken_for_another(tmp_path):

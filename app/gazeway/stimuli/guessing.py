@@ -1,11 +1,13 @@
 """What a layer shows and which fields describe it, where the user has not said."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import shapely
 
+from gazeway.core.arrays import Objects
 from gazeway.stimuli.maps import Style
 from gazeway.stimuli.sources import Source
 
@@ -55,7 +57,8 @@ def _filled_field(source: Source, names: Sequence[str]) -> str | None:
 
 
 def guess_id_field(source: Source) -> str | None:
-    for name in _ID_FIELDS:
+    """The first usual field that is filled in. A placemark's extended data is too free to go by."""
+    for name in _ID_FIELDS if source.driver != "KML" else ():
         if field := find_field(source, [name]):
             ids = source.fields[field]
             # A road may be stored in pieces under one id, but ArcGIS adds an "Id" that is 0 throughout.
@@ -64,11 +67,25 @@ def guess_id_field(source: Source) -> str | None:
     return find_field(source, ["fid"])
 
 
+def kept_apart(ids: Objects, *descriptions: Objects) -> Objects:
+    """Guessed ids, with "#" and a row's number added where one stands for features that differ."""
+    if len(set(ids)) == len(ids):
+        return ids
+    first_rows: dict[tuple[str, ...], int] = {}
+    first = [first_rows.setdefault(key, row) for row, key in enumerate(zip(ids, *descriptions, strict=True))]
+    meanings = Counter(key[0] for key in first_rows)
+    return np.array(
+        [id if meanings[id] == 1 else f"{id}#{row + 1}" for id, row in zip(ids, first, strict=True)], object
+    )
+
+
 def guess_name_field(source: Source) -> str | None:
     return _filled_field(source, _NAME_FIELDS)
 
 
 def guess_class_field(source: Source, style: Style) -> str | None:
+    if source.driver == "OSM" and "class" in source.fields:
+        return "class"
     if style == "roads":  # whatever the field is called
         for field, values in source.fields.items():
             if np.isin(values[:1000], _HIGHWAYS).mean() > 0.5:

@@ -1,6 +1,7 @@
 """The features of a vector file, as the file holds them."""
 
 import logging
+import math
 import re
 import sqlite3
 import threading
@@ -9,13 +10,14 @@ import zipfile
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from logging.handlers import BufferingHandler
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 from urllib.parse import quote
+from xml.etree.ElementTree import ParseError
 from xml.sax.saxutils import escape
 
 import fiona
@@ -27,8 +29,10 @@ from shapely.errors import ShapelyError
 from shapely.geometry import shape
 
 from gazeway.core.arrays import Bools, Objects
+from gazeway.core.decoding import as_utf8
 from gazeway.core.errors import GazewayError
 from gazeway.stimuli.files import OFFLINE_GDAL, kept
+from gazeway.stimuli.kml import extended_data
 from gazeway.stimuli.projections import stated_crs
 
 MAX_FEATURES = 1_000_000
@@ -44,9 +48,10 @@ _SKIPPED_LAYERS = {
     "GPX": ("track_points", "route_points"),  # the vertices of the tracks and routes, over again
     "OSM": ("multilinestrings", "other_relations"),  # bus lines, turn restrictions and the like
 }
+_UNTYPED_DRIVERS = ("OSM", "KML", "CSV")
 _QUERY = (
-    '<OGRVRTDataSource><OGRVRTLayer name="{name}"><SrcDataSource>{dataset}</SrcDataSource>'
-    "<SrcSQL>SELECT * FROM {name}</SrcSQL></OGRVRTLayer></OGRVRTDataSource>"
+    '<OGRVRTDataSource><OGRVRTLayer name="query"><SrcDataSource>{dataset}</SrcDataSource>'
+    "<SrcSQL>{sql}</SrcSQL></OGRVRTLayer></OGRVRTDataSource>"
 )
 _LINKED_CRS = re.compile(rb'"crs"\s*:\s*\{[^{}]*\{[^{}]*"(href|url)"', re.IGNORECASE)
 _CUT_IT = "Cut out the area of your study, for example in QGIS, and use that."
@@ -68,10 +73,12 @@ class Source:
     geometries: Objects
     # Text by field name, "" where there is none. "fid" is each feature's number in the file.
     fields: dict[str, Objects]
+    # Those that the file calls text. Any other holds numbers, or has no type.
+    text_fields: frozenset[str] = frozenset()
 
     def subset(self, name: str, which: Bools) -> "Source":
         fields = {field: values[which] for field, values in self.fields.items()}
-        return Source(name, self.driver, self.crs, self.geometries[which], fields)
+        return replace(self, name=name, geometries=self.geometries[which], fields=fields)
 
 
 def read_sources(path: Path, only: str | None = None) -> list[Source]:
@@ -88,7 +95,7 @@ def read_sources(path: Path, only: str | None = None) -> list[Source]:
             )
             named = [layer for layer in layers if only and layer.name.casefold() == only.casefold()]
             return [kept(path, layer, partial(_read, path, layer, options)) for layer in named or layers]
-    except (FionaError, OSError, RuntimeError, ValueError, zipfile.BadZipFile, sqlite3.Error):
+    except (FionaError, OSError, RuntimeError, ValueError, ParseError, zipfile.BadZipFile, sqlite3.Error):
         if path.suffix.casefold() == ".shp":
             remedy = "It must be whole, with its .shx and .dbf files beside it. Copy them all again."
         else:
@@ -156,17 +163,48 @@ def _raising_gdal_errors() -> Iterator[None]:
         raise FionaError
 
 
+def _query(address: _Address, columns: str, options: dict[str, Any]) -> fiona.Collection:
+    """The layer as SQL selects it."""
+    sql = f"SELECT {columns} FROM {_quoted(address.name)}"
+    query = _QUERY.format(dataset=escape(address.dataset), sql=escape(sql))
+    # Fiona would take a query's text to be in the system's code page.
+    return fiona.open(query, encoding="utf-8", **options | {"enabled_drivers": ["OGR_VRT"]})
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '\\"') + '"'
+
+
+def _open(address: _Address, options: dict[str, Any]) -> tuple[fiona.Collection, dict[str, str]]:
+    """The layer, and each field's type in the file."""
+    if address.driver == "OSM":
+        # Read plainly, a layer ends early once 100,000 features of another have piled up. SQL skips those.
+        collection = _query(address, "*", options)
+    else:
+        collection = fiona.open(address.dataset, layer=address.name, **options)
+    types: dict[str, str] = collection.schema["properties"]
+    if "json" in types.values() and "JSON" in address.driver:
+        # GDAL calls a field of mixed types JSON, and Fiona then fails on the first plain word in it.
+        collection.close()
+        columns = [
+            f"CAST({_quoted(field)} AS character(0)) AS " * (kind == "json") + _quoted(field)
+            for field, kind in types.items()
+        ]
+        collection = _query(address, ", ".join(columns), options)
+    return collection, types
+
+
 def _read(path: Path, address: _Address, options: dict[str, Any]) -> Source:
     dataset, name, driver = address
-    if driver == "OSM":
-        # Read plainly, a layer ends early once 100,000 features of another have piled up. SQL skips those.
-        dataset = _QUERY.format(name=name, dataset=escape(dataset))
-        options = options | {"enabled_drivers": ["OGR_VRT"]}
-    with fiona.open(dataset, layer=name, **options) as collection:
+    collection, types = _open(address, options)
+    with collection:
+        lacks_encoding = driver == "ESRI Shapefile" and not collection.get_tag_item(
+            "SOURCE_ENCODING", "SHAPEFILE"
+        )
         crs, too_many = stated_crs(collection.crs_wkt), False
         with suppress(TypeError):  # some formats cannot be counted without reading them
             too_many = len(collection) > MAX_FEATURES
-        columns: dict[str, list[str]] = {field: [] for field in collection.schema["properties"]}
+        columns: dict[str, list[str]] = {field: [] for field in types}
         fids, shapes = [], []
         with _raising_gdal_errors():
             for feature in () if too_many else islice(collection, MAX_FEATURES + 1):
@@ -177,6 +215,10 @@ def _read(path: Path, address: _Address, options: dict[str, Any]) -> Source:
     if too_many or len(fids) > MAX_FEATURES:
         raise GazewayError(f'{path}: the layer "{name}" has more than {MAX_FEATURES:,} features. {_CUT_IT}')
 
+    for field in (field for field, kind in types.items() if kind == "json"):
+        columns[field] = ["" if text.startswith(("{", "[ ]")) else text for text in columns[field]]
+    if lacks_encoding:
+        columns = _decoded(columns)
     # GDAL hides the field that it takes the features' numbers from.
     if driver == "GPKG" and dataset == str(path):
         # Not as_uri(): SQLite refuses an address with a host, as that of a Windows network drive has.
@@ -188,8 +230,32 @@ def _read(path: Path, address: _Address, options: dict[str, Any]) -> Source:
     columns.setdefault("fid", fids)
 
     geometries = shapely.force_2d(np.array(shapes, object))
-    fields = {field: np.array(column, object) for field, column in columns.items()}
-    return Source(name, driver, crs, geometries, fields).subset(name, has_place(geometries))
+    fields = {field: np.array([text.strip() for text in column], object) for field, column in columns.items()}
+    if driver == "KML":
+        with _open_bytes(path, dataset) as file:
+            fields = extended_data(file, fields["Name"], geometries) | fields
+    is_text = (field for field, kind in types.items() if not kind.startswith(("int", "float", "json")))
+    text_fields = frozenset(() if driver in _UNTYPED_DRIVERS else is_text)
+    return Source(name, driver, crs, geometries, fields, text_fields).subset(name, has_place(geometries))
+
+
+def _open_bytes(path: Path, dataset: str) -> IO[bytes]:
+    if dataset == str(path):
+        return path.open("rb")
+    with zipfile.ZipFile(path) as archive:
+        return archive.open(dataset.removeprefix(f"/vsizip/{{{path}}}/"))
+
+
+def _decoded(columns: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The true letters of a shapefile that names no encoding, which Fiona has read as Latin-1."""
+    texts = list(dict.fromkeys(text for text in chain(columns, *columns.values()) if not text.isascii()))
+    if not texts:
+        return columns
+    lines = as_utf8("\n".join(text.replace("\n", " ") for text in texts).encode("latin-1")).decode()
+    true = dict(zip(texts, lines.split("\n"), strict=True))
+    return {
+        true.get(field, field): [true.get(text, text) for text in each] for field, each in columns.items()
+    }
 
 
 def has_place(geometries: Objects) -> Bools:
@@ -213,6 +279,10 @@ def _shape(geometry: Any) -> Any:
 
 
 def _text(value: object) -> str:
+    if isinstance(value, list) and len(value) < 2:  # GDAL makes lists of a whole field if one value is
+        value = next(iter(value), None)
+    if isinstance(value, float) and not math.isfinite(value):
+        value = None
     if isinstance(value, float) and value.is_integer():
         value = int(value)  # shapefiles often hold ids as decimals
-    return "" if value is None or isinstance(value, dict | bytes) else str(value).strip()
+    return "" if value is None or isinstance(value, dict | bytes) else str(value)

@@ -13,10 +13,13 @@ from gazeway.core.arrays import Bools, Objects
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.view import Box
 from gazeway.stimuli import guessing, osm
+from gazeway.stimuli.attributes import read_attributes
 from gazeway.stimuli.files import local_path
 from gazeway.stimuli.maps import BOTTOM_FIRST, Layer, Style
 from gazeway.stimuli.projections import parse_crs, project
 from gazeway.stimuli.sources import Source, has_place, read_sources
+
+_NO_NAME = ("nan", "None", "null", "NULL", "<Null>")
 
 
 class MissingField(GazewayError):
@@ -30,6 +33,7 @@ def read_layers(
     id_field: str | None = None,
     name_field: str | None = None,
     class_field: str | None = None,
+    attributes: Sequence[str] | None = None,
     style: Style | None = None,
     source_crs: str | None = None,
     target_crs: str | None = None,
@@ -38,7 +42,8 @@ def read_layers(
 ) -> tuple[list[Layer], str]:
     """The layer named, or every one with features, bottom first; and their CRS as WKT.
 
-    `source_crs` replaces the CRS that the file states. `target_crs` defaults to the file's own.
+    `attributes` chooses the columns to keep. `source_crs` replaces the CRS that the file states.
+    `target_crs` defaults to the file's own.
     `bounds`, in the target CRS, keeps the features that touch them, whole, which may be none.
     `crs_example` shows, in a message, how the user gives `source_crs`.
     """
@@ -52,9 +57,13 @@ def read_layers(
     crss = [_crs_of(path, source, source_crs, crs_example) for source in sources]
     target = parse_crs(target_crs or crss[0])
     layers = [
-        project_layer(_describe(source, style, id_field, name_field, class_field), crs, target)
+        project_layer(_describe(source, style, id_field, name_field, class_field, attributes), crs, target)
         for source, crs in zip(sources, crss, strict=True)
     ]
+    found = {name.casefold() for each in layers for name in each.attributes}
+    for field in (name for name in attributes or () if name.casefold() not in found):
+        known = [name for source in sources for name in osm.with_common_tags(source)]
+        raise MissingField(f'{path} has no field "{field}". {suggest(field, known)}')
     layers = with_unique_names(sorted(layers, key=lambda each: BOTTOM_FIRST.index(each.style)))
     layers = [replace(each, followed=followed_by_default(each, layers)) for each in layers]
     return [crop_layer(each, bounds) if bounds else each for each in layers], target.to_wkt()
@@ -96,6 +105,7 @@ def _subset(layer: Layer, which: Bools) -> Layer:
         ids=layer.ids[which],
         names=layer.names[which],
         classes=layer.classes[which],
+        attributes={name: values[which] for name, values in layer.attributes.items()},
     )
 
 
@@ -133,19 +143,37 @@ def _crs_of(path: Path, source: Source, given: str | None, example: str) -> CRS:
 
 def _first_of_lists(texts: Objects) -> Objects:
     """OSMnx gives a road that it merged from several a list of values, as in ['service', 'path']."""
-    first = re.compile(r"""\[(['"])(.*?)\1[],]""")
+    first = re.compile(r"""\[ ?(['"])(.*?)\1 ?[],]""")
     return np.array([found[2] if (found := first.match(text)) else text for text in texts], object)
 
 
 def _describe(
-    source: Source, style: Style | None, id_field: str | None, name_field: str | None, class_field: str | None
+    source: Source,
+    style: Style | None,
+    id_field: str | None,
+    name_field: str | None,
+    class_field: str | None,
+    attributes: Sequence[str] | None,
 ) -> Layer:
-    def values(given: str | None, guessed: str | None) -> Objects:
-        field = (guessing.find_field(source, [given]) if given else None) or guessed
+    def given(field: str | None) -> str | None:
+        return guessing.find_field(source, [field]) if field else None
+
+    def values(field: str | None) -> Objects:
         return np.full(len(source.geometries), "", object) if field is None else source.fields[field]
 
     style = style or guessing.guess_style(source)
-    ids = values(id_field, guessing.guess_id_field(source)).copy()
+    name_field = given(name_field) or guessing.guess_name_field(source)
+    names = _first_of_lists(values(name_field))
+    # Nan and None are towns, but a line so called was nameless until a script saved it.
+    names[np.isin(names, _NO_NAME) & (shapely.get_dimensions(source.geometries) == 1)] = ""
+    classes = _first_of_lists(values(given(class_field) or guessing.guess_class_field(source, style)))
+    if id_field := given(id_field):
+        ids = values(id_field).copy()
+    else:
+        id_field = guessing.guess_id_field(source)
+        # Where no field is known to hold the names, any text may.
+        texts = () if name_field or osm.is_from_osm(source) else source.text_fields
+        ids = guessing.kept_apart(values(id_field), names, classes, *map(values, texts)).copy()
     # The sign keeps a stand-in apart from the real ids.
     ids[ids == ""] = [f"#{index + 1}" for index in np.flatnonzero(ids == "")]
     return Layer(
@@ -153,7 +181,8 @@ def _describe(
         style=style,
         geometries=source.geometries,
         ids=ids,
-        names=_first_of_lists(values(name_field, guessing.guess_name_field(source))),
-        classes=_first_of_lists(values(class_field, guessing.guess_class_field(source, style))),
+        names=names,
+        classes=classes,
         credit=osm.CREDIT if osm.is_from_osm(source) else "",
+        attributes=read_attributes(source, (id_field, name_field), attributes),
     )
