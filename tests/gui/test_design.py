@@ -16,7 +16,7 @@ from gazeway.gui.asking import TextQuestion
 from gazeway.gui.design import adding
 from gazeway.gui.design.workspace import DesignWorkspace
 from gazeway.gui.window import MainWindow
-from gazeway.recording.steps import CONTINUE_HINT
+from gazeway.recording.steps.step import CONTINUE_HINT
 from gazeway.rendering.displays import render_display
 from gazeway.sessions.reader import read_session
 from gazeway.stimuli.displays import TextDisplay
