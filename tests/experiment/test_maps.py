@@ -8,6 +8,7 @@ from shapely import LineString
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
 from gazeway.experiment.loading import load_experiment, prepare_stimuli
+from gazeway.stimuli.network import build_network
 from tests.support.studies import corner, write_experiment, write_grid, write_layer
 
 GRID = 'layers = "grid.gpkg"\n'
@@ -81,6 +82,31 @@ def test_a_route_in_the_maps_own_file_is_no_road(tmp_path):
     assert list(stimulus.route.also_right) == [LineString(way[:2])]
     with pytest.raises(GazewayError, match="Name the route's"):
         build(tmp_path, GRID + 'route = "grid.gpkg"')
+
+
+@pytest.mark.parametrize(
+    ("own", "more", "matched"),
+    [("", "", False), (", matched = true", "", True), ("", 'raster = "a.tif"', True)],
+)
+def test_a_hidden_layer_is_matched_only_under_a_raster_or_on_request(tmp_path, own, more, matched):
+    write_layer(tmp_path / "places.gpkg", [shapely.Point(corner(1, 1))], name=["Mill"])
+    place = {"crs": "EPSG:32632", "transform": rasterio.Affine(900, 0, 500_000, 0, -900, 5_200_700)}
+    rasterio.open(tmp_path / "a.tif", "w", width=1, height=1, count=1, dtype="uint8", **place).close()
+    layers = f'layers = ["grid.gpkg", {{ path = "places.gpkg", visible = false{own} }}]\n'
+    assert ("Mill" in build_network(build(tmp_path, layers + more).layers).names) == matched
+
+
+def test_a_route_over_hidden_roads_asks_for_them_to_be_matched(tmp_path):
+    keys = 'route = { features = ["h0-0"] }\nlayers = [{ path = "grid.gpkg", visible = false'
+    with pytest.raises(GazewayError, match=r"hidden and no raster shows it.*matched = true"):
+        build(tmp_path, keys + " }]")
+    assert build(tmp_path, keys + ", matched = true }]").layers[0].followed
+
+
+def test_a_layer_keeps_the_attributes_asked_for(tmp_path):
+    (roads,) = build(tmp_path, GRID + NEAR).layers
+    assert list(roads.attributes["highway"]) == list(roads.classes)
+    assert not build(tmp_path, 'layers = [{ path = "grid.gpkg", attributes = [] }]').layers[0].attributes
 
 
 def test_a_clipped_route_ends_at_the_screens_edge(tmp_path):

@@ -222,10 +222,11 @@ def test_the_layers_of_one_file_are_styled_hidden_and_ordered(qtbot, tmp_path):
     QTest.keyClick(panel.list, Qt.Key.Key_Up)
     QTest.keyClick(panel.list, Qt.Key.Key_Space)
     hand.settle()
+    assert not fields["matched"].isChecked()
     QTest.keyClick(fields["matched"], Qt.Key.Key_Space)
     assert hand.keys("layers") == [
         {"path": "grid.gpkg", "layer": "roads", "id_field": "name", "width_px": 6, "color": "#336699"},
-        {"path": "grid.gpkg", "layer": "parks", "visible": False, "matched": False},
+        {"path": "grid.gpkg", "layer": "parks", "visible": False, "matched": True},
     ]
     assert hand.shown.layers[0].ids[0] == "Street 0"
     hand.type(hand.editor.options.fields["credit"], "Our own survey")

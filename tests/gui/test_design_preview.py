@@ -59,18 +59,20 @@ def test_the_window_shows_the_recorded_picture_pixel_for_pixel(qtbot, preview, d
     assert np.array_equal(on_screen(qtbot, preview), pixels(page))
 
 
-def test_crowding_is_shown_on_request_and_follows_the_tracker(qtbot, preview, draft):
-    preview.set_screen(SCREEN, False, 6)
+def test_a_routes_crowding_is_shown_unasked_and_the_rest_on_request(qtbot, preview, draft):
+    preview.set_screen(SCREEN, False, 0.5)
     preview.show_stimulus(draft, "town")
     plain = on_screen(qtbot, preview)
+    assert preview.note.text().startswith("None of the route")
+    preview.set_screen(SCREEN, False, 6)
+    route = on_screen(qtbot, preview)
+    assert preview.note.text().startswith("100% of the route")
     qtbot.mouseClick(
         preview.crowding, Qt.MouseButton.LeftButton, pos=QPoint(8, preview.crowding.height() // 2)
     )
-    assert not np.array_equal(on_screen(qtbot, preview), plain)
-    assert preview.note.text().startswith("100% of the route")
+    assert 0 < (route != plain).sum() < (on_screen(qtbot, preview) != plain).sum()
     preview.set_screen(SCREEN, False, 0.5)
     assert np.array_equal(on_screen(qtbot, preview), plain)
-    assert preview.note.text().startswith("None of the route")
 
 
 def test_a_catalog_warns_of_small_regions_and_a_lost_file_is_named(qtbot, preview, draft):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,6 +43,12 @@ def test_the_sentence_gives_the_share_of_the_route():
     assert found.route_share == pytest.approx(1 / 3)
     assert found.sentence.startswith("33% of the route")
     assert found.route_pieces_px[..., 0].max() == pytest.approx(X - 30)
+
+
+def test_a_streets_own_sidewalk_does_not_crowd_it():
+    sidewalk = replace(layer("roads", affinity.translate(MAIN, 0, 9), kind="footway"), name="paths")
+    shown = stimulus(layer("roads", MAIN, name="High Street"), sidewalk, route=route(MAIN))
+    assert find_crowding(shown, Screen(), 1).route_share == 0
 
 
 def test_layers_that_are_not_matched_do_not_crowd():

@@ -142,6 +142,7 @@ class LayerConfig(Table):
     id_field: Name | None = None
     name_field: Name | None = None
     class_field: Name | None = None
+    attributes: Annotated[list[Name], _one_or_more, Field(max_length=250)] | None = None
     visible: bool = True
     matched: bool | None = None
     color: Color | None = None
@@ -179,7 +180,9 @@ class RouteConfig(Table):
 
 def _enclosing(bounds: Bounds | None) -> None:
     if bounds and not (bounds[0] < bounds[2] and bounds[1] < bounds[3]):
-        raise _fault('"bounds" enclose nothing. Give them as [xmin, ymin, xmax, ymax].')
+        raise _fault(
+            '"bounds" enclose nothing. Give them as [xmin, ymin, xmax, ymax]. Past 180°, count on: 181.'
+        )
 
 
 class PanZoomConfig(Table):

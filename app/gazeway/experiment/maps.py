@@ -15,7 +15,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.navigation import PanZoom
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box, View
-from gazeway.experiment.definition import MapConfig, RouteConfig
+from gazeway.experiment.definition import LayerConfig, MapConfig, RouteConfig
 from gazeway.experiment.mistakes import Mistake, Place, at
 from gazeway.stimuli import projections, routes
 from gazeway.stimuli.extents import around, centre, main_extent, overlap, with_margin
@@ -58,7 +58,8 @@ class _Frames:
 
     def describe(self, box_map: Box) -> str:
         decimals = 4 if self.user.is_geographic else 0
-        sides = projections.project_box(box_map, self.map, self.user)
+        west, south, east, north = projections.project_box(box_map, self.map, self.user)
+        sides = west, south, east + 360 * (self.user.is_geographic and east < west), north
         return f"[{', '.join(f'{side:.{decimals}f}' for side in sides)}]"
 
 
@@ -169,6 +170,7 @@ class MapBuilder:
                     id_field=each.id_field,
                     name_field=each.name_field,
                     class_field=each.class_field,
+                    attributes=None if each.attributes is None else tuple(each.attributes),
                     style=each.style,
                     source_crs=each.crs,
                 )
@@ -177,21 +179,30 @@ class MapBuilder:
                 own = {name.casefold() for name in (keys.route.layer, keys.route.also_right_layer) if name}
                 layers = [layer for layer in layers if layer.name.casefold() not in own] or layers
             found += [(layer, each, CRS(wkt)) for layer in layers]
-        layers = with_unique_names(layer for layer, _, _ in found)
-        return [
-            (
-                replace(
-                    layer,
-                    visible=each.visible,
-                    matched=each.matched is not False,
-                    followed=followed_by_default(layer, layers) if each.matched is None else each.matched,
-                    color=each.color,
-                    width_px=each.width_px,
-                ),
-                crs,
+        layers = [
+            replace(
+                layer,
+                visible=each.visible,
+                matched=_is_matched(each, keys.raster is not None),
+                color=each.color,
+                width_px=each.width_px,
             )
-            for layer, (_, each, crs) in zip(layers, found, strict=True)
+            for layer, (_, each, _) in zip(with_unique_names(one for one, _, _ in found), found, strict=True)
         ]
+        present = [layer for layer in layers if layer.visible or layer.matched]
+        layers = [
+            replace(layer, followed=layer.matched and (each.matched or followed_by_default(layer, present)))
+            for layer, (_, each, _) in zip(layers, found, strict=True)
+        ]
+        if keys.route and not any(layer.followed for layer in layers):
+            for index, each in enumerate(keys.layers):
+                if each.matched is None and not _is_matched(each, keys.raster is not None):
+                    raise Mistake(
+                        ("layers", index),
+                        "This layer is hidden and no raster shows it, so gaze on the route would be matched "
+                        "to nothing. Show the layer, or give it matched = true.",
+                    )
+        return [(layer, crs) for layer, (_, _, crs) in zip(layers, found, strict=True)]
 
     def _stated_view(self, keys: MapConfig, frames: _Frames) -> View | None:
         if keys.bounds:
@@ -257,7 +268,7 @@ class MapBuilder:
 
     def _route_lines(self, keys: RouteConfig, name: str | None, frames: _Frames) -> list[shapely.LineString]:
         path = self._folder / str(keys.path)
-        layers, wkt = self._read_layers(path, layer=name, source_crs=keys.crs)
+        layers, wkt = self._read_layers(path, layer=name, source_crs=keys.crs, attributes=())
         lines = {
             layer.name: found
             for layer in layers
@@ -275,14 +286,21 @@ class MapBuilder:
 def _frames(keys: MapConfig, first: Layer, first_crs: CRS, raster_crs: CRS | None) -> _Frames:
     with at("crs"):
         user = projections.parse_crs(keys.crs or first_crs)
+    stated = keys.bounds or (keys.center * 2 if keys.center else None)
+    if stated and user.is_geographic and (np.abs(stated) <= (360, 90, 360, 90)).all():
+        area_deg = projections.lon_lat_box(stated, user)
+    else:
+        area_deg = projections.lon_lat_extent(first.geometries, first_crs)
     # Next best is the raster's, in which its lettering stays level.
     for crs in (user, raster_crs, first_crs):
-        if crs and projections.suits_a_screen(crs):
+        if crs and projections.suits_a_screen(crs) and not projections.tears(crs, area_deg):
             return _Frames(user, crs)
-    stated = keys.bounds or (keys.center * 2 if keys.center else None)
-    if stated and (np.abs(stated) <= (180, 90, 180, 90)).all():
-        return _Frames(user, projections.local_crs(stated, user))
-    return _Frames(user, projections.local_crs(main_extent(first.geometries), first_crs))
+    return _Frames(user, projections.local_crs(area_deg))
+
+
+def _is_matched(keys: LayerConfig, has_raster: bool) -> bool:
+    """Nobody looks at a hidden layer, unless a raster shows what it holds."""
+    return keys.visible or has_raster if keys.matched is None else keys.matched
 
 
 def _main_geometries(layers: Sequence[Layer]) -> Objects:

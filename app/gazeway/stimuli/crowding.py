@@ -6,15 +6,13 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from gazeway.core.arrays import Bools, Floats, Ints, Objects
+from gazeway.core.arrays import Floats, Ints
 from gazeway.core.screen import Screen
-from gazeway.core.view import View
+from gazeway.stimuli.beside import EdgeIndex, cut, lengths, straight_edges
 from gazeway.stimuli.maps import MapStimulus
-from gazeway.stimuli.network import line_parts
+from gazeway.stimuli.network import build_network
 
 _PIECE_PX = 6.0
-# Lines at a wider angle cross or branch, and the direction of the gaze tells them apart.
-_PARALLEL_DEG = 25
 # Nearer than this, two lines are one stretch that is stored twice, or the joint of one street.
 _SAME_PX = 1.0
 _BATCH = 5000
@@ -47,91 +45,51 @@ class Crowding:
         return f"{amount} {what}, too close for the tracker to separate."
 
 
-def find_crowding(stimulus: MapStimulus, screen: Screen, accuracy_deg: float) -> Crowding:
-    """Two features need twice the accuracy between them, or a look at one may be measured nearer the other.
+def find_crowding(
+    stimulus: MapStimulus, screen: Screen, accuracy_deg: float, *, route_only: bool = False
+) -> Crowding:
+    """Finds what lies within twice the accuracy of something else, where a look may be measured instead.
 
-    Lines that gaze may follow are compared, where they run side by side. On a map with none, the
-    middles of the matched features are.
+    Streets are compared, where they run side by side. On a map with no lines to follow, the middles of
+    the matched features are. `route_only` spares the time that the rest of a dense map takes.
     """
     view, apart_deg = stimulus.view, 2 * accuracy_deg
     apart_px, none = apart_deg * screen.px_per_deg, np.empty((0, 2, 2))
     matched = [layer for layer in stimulus.layers if layer.matched]
-    followed = [layer for layer in matched if layer.followed]
-    edges_px, feature = _edges_px(_joined([layer.geometries for layer in followed]), view)
-    if not len(edges_px):
-        middles = shapely.point_on_surface(_joined([layer.geometries for layer in matched]))
-        xy_px = view.screen_from_map(shapely.get_coordinates(middles))
+    network = build_network([layer for layer in matched if layer.followed], stimulus.crs_wkt).lines
+    if not len(network):
+        geometries = np.concatenate([np.empty(0, object), *(layer.geometries for layer in matched)])
+        xy_px = view.screen_from_map(shapely.get_coordinates(shapely.point_on_surface(geometries)))
         xy_px = xy_px[view.holds(xy_px)]
         near = KDTree(xy_px).query(xy_px, k=2)[0][:, 1] < apart_px
         share = float(near.sum() / max(1, len(near)))
         return Crowding(apart_deg, xy_px[near, None].repeat(2, axis=1), none, share, of_lines=False)
 
-    # A road may be stored in pieces under one id.
-    ids = [f"{layer.name}\n{each}" for layer in followed for each in layer.ids]
-    owner = np.unique(ids, return_inverse=True)[1][feature]
-    tree = shapely.STRtree(shapely.linestrings(edges_px))
+    edges_px, segment = straight_edges(shapely.transform(network.segments, view.screen_from_map))
+    index, street = EdgeIndex(edges_px), network.street[segment]
 
     def crowded(pieces_px: Floats, own: Ints) -> tuple[Floats, float]:
         found = np.zeros(len(pieces_px), bool)
         # In a dense map a short look finds nearly all, and a long one would meet thousands of lines.
         for reach_px in (apart_px / 16, apart_px / 4, apart_px):
             for batch in np.array_split(np.flatnonzero(~found), len(found) // _BATCH + 1):
-                found[batch] = _has_neighbour(pieces_px[batch], own[batch], reach_px, tree, edges_px, owner)
-        length_px = _lengths(pieces_px)
+                piece, edge, gap_px = index.beside(pieces_px[batch], reach_px)
+                found[batch[piece[(street[edge] != own[batch][piece]) & (gap_px > _SAME_PX)]]] = True
+        length_px = lengths(pieces_px)
         return pieces_px[found], float(length_px[found].sum() / (length_px.sum() or 1))
 
-    seen = shapely.clip_by_rect(tree.geometries, *view.viewport_px)
-    in_view = shapely.get_num_points(seen) == 2
-    pieces_px, edge = _cut(shapely.get_coordinates(seen[in_view]).reshape(-1, 2, 2))
-    pieces_px, share = crowded(pieces_px, owner[in_view][edge])
+    pieces_px, share = none, 0.0
+    if not route_only:
+        seen = shapely.clip_by_rect(index.tree.geometries, *view.viewport_px)
+        in_view = shapely.get_num_points(seen) == 2
+        pieces_px, edge = cut(shapely.get_coordinates(seen[in_view]).reshape(-1, 2, 2), _PIECE_PX)
+        pieces_px, share = crowded(pieces_px, street[in_view][edge])
     if stimulus.route is None:
         return Crowding(apart_deg, pieces_px, none, share)
-    route_px = _cut(_edges_px(stimulus.route.lines, view)[0])[0]
-    route_px, route_share = crowded(route_px, owner[tree.nearest(shapely.points(route_px.mean(axis=1)))])
+    route_px = cut(
+        straight_edges(shapely.transform(stimulus.route.lines, view.screen_from_map))[0], _PIECE_PX
+    )[0]
+    route_px, route_share = crowded(
+        route_px, street[index.tree.nearest(shapely.points(route_px.mean(axis=1)))]
+    )
     return Crowding(apart_deg, pieces_px, route_px, share, route_share)
-
-
-def _joined(arrays: list[Objects]) -> Objects:
-    return np.concatenate([np.empty(0, object), *arrays])
-
-
-def _lengths(edges_px: Floats) -> Floats:
-    return np.asarray(np.linalg.norm(edges_px[:, 1] - edges_px[:, 0], axis=1))
-
-
-def _edges_px(geometries: Objects, view: View) -> tuple[Floats, Ints]:
-    """The straight parts of their lines on the screen, and the geometry that each came from."""
-    lines, source = line_parts(geometries)
-    xy_map, line = shapely.get_coordinates(lines, return_index=True)
-    xy_px = view.screen_from_map(xy_map)
-    edges_px = np.stack([xy_px[:-1], xy_px[1:]], axis=1)
-    real = (np.diff(line) == 0) & (_lengths(edges_px) > 0)
-    return edges_px[real], source[line[:-1][real]]
-
-
-def _cut(edges_px: Floats) -> tuple[Floats, Ints]:
-    """Short pieces, and the edge of each."""
-    counts = np.ceil(_lengths(edges_px) / _PIECE_PX).astype(np.int64)
-    edge = np.repeat(np.arange(len(counts)), counts)
-    number = np.arange(len(edge)) - (np.cumsum(counts) - counts)[edge]
-    shares = (number[:, None] + [0, 1]) / counts[edge, None]
-    return edges_px[edge, :1] + shares[..., None] * np.diff(edges_px, axis=1)[edge], edge
-
-
-def _has_neighbour(
-    pieces_px: Floats, own: Ints, reach_px: float, tree: shapely.STRtree, edges_px: Floats, owner: Ints
-) -> Bools:
-    """Whether a look straight to either side of each piece meets another feature that runs the same way."""
-    middle_px = pieces_px.mean(axis=1)
-    along = (pieces_px[:, 1] - pieces_px[:, 0]) / _lengths(pieces_px)[:, None]
-    across = along[:, ::-1] * (1, -1)
-    ends_px = middle_px[:, None] + across[:, None] * [[-reach_px], [reach_px]]
-    piece, edge = tree.query(shapely.linestrings(ends_px))
-    offsets_px = edges_px[edge] - middle_px[piece, None]
-    (x0, x1), (y0, y1) = (np.einsum("nij,nj->in", offsets_px, axis[piece]) for axis in (along, across))
-    beside = (x0 * x1 <= 0) & (np.abs(y1 - y0) < np.abs(x1 - x0) * np.tan(np.radians(_PARALLEL_DEG)))
-    beside &= owner[edge] != own[piece]
-    gap_px = np.abs(y0 - x0 * (y1 - y0) / np.where(beside, x1 - x0, 1))
-    found = np.zeros(len(pieces_px), bool)
-    found[piece[beside & (gap_px > _SAME_PX) & (gap_px < reach_px)]] = True
-    return found

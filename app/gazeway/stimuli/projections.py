@@ -12,11 +12,16 @@ from pyproj.exceptions import ProjError
 from gazeway.core.arrays import Floats, Objects
 from gazeway.core.errors import GazewayError
 from gazeway.core.view import Box
+from gazeway.stimuli.extents import main_extent
 
 LON_LAT = "EPSG:4326"
 
 _WIDEST_UTM_DEG = 9
 _WIDEST_AZIMUTHAL_DEG = 120
+_LONGEST_CROSSING_DEG = 10
+_POLAR_DEG = 55
+_TORN_TIMES = 3
+_WIDEST_LOCAL_M = 2e6
 
 
 def parse_crs(crs: CRS | str) -> CRS:
@@ -91,15 +96,63 @@ def suits_a_screen(crs: CRS) -> bool:
     return crs.is_projected and all(axis.direction != "west" for axis in crs.axis_info)
 
 
-def local_crs(box: Box, crs: CRS) -> CRS:
-    """A projection in which the area of `box` keeps its shape: its UTM zone, if it fits into one."""
+def lon_lat_box(box: Box, crs: CRS) -> Box:
+    """The box in degrees. Across the 180th meridian, its east lies past 180."""
     west, south, east, north = project_box(box, crs, CRS(LON_LAT))
-    lon, lat = (west + east) / 2, (south + north) / 2
+    return west, south, east + 360 * (east < west), north
+
+
+def lon_lat_extent(geometries: Objects, crs: CRS) -> Box:
+    """As `lon_lat_box`, for where the features lie: the short way round, if they are about that meridian."""
+    box = lon_lat_box(main_extent(geometries), crs)
+    if box[2] - box[0] <= 180:
+        return box
+    xy, owner = shapely.get_coordinates(geometries, return_index=True)
+    lon, lat = project_points(xy, crs, LON_LAT).T
+    if not np.isfinite([lon, lat]).all():
+        return box
+    west, east = float((lon % 360).min()), float((lon % 360).max())
+    # An edge from one side of a world map to the other is no short step across the meridian.
+    steps_deg = np.abs(np.diff(lon))[np.diff(owner) == 0]
+    spans_world = ((steps_deg > 180) & (steps_deg < 360 - _LONGEST_CROSSING_DEG) | (steps_deg >= 360)).any()
+    south, north = float(lat.min()), float(lat.max())
+    if spans_world or max(east - west, north - south) > _WIDEST_AZIMUTHAL_DEG:
+        return box
+    return west, south, east, north
+
+
+def local_crs(box_deg: Box) -> CRS:
+    """A projection in which this box of degrees keeps its shape: its UTM zone, if it fits into one."""
+    west, south, east, north = box_deg
+    lon, lat = ((west + east) / 2 + 180) % 360 - 180, (south + north) / 2
     if east - west <= _WIDEST_UTM_DEG and -80 <= south <= north <= 84:
         return CRS.from_epsg((32601 if lat >= 0 else 32701) + int((lon + 180) // 6) % 60)
     if max(east - west, north - south) <= _WIDEST_AZIMUTHAL_DEG:
         return CRS(f"+proj=laea +lon_0={lon:.1f} +lat_0={lat:.1f} +datum=WGS84")
+    if _rings_a_pole(box_deg):
+        return CRS(f"+proj=laea +lon_0=0 +lat_0={90 if lat > 0 else -90} +datum=WGS84")
     return CRS("EPSG:8857")  # Equal Earth
+
+
+def tears(crs: CRS, box_deg: Box) -> bool:
+    """True if `crs` would spread a local area about the 180th meridian or a pole across a whole world map."""
+    if not (box_deg[0] < 180 < box_deg[2] or _rings_a_pole(box_deg)):
+        return False
+    lon, lat = np.meshgrid(np.linspace(*box_deg[::2], 9), np.linspace(*box_deg[1::2], 9))
+    grid_deg = np.column_stack([(lon.ravel() + 180) % 360 - 180, lat.ravel()])
+    xy, true_m = (project_points(grid_deg, LON_LAT, each) for each in (crs, local_crs(box_deg)))
+    true_width_m = np.ptp(true_m, axis=0).max()
+    if true_width_m > _WIDEST_LOCAL_M:  # the projection may be the very thing that is studied
+        return False
+    if not np.isfinite(xy).all():
+        return True
+    width_m = np.ptp(xy, axis=0).max() * crs.axis_info[0].unit_conversion_factor
+    return bool(width_m > _TORN_TIMES * true_width_m)
+
+
+def _rings_a_pole(box_deg: Box) -> bool:
+    west, south, east, north = box_deg
+    return east - west > _WIDEST_AZIMUTHAL_DEG and (south >= _POLAR_DEG or north <= -_POLAR_DEG)
 
 
 def ground_m_per_unit(crs: CRS | str, xy_map: tuple[float, float]) -> float:
@@ -123,5 +176,7 @@ def _ground_m(crs: CRS | str, xy_map: tuple[float, float], step_map: tuple[float
         return np.nan
     # Degrees whatever the datum's own angular unit is.
     degrees = GeographicCRS(datum=crs.datum)
-    lon, lat = project_points(xy_map + np.outer([-0.5, 0.5], step_map), crs, degrees).T
-    return float(ellipsoid.line_length(lon, lat))
+    # Within a metre of a pole, rounding would spoil a shorter step.
+    units = 0.001 if crs.is_geographic else 100
+    lon, lat = project_points(xy_map + np.outer([-units / 2, units / 2], step_map), crs, degrees).T
+    return float(ellipsoid.line_length(lon, lat)) / units

@@ -73,8 +73,11 @@ def read_raster_in_reach(
 def read_raster(path: Path, view: View, crs: CRS, source_crs: str | None = None) -> Raster | None:
     """The part in `view`, one pixel for each of the screen's; None if nothing of it shows there."""
     with _opened(path, source_crs) as (dataset, own_crs):
-        seen = _transform_box(~dataset.transform, project_box(view.bounds_map, crs, own_crs))
         whole = (0, 0, dataset.width, dataset.height)
+        seen_own = project_box(view.bounds_map, crs, own_crs)
+        if own_crs.is_geographic:
+            seen_own = _in_same_turn(seen_own, _transform_box(dataset.transform, whole))
+        seen = _transform_box(~dataset.transform, seen_own)
         part = _whole_pixels(seen, whole, _MARGIN_PX)
         if part is None:
             return None
@@ -111,6 +114,14 @@ def read_raster(path: Path, view: View, crs: CRS, source_crs: str | None = None)
             resampling=Resampling.cubic,
         )
     return Raster(np.ascontiguousarray(warped.transpose(1, 2, 0)), bounds_map) if warped[3].any() else None
+
+
+def _in_same_turn(box_deg: Box, raster_deg: Box) -> Box:
+    """A box with its longitudes counted as the raster's are, which may run past 180 degrees."""
+    west, south, east, north = box_deg
+    east += 360 * (east < west)
+    turns = [turn for turn in (-360, 0, 360) if west + turn < raster_deg[2] and east + turn > raster_deg[0]]
+    return west + min(turns, default=0), south, east + max(turns, default=0), north
 
 
 @contextmanager

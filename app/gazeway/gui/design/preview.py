@@ -74,7 +74,7 @@ def draw_stimulus(draft: Draft, name: str, setup: Setup) -> Drawing:
     return Drawing(render_stimulus(stimulus, setup.screen, setup.markers), stimulus)
 
 
-def _crowding(stimulus: Stimulus | None, setup: Setup) -> tuple[QImage, str, bool]:
+def _crowding(stimulus: Stimulus | None, setup: Setup, route_only: bool = False) -> tuple[QImage, str, bool]:
     """A clear picture with the marks, a sentence, and whether that is a warning."""
     if isinstance(stimulus, CatalogStimulus):
         warning = too_small_for(stimulus, setup.screen, setup.accuracy_deg)
@@ -84,7 +84,7 @@ def _crowding(stimulus: Stimulus | None, setup: Setup) -> tuple[QImage, str, boo
         return QImage(), "", False
     from gazeway.stimuli.crowding import find_crowding
 
-    found = find_crowding(stimulus, setup.screen, setup.accuracy_deg)
+    found = find_crowding(stimulus, setup.screen, setup.accuracy_deg, route_only=route_only)
     share = found.share if found.route_share is None else found.route_share
     return _marks(found, setup), found.sentence, share > 0
 
@@ -170,7 +170,7 @@ class Preview(QWidget):
         self.canvas = canvas or ScreenCanvas()
         self.problem = plain_label(role="banner", wrap=True)
         self.problem.hide()
-        self.crowding = QCheckBox("Show crowding")
+        self.crowding = QCheckBox("Show all crowding")
         self.crowding.setEnabled(False)
         self.crowding.setToolTip(
             plain_tooltip(
@@ -260,12 +260,13 @@ class Preview(QWidget):
         stimulus, setup = self.canvas.drawing.stimulus, self.canvas.setup
         self._checking.cancel()
         self._mark((QImage(), "", False))
-        # A catalog's check is quick, and its warning is not one to wait for being asked.
+        asked, has_route = self.crowding.isChecked(), isinstance(stimulus, MapStimulus) and stimulus.route
+        # Small regions and a crowded route spoil a study, so neither warning waits to be asked for.
         if isinstance(stimulus, CatalogStimulus) and (found := _crowding(stimulus, setup))[2]:
             self._mark(found)
-        elif self.crowding.isChecked() and stimulus:
+        elif stimulus and (asked or has_route):
             self._checking.run(
-                lambda: _crowding(stimulus, setup),
+                lambda: _crowding(stimulus, setup, route_only=not asked),
                 self._mark,
                 lambda error: self._mark((QImage(), explain(error), True)),
             )

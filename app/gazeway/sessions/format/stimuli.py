@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from hashlib import sha256
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -103,6 +104,11 @@ def _read_map(group: h5py.Group, description: Record) -> MapStimulus:
         if rgba.dtype != np.uint8 or rgba.shape[2:] != (4,):
             raise ValueError("the raster is not RGBA")
         raster = restore(Raster, raster, rgba=rgba)
+    else:
+        # Early sessions call every hidden layer matched. One that the user asked for is also followed.
+        layers = tuple(
+            each if each.visible or each.followed else replace(each, matched=False) for each in layers
+        )
     if route := description["route"]:
         lines, also_right = _read_geometries(group["route"]), _read_geometries(group["also_right"])
         route = restore(Route, route, lines=lines, also_right=also_right)

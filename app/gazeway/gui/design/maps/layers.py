@@ -65,7 +65,9 @@ class LayerPanel(QWidget):
         self.remove = action(self, "Remove from the map", "delete-outline", self._remove)
 
         self.form = form = Form(self._change)
-        matched_tip = "Its features can be named in the results, shown or not."
+        matched_tip = (
+            "Its features can be named in the results. Hiding a layer with no raster turns this off."
+        )
         form.switch("Match gaze to this layer", "matched", default=True, tip=matched_tip)
         form.choice("Style", "style", {}, tip="How its features are drawn. Routes run over roads.")
         form.color("Colour", "color")
@@ -180,7 +182,10 @@ class LayerPanel(QWidget):
         fields["crs"].setPlaceholderText(
             CRS(content.crs_wkt).name if content.crs_wkt else "Such as EPSG:2056"
         )
-        self.form.fill(row.keys.get)
+        self.form.fill(({"matched": self._matched_by_default(row)} | row.keys).get)
+
+    def _matched_by_default(self, row: _Row) -> bool:
+        return row.keys.get("visible") is not False or "raster" in self._keys
 
     def _change(self, key: str, value: Any) -> None:
         rows = list(self._rows)
@@ -192,6 +197,8 @@ class LayerPanel(QWidget):
             ]
             self._write({"layers": entries})
             return
+        if key == "matched" and value is None and not self._matched_by_default(row):
+            value = True
         rows[self._selected] = _Row(row.keys | {key: value}, row.content, row.entry)
         self._write_rows(rows)
 
