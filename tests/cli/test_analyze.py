@@ -21,7 +21,7 @@ def run(*words):
 
 
 def contents(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.*")}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("[!.]*.*")}
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +80,7 @@ def test_two_workers_write_what_one_does_and_no_earlier_result_stays(analysed, t
     folder, out = analysed
     (tmp_path / "old.csv").write_text("")
     (tmp_path / "mine.csv").write_text("")
-    (tmp_path / "analysis.json").write_text('{"files": ["old.csv"]}')
+    (tmp_path / "analysis.json").write_text('{"software_version": "1", "files": ["old.csv"]}')
     assert not run("analyze", folder, "--out", tmp_path, "--workers", 2)
     one, two = contents(out), contents(tmp_path)
     assert two.keys() == {*one, "mine.csv"}
@@ -108,7 +108,7 @@ def test_a_study_with_every_trial_excluded_still_says_why(analysed, tmp_path):
     )
     assert list(out.glob("figures/*.svg"))
     assert not run("analyze", tmp_path, "--out", out)
-    assert not [*out.glob("figures/*"), *out.glob("fixations.*")]
+    assert not [*out.glob("figures/[!.]*"), *out.glob("fixations.*")]
     assert pd.read_csv(tmp_path / "out" / "quality.csv")["decision_reason"].tolist() == ["eyes lost for 50%"]
 
 

@@ -90,7 +90,7 @@ def test_a_gain_counts_only_beyond_chance(learned, verdict):
         (["--set", "hmm.sigma_px=9"], "is learned"),
         (["--set", "closest.radius_px=9"], "no effect"),
         (["--out", "learned.csv"], "End its name in .toml"),
-        (["--out", "experiment.toml"], "is no parameter file"),
+        (["--out", "experiment.toml"], "not known as Gazeway's own"),
     ],
 )
 def test_mistakes_are_named_and_nothing_is_overwritten(study, run, monkeypatch, options, message):

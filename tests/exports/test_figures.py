@@ -1,19 +1,24 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import cv2
+import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 import shapely
+from PySide6.QtSvg import QSvgRenderer
 
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.run import run_study
 from gazeway.core.errors import GazewayError
 from gazeway.core.navigation import PanZoom
 from gazeway.core.screen import Screen
-from gazeway.exports.figure_charts import COLORS
-from gazeway.exports.figure_sheet import HEAD, MARGIN, WIDTH, ticks
+from gazeway.exports.figure_charts import COLORS, scarf_plot, transition_matrix
+from gazeway.exports.figure_sheet import HEAD, MARGIN, WIDTH, Figure
 from gazeway.exports.figures import FIGURES, study_figure
+from gazeway.exports.painting import painted
 from gazeway.rendering.attention import density, ramp
 from gazeway.stimuli.maps import Layer
 from tests.support.sessions import ROADS_PX, build_session, gaze_along_route, objects, tiny_map
@@ -149,5 +154,34 @@ def test_the_colours_darken_steadily():
     assert (np.diff(colours**2.2 @ (0.2126, 0.7152, 0.0722)) < 0).all()
 
 
-def test_ticks_are_round():
-    assert ticks(37.2) == [0, 10, 20, 30] and ticks(0.3) == pytest.approx([0, 0.1, 0.2, 0.3])
+NAMES = ["$5 or $x^{2$", "_first <b>&amp;", "東京駅", "long " * 60]
+
+
+@pytest.mark.parametrize("chart", ["scarf", "matrix"])
+def test_names_stay_text_whatever_the_users_matplotlib_settings(chart):
+    visits = pd.DataFrame({"row": 0, "aoi": NAMES, "start_ms": [0, 1, 2, 3], "end_ms": [1, 2, 3, 4]})
+    body = {
+        "scarf": scarf_plot(visits, pd.Series([5.0], ["$P_1$"]), NAMES, "item", "Nothing"),
+        "matrix": transition_matrix(1 - np.eye(4, dtype=int), NAMES, "Count"),
+    }[chart]
+    figure = Figure("$a$", "", False, body)
+    with matplotlib.rc_context({"text.usetex": True, "savefig.bbox": "tight"}):
+        shown, pdf = "\n".join(texts(figure)), figure.pdf()
+        assert matplotlib.rcParams["text.usetex"]
+    assert all(name in shown for name in [*NAMES[:3], "$a$", "…"])
+    assert b"/FontFile2" in pdf and b"/Type3" not in pdf
+
+
+def test_figures_drawn_on_several_threads_are_alike(tmp_path):
+    attention = attention_to(tmp_path, gaze_along_route())
+    with ThreadPoolExecutor(4) as pool:
+        drawn = set(pool.map(lambda _: study_figure("heat", attention, simulated=True).png(500), range(4)))
+    assert len(drawn) == 1
+
+
+def test_the_svg_shows_what_the_png_does(tmp_path):
+    figure = study_figure("attention", attention_to(tmp_path, gaze_along_route()), simulated=True)
+    image = painted(figure.size, lambda painter: QSvgRenderer(figure.svg()).render(painter), 1)
+    step = Screen().width_px / WIDTH
+    assert image.pixelColor(MARGIN + round(400 / step), HEAD + round(300 / step)) == ramp(1)
+    assert b"/Subtype /Image" in figure.pdf()

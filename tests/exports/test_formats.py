@@ -73,7 +73,7 @@ def test_a_table_that_breaks_off_leaves_the_earlier_one(tmp_path):
         append(pd.DataFrame({"trial": [2]}))
         append(pd.DataFrame({"x_px": [2]}))
     assert pd.read_csv(out)["trial"].tolist() == [1]
-    assert len(list(tmp_path.iterdir())) == 2
+    assert not list(tmp_path.glob("*.draft"))
 
 
 def test_users_text_is_no_formula_in_csv_and_is_unchanged_in_parquet(tmp_path):

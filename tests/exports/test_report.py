@@ -104,7 +104,7 @@ def test_the_page_asks_for_nothing_and_its_policy_allows_only_its_own_style(mark
 
 def test_each_figure_is_a_file_too_and_each_group_has_a_heat_map(marked_up):
     shown = [found for tag, found in Page(marked_up / "report.html").tags if tag == "img"]
-    files = list((marked_up / "figures").iterdir())
+    files = list((marked_up / "figures").glob("[!.]*"))
     # One street was looked at, so there is no transition.
     assert len(shown) == 3 + 2 and len(files) == 2 * len(shown)
     assert all(re.fullmatch(r"[\w .-]+", each.name) for each in files)
@@ -193,4 +193,4 @@ def test_a_new_analysis_removes_the_old_figures_and_no_others(tmp_path):
         export_study(tmp_path / name, tmp_path / "out", settings, workers=1)
         if name == "old":
             (figures / "mine.png").touch()
-    assert {each.name[:6] for each in figures.iterdir()} == {"01_new", "mine.p"}
+    assert {each.name[:6] for each in figures.glob("[!.]*")} == {"01_new", "mine.p"}

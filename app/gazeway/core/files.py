@@ -15,6 +15,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from gazeway.core.errors import GazewayError
+from gazeway.core.held_files import discard, when_free
 from gazeway.core.text import folded
 
 LEDGER = ".gazeway-written"
@@ -130,9 +131,9 @@ def writing_whole(path: Path) -> Iterator[Path]:
             # Or a power cut could leave an empty file in the place of the old one.
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
-            draft.replace(path)
+            when_free(lambda: draft.replace(path))
         finally:
-            draft.unlink(missing_ok=True)
+            discard(draft)
 
 
 @contextmanager

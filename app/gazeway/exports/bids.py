@@ -226,7 +226,7 @@ def _cell(value: object) -> str:
 
 
 def _tsv(rows: pd.DataFrame) -> bytes:
-    return rows.astype(object).map(_cell).to_csv(sep="\t", index=False, lineterminator="\n").encode()
+    return str(rows.astype(object).map(_cell).to_csv(sep="\t", index=False, lineterminator="\n")).encode()
 
 
 def _json(values: Mapping[str, object]) -> bytes:

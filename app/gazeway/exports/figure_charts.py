@@ -1,124 +1,109 @@
-"""The bodies of scarf plots and transition matrices."""
+"""Scarf plots and transition matrices, from plain tables."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+import pandas as pd
 
-from gazeway.core.arrays import Floats, Ints
-from gazeway.exports.figure_sheet import (
-    RULE,
-    SCALE_HEIGHT,
-    SOFT_INK,
-    WIDTH,
-    paint_scale,
-    text_width,
-    ticks,
-    write,
-)
+from gazeway.core.arrays import Ints
+from gazeway.core.text import counted
+from gazeway.exports.figure_sheet import PT, SCALE_HEIGHT, WIDTH, Body, Sheet, fitted, text_width
 from gazeway.rendering.attention import ink_on, ramp
-from gazeway.rendering.canvas import pen
-from gazeway.rendering.overlay_marks import PAPER
 
 # Okabe and Ito's, which colour-blind readers can tell apart. Grey is for all the rest.
 COLORS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#f0e442", "#1c222b")
 OTHER_COLOR, NOTHING_COLOR = "#b4bac2", "#eef0f3"
-_LEGEND_COLUMNS, _LEGEND_ROW = 3, 25
+_LEGEND_COLUMNS, _LEGEND_ROW = 3, 24
 _AXIS_HEIGHT = 58
-_LETTERING = 15
 
 
-@dataclass(frozen=True, eq=False)
-class Scarf:
-    """A row for each participant, and a stripe for each visit."""
+def scarf_plot(
+    visits: pd.DataFrame, durations_ms: pd.Series, aois: Sequence[str], noun: str, nothing: str
+) -> Body:
+    """A row for each of `durations_ms`, named by its index, and a stripe for each visit.
 
-    row_names: Sequence[str]
-    row: Ints
-    spans_s: Floats  # (n, 2)
-    # For each stripe, an index into `legend`, whose entries are (name, colour).
-    kind: Ints
-    legend: Sequence[tuple[str, str]]
+    `visits` has `row` (a position in `durations_ms`), `aoi`, `start_ms` and `end_ms`. The first eight `aois`
+    get colours, and the others are counted as `noun`s. `nothing` names the time between visits.
+    """
+    rows, own = len(durations_ms), list(aois[: len(COLORS)])
+    pitch = float(np.clip(570 / rows, 3, 34))
+    spans = visits[["row", "start_ms", "end_ms"]].to_numpy(float)
+    kinds = pd.Index(own).get_indexer(pd.Index(visits["aoi"]))
+    stripes = [(name, COLORS[kind], spans[kinds == kind]) for kind, name in enumerate(own)]
+    if others := len(aois) - len(own):
+        stripes.append((counted(others, f"other {noun}"), OTHER_COLOR, spans[kinds < 0]))
+    stripes.append((nothing, NOTHING_COLOR, np.column_stack([range(rows), np.zeros(rows), durations_ms])))
 
-    @property
-    def _row_height(self) -> float:
-        return float(np.clip(570 / len(self.row_names), 3, 34))
+    def draw(sheet: Sheet) -> None:
+        from matplotlib.patches import PathPatch
+        from matplotlib.path import Path
 
-    @property
-    def height(self) -> float:
-        legend_rows = -(-len(self.legend) // _LEGEND_COLUMNS)
-        return len(self.row_names) * self._row_height + _AXIS_HEIGHT + legend_rows * _LEGEND_ROW + 6
-
-    def paint(self, painter: QPainter) -> None:
-        pitch, size = self._row_height, 14
-        left = min(max(text_width(name, size) for name in self.row_names), 170) + 10
-        bottom, end_s = pitch * len(self.row_names), float(self.spans_s.max())
-        per_s = (WIDTH - 12 - left) / end_s
         # Where rows are too thin for their names, only some are named.
-        for row in range(0, len(self.row_names), int(np.ceil(15 / pitch))):
-            name, baseline = self.row_names[row], (row + 0.42) * pitch + 5
-            write(painter, name, left - 8, baseline, size, room=left - 10, align=1, color=SOFT_INK)
-        for t_s in ticks(end_s, 10):
-            painter.setPen(pen("#dde1e6", 1))
-            painter.drawLine(QPointF(left + t_s * per_s, 0), QPointF(left + t_s * per_s, bottom + 5))
-            write(painter, f"{t_s:g}", left + t_s * per_s, bottom + 22, _LETTERING, align=0.5, color=SOFT_INK)
-        write(painter, "Time from the start of the phase (s)", (left + WIDTH) / 2, bottom + 44, 16, align=0.5)
-        x = left + self.spans_s * per_s
-        # The last kind lies lowest.
-        for kind, (name, color) in reversed(list(enumerate(self.legend))):
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(color))
-            own = self.kind == kind
-            for (start, end), row in zip(x[own].tolist(), self.row[own].tolist(), strict=True):
-                painter.drawRect(QRectF(start, row * pitch, end - start, 0.84 * pitch))
-            line, column = divmod(kind, _LEGEND_COLUMNS)
-            room = WIDTH / _LEGEND_COLUMNS
-            swatch = QRectF(column * room, bottom + _AXIS_HEIGHT + line * _LEGEND_ROW + 4, 16, 16)
-            painter.drawRect(swatch)
-            write(painter, name, swatch.right() + 7, swatch.bottom() - 2.5, _LETTERING, room=room - 32)
+        named = range(0, rows, math.ceil(15 / pitch))
+        names = [fitted(str(durations_ms.index[row]), 170) for row in named]
+        left = max(map(text_width, names)) + 12
+        axes = sheet.axes(left, 0, WIDTH - 12 - left, rows * pitch)
+        patches = []
+        for order, (_, color, own_spans) in enumerate(stripes):
+            x_s, y = own_spans[:, [1, 2, 2, 1]] / 1000, own_spans[:, :1] + [-0.42, -0.42, 0.42, 0.42]
+            # One path for each colour keeps a file with thousands of visits small and quick.
+            path = Path.make_compound_path_from_polys(np.stack([x_s, y], axis=-1))
+            patches.append(PathPatch(path, facecolor=color, linewidth=0, zorder=2 - order / 100))
+            axes.add_artist(patches[-1])
+        axes.set(xlim=(0, durations_ms.max() / 1000), ylim=(rows - 0.5, -0.5))
+        axes.set_yticks(named, names)
+        axes.tick_params(axis="y", left=False, pad=1)
+        axes.spines[["left", "top", "right"]].set_visible(False)
+        sheet.text("Time from the start of the phase (s)", (left + WIDTH) / 2, rows * pitch + 46, ha="center")
+        sheet.canvas.legend(
+            patches,
+            [fitted(name, WIDTH / _LEGEND_COLUMNS - 36) for name, _, _ in stripes],
+            loc="upper center",
+            bbox_to_anchor=sheet.at(WIDTH / 2, rows * pitch + _AXIS_HEIGHT + 4),
+            ncols=_LEGEND_COLUMNS,
+            frameon=False,
+            borderpad=0,
+            borderaxespad=0,
+            handlelength=1,
+            handleheight=1,
+            handletextpad=0.4,
+            columnspacing=1,
+            labelspacing=0.45,
+        )
+
+    return Body(
+        rows * pitch + _AXIS_HEIGHT + math.ceil(len(stripes) / _LEGEND_COLUMNS) * _LEGEND_ROW + 6, draw
+    )
 
 
-@dataclass(frozen=True, eq=False)
-class Transitions:
-    """Columns are numbered like the rows, so that no name has to stand on end."""
+def transition_matrix(counts: Ints, names: Sequence[str], label: str) -> Body:
+    """`counts` (from, to) between `names`. Columns are numbered like the rows, so no name stands on end."""
+    size, most, top = len(names), max(int(counts.max()), 1), 48
+    height = min(570, 52 * size)
 
-    names: Sequence[str]
-    counts: Ints  # (from, to)
+    def draw(sheet: Sheet) -> None:
+        from matplotlib.colors import to_rgb
 
-    @property
-    def _left(self) -> float:
-        return min(max(text_width(name, _LETTERING) for name in self.names), 270) + 44
+        rows = [f"{fitted(name, 270)}  {number}" for number, name in enumerate(names, 1)]
+        left = max(*map(text_width, rows), 44) + 12
+        width = min(WIDTH - left, 84 * size)
+        axes = sheet.axes(left, top, width, height)
+        fills = np.where(np.eye(size)[..., None], 1.0, to_rgb(NOTHING_COLOR))
+        for row, column in np.argwhere(counts).tolist():
+            fill = ramp(counts[row, column] / most)
+            fills[row, column] = to_rgb(fill.name())
+            x, y = left + (column + 0.5) * width / size, top + (row + 0.5) * height / size
+            sheet.text(str(counts[row, column]), x, y + 5, 14, ha="center", color=ink_on(fill))
+        axes.pcolormesh(fills, edgecolors="white", linewidth=2 * PT)
+        axes.set(xlim=(0, size), ylim=(size, 0))
+        axes.set_axis_off()
+        # Plain text is quicker to draw than as many ticks.
+        for index, name in enumerate(rows):
+            sheet.text(name, left - 8, top + (index + 0.5) * height / size + 5, 15, ha="right")
+            sheet.text(str(index + 1), left + (index + 0.5) * width / size, top - 8, 15, ha="center")
+        sheet.text("From", left - 8, top - 8, bold=True, ha="right")
+        sheet.text("To", left + width / 2, top - 32, bold=True, ha="center")
+        sheet.color_bar(top + height, most, label)
 
-    @property
-    def _cell(self) -> tuple[float, float]:
-        count = len(self.names)
-        return min((WIDTH - self._left) / count, 84), min(570 / count, 52)
-
-    @property
-    def height(self) -> float:
-        return 48 + len(self.names) * self._cell[1] + SCALE_HEIGHT
-
-    def paint(self, painter: QPainter) -> None:
-        left, top, (width, height) = self._left, 48, self._cell
-        most = max(int(self.counts.max()), 1)
-        write(painter, "From", left - 8, top - 8, 16, align=1, bold=True)
-        write(painter, "To", left + width * len(self.names) / 2, top - 32, 16, align=0.5, bold=True)
-        for index, name in enumerate(self.names):
-            number, baseline = str(index + 1), top + (index + 0.5) * height + 5
-            write(painter, name, left - 36, baseline, _LETTERING, room=left - 44, align=1)
-            write(painter, number, left - 8, baseline, _LETTERING, align=1, color=SOFT_INK)
-            write(
-                painter, number, left + (index + 0.5) * width, top - 8, _LETTERING, align=0.5, color=SOFT_INK
-            )
-        for (row, column), count in np.ndenumerate(self.counts):
-            cell = QRectF(left + column * width, top + row * height, width, height)
-            fill = ramp(count / most) if count else QColor(PAPER if row == column else "#f1f3f5")
-            painter.fillRect(cell.adjusted(1, 1, -1, -1), fill)
-            if count:
-                x, y = cell.center().x(), cell.center().y() + 5
-                write(painter, str(count), x, y, 14, align=0.5, color=ink_on(fill))
-            elif row == column:
-                painter.setPen(pen(RULE, 1))
-                painter.drawLine(cell.center() - QPointF(4, 0), cell.center() + QPointF(4, 0))
-        paint_scale(painter, top + len(self.names) * height, most, "Transitions, summed over participants")
+    return Body(top + height + SCALE_HEIGHT, draw)

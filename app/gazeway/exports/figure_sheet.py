@@ -1,30 +1,227 @@
-"""What every figure of a study has: a title, a mark for simulated gaze, a colour scale, and its bytes."""
+"""The sheet that every figure is drawn on: a title, a mark for simulated gaze, and its bytes.
 
+matplotlib draws axes, legends, colour bars and lettering. Gazeway's painter draws stimuli and what lies on
+them, as in the window. A figure's `Body` places both, in units that count from its top left.
+"""
+
+import io
+import logging
 import math
-from collections.abc import Callable
+import re
+import warnings
+from base64 import b64encode
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from functools import cache, cached_property, lru_cache, partial
+from threading import RLock
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QImage, QLinearGradient, QPainter
+from PySide6.QtCore import QRectF, QSizeF
+from PySide6.QtGui import QImage, QPainter
 
 from gazeway.core.text import printable
+from gazeway.core.view import Box
+from gazeway.exports.painting import RULE, encoded, painted
 from gazeway.rendering.attention import ramp
-from gazeway.rendering.canvas import SMOOTH, font, pen, svg_bytes
-from gazeway.rendering.overlay_marks import INK, PAPER
+from gazeway.rendering.canvas import SMOOTH, ensure_qt, pen, rect, svg_bytes
+from gazeway.rendering.overlay_marks import INK
 from gazeway.rendering.overlay_notes import WARNING_FILL
 
-# A figure is laid out in units of its own. Printed 170 mm wide, lettering of 16 is 8 pt.
-WIDTH = 900
-MARGIN = 20
-HEAD = 76
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.colors import Colormap
+
+WIDTH, MARGIN, HEAD = 900, 20, 76
 SCALE_HEIGHT = 58
 SOFT_INK = "#56606d"
-RULE = "#c4c9d1"
-# 350 dpi at that width.
+# A sheet is 170 mm wide, as a journal's page is. Lettering of 15 is then 7.7 pt, and a PNG has 350 dpi.
+_UNITS_PER_INCH = (WIDTH + 2 * MARGIN) / (170 / 25.4)
+PT = 72 / _UNITS_PER_INCH
+LETTERING = 15
 FILE_WIDTH_PX = 2350
+# The first of each group that is installed: Latin letters, then Chinese, Japanese, Korean and other scripts.
+_FONTS = (
+    ("Arial", "Liberation Sans"),
+    ("DejaVu Sans",),
+    ("Microsoft YaHei", "PingFang SC", "Hiragino Sans GB", "Noto Sans CJK SC", "WenQuanYi Micro Hei"),
+    ("Yu Gothic", "Meiryo", "Hiragino Sans", "Noto Sans CJK JP", "IPAexGothic", "Droid Sans Fallback"),
+    ("Malgun Gothic", "Apple SD Gothic Neo", "NanumGothic"),
+    ("Nirmala UI", "Arial Unicode MS"),
+)
+# matplotlib's settings and fonts are shared by all threads.
+_lock = RLock()
+
+
+@cache
+def _style() -> dict[Any, Any]:
+    import matplotlib
+    from matplotlib.font_manager import fontManager
+
+    # Many Chinese and Japanese fonts have no bold, which is no news for the user.
+    logging.getLogger("matplotlib.font_manager").addFilter(lambda said: "font weight" not in str(said.msg))
+    installed = set(fontManager.get_font_names())
+    families = [name for group in _FONTS for name in [each for each in group if each in installed][:1]]
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if "backend" not in key}
+    return defaults | {
+        "font.family": [*families, "sans-serif"],
+        "font.size": LETTERING * PT,
+        "text.parse_math": False,
+        "text.hinting": "no_hinting",
+        "svg.fonttype": "none",
+        "svg.hashsalt": "gazeway",
+        "pdf.fonttype": 42,
+        "axes.linewidth": 0.5,
+        **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
+        **dict.fromkeys(("axes.edgecolor", "xtick.color", "ytick.color"), SOFT_INK),
+        **dict.fromkeys(("xtick.major.width", "ytick.major.width"), 0.5),
+        **dict.fromkeys(("xtick.major.size", "ytick.major.size", "xtick.major.pad"), 2.5),
+    }
+
+
+@contextmanager
+def _drawing() -> Iterator[None]:
+    """Gazeway's style, whatever the user's own scripts have set."""
+    import matplotlib
+
+    with _lock, matplotlib.rc_context(_style()):
+        # A letter that no font has shows as a box, and is still text in an SVG.
+        warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)
+        yield
+
+
+@lru_cache(maxsize=4096)
+def text_width(text: str, size: float = LETTERING, bold: bool = False) -> float:
+    """In the sheet's units. Call it while a body is drawn."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    font = FontProperties(size=size, weight="bold" if bold else "normal")
+    return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
+
+
+def fitted(text: str, room: float, size: float = LETTERING, bold: bool = False) -> str:
+    """A user's text on one line, cut to its room."""
+    text = printable(text[:400])
+    while len(text) > 2 and len(text) * size > room and (width := text_width(text, size, bold)) > room:
+        text = text[: min(int(len(text) * room / width), len(text) - 2)].rstrip() + "…"
+    return text
+
+
+@cache
+def colors(*, fading: bool = False) -> "Colormap":
+    """The painter's ramp as it looks on white, in few enough steps for a colour bar to stay a vector."""
+    from matplotlib.colors import ListedColormap
+
+    rgba = np.array([ramp(share, fading=fading).getRgbF() for share in np.linspace(0, 1, 48)])
+    return ListedColormap(1 - rgba[:, 3:] * (1 - rgba[:, :3]))
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """A stimulus in 8-bit grey, which fills a screen of `size_px`. Marks on it stay within `clip_px`."""
+
+    image: QImage
+    size_px: tuple[int, int]
+    clip_px: Box
+    credit: str = ""
+
+    @cached_property
+    def uri(self) -> str:
+        """Encoded once, for all the figures that show it."""
+        levels = np.frombuffer(self.image.constBits(), np.uint8).reshape(self.image.height(), -1)
+        return "data:image/png;base64," + b64encode(encoded(levels[:, : self.image.width()], "png")).decode()
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A stimulus at `box` of the body. `paint_marks` works in the screen's pixels."""
+
+    box: QRectF
+    ground: Ground
+    paint_marks: Callable[[QPainter], None]
+
+    def paint(self, painter: QPainter, *, with_ground: bool = True) -> None:
+        screen = QRectF(0, 0, *self.ground.size_px)
+        zoom = self.box.width() / screen.width()
+        painter.save()
+        painter.setRenderHints(SMOOTH)
+        painter.translate(self.box.topLeft())
+        painter.scale(zoom, zoom)
+        if with_ground:
+            painter.drawImage(screen, self.ground.image)
+        painter.setPen(pen(RULE, 1 / zoom))
+        painter.drawRect(screen)
+        painter.setClipRect(rect(self.ground.clip_px))
+        self.paint_marks(painter)
+        painter.restore()
+
+
+class Sheet:
+    """A matplotlib figure, addressed in the body's units."""
+
+    def __init__(self, size: QSizeF) -> None:
+        from matplotlib.figure import Figure as Canvas
+
+        self._width, self._height = size.width(), size.height()
+        self.canvas = Canvas((self._width / _UNITS_PER_INCH, self._height / _UNITS_PER_INCH))
+
+    def at(self, x: float, y: float) -> tuple[float, float]:
+        """A point as shares of the canvas."""
+        return (MARGIN + x) / self._width, 1 - (HEAD + y) / self._height
+
+    def axes(self, left: float, top: float, width: float, height: float) -> "Axes":
+        return self.canvas.add_axes(
+            (*self.at(left, top + height), width / self._width, height / self._height)
+        )
+
+    def text(
+        self,
+        text: str,
+        x: float,
+        baseline: float,
+        size: float = 16,
+        *,
+        room: float = WIDTH,
+        bold: bool = False,
+        **style: Any,
+    ) -> None:
+        if text:
+            line, weight = fitted(text, room, size, bold), "bold" if bold else "normal"
+            self.canvas.text(*self.at(x, baseline), line, size=size * PT, weight=weight, **style)
+
+    def color_bar(self, y: float, top: float, label: str, *, fading: bool = False) -> None:
+        """The colours from 0 to `top`, SCALE_HEIGHT high. An int has only whole ticks."""
+        from matplotlib.colorbar import Colorbar
+        from matplotlib.colors import Normalize
+        from matplotlib.ticker import MaxNLocator
+
+        bar = Colorbar(
+            self.axes(8, y + 16, 360, 14),
+            cmap=colors(fading=fading),
+            norm=Normalize(0, top),
+            orientation="horizontal",
+            ticks=MaxNLocator(5, steps=[1, 2, 5, 10], integer=isinstance(top, int)),
+            format="%g",
+        )
+        assert bar.solids is not None
+        bar.solids.set(edgecolor="face", linewidth=0.3)  # or viewers show seams between the steps
+        self.text(label, 388, y + 29, room=WIDTH - 388)
+
+
+@dataclass(frozen=True)
+class Body:
+    """What lies under a figure's title, WIDTH wide. Panels cover what `draw` puts beneath them."""
+
+    height: float
+    draw: Callable[[Sheet], object]
+    panels: tuple[Panel, ...] = ()
+
+
+def sentence(text: str) -> Body:
+    return Body(60, lambda sheet: sheet.text(text, 0, 30))
 
 
 @dataclass(frozen=True)
@@ -32,98 +229,102 @@ class Figure:
     title: str
     subtitle: str
     simulated: bool
-    # Of the body, which is WIDTH wide and is painted from the painter's origin.
-    height: float
-    paint_body: Callable[[QPainter], None]
+    body: Body
     empty: bool = False
 
     @property
     def size(self) -> QSizeF:
-        return QSizeF(WIDTH + 2 * MARGIN, math.ceil(HEAD + self.height + MARGIN / 2))
+        return QSizeF(WIDTH + 2 * MARGIN, math.ceil(HEAD + self.body.height + MARGIN / 2))
 
-    def paint(self, painter: QPainter) -> None:
-        painter.setRenderHints(SMOOTH)
-        painter.fillRect(QRectF(QPointF(), self.size), QColor(PAPER))
-        painter.translate(MARGIN, 0)
-        write(painter, self.title, 0, 34, 21, room=WIDTH - 170 * self.simulated, bold=True)
-        write(painter, self.subtitle, 0, 60, 16, color=SOFT_INK)
+    def _new_sheet(self) -> Sheet:
+        sheet = Sheet(self.size)
+        sheet.text(self.title, 0, 34 - HEAD, 21, room=WIDTH - 170 * self.simulated, bold=True)
+        sheet.text(self.subtitle, 0, 60 - HEAD, color=SOFT_INK)
         if self.simulated:
-            painter.fillRect(QRectF(WIDTH - 156, 13, 156, 28), QColor(WARNING_FILL))
-            write(painter, "Simulated gaze", WIDTH - 78, 32.5, 15, align=0.5, bold=True)
-        painter.translate(0, HEAD)
-        self.paint_body(painter)
+            badge = {"facecolor": WARNING_FILL, "linewidth": 0, "pad": 3}
+            sheet.text("Simulated gaze", WIDTH - 6, 32 - HEAD, LETTERING, bold=True, ha="right", bbox=badge)
+        self.body.draw(sheet)
+        for axes in sheet.canvas.axes:
+            # Or each drawing would measure all tick labels, to place titles that are not there.
+            axes.set_title("", y=1)
+            for axis in (axes.xaxis, axes.yaxis):
+                if not axis.get_label_text():
+                    axis.set_label_coords(0, 0)
+        return sheet
 
-    def svg(self) -> bytes:
-        return svg_bytes(self.size, self.paint, "Gazeway figure", "Gaze over a study.")
+    @cached_property
+    def _sheet(self) -> Sheet:
+        return self._new_sheet()
 
     def png(self, width_px: int = FILE_WIDTH_PX) -> bytes:
         return encoded(self.pixels(width_px), "png")
 
     def pixels(self, width_px: int = FILE_WIDTH_PX) -> cv2.typing.MatLike:
-        """(rows, columns, 3), blue first."""
-        image = painted(self.size, self.paint, width_px / self.size.width())
-        bgra = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
+        """The figure as an array (rows, columns, 3), blue first."""
+        from matplotlib.backends.backend_agg import RendererAgg
+
+        scale = width_px / self.size.width()
+        height_px = round(self.size.height() * scale)
+        with _drawing():
+            canvas = self._sheet.canvas
+            canvas.set_dpi(_UNITS_PER_INCH * scale)
+            renderer: Any = RendererAgg(width_px, height_px, canvas.dpi)  # type: ignore[no-untyped-call]
+            canvas.draw(renderer)
+        bgra = cv2.cvtColor(np.asarray(renderer.buffer_rgba()), cv2.COLOR_RGBA2BGRA)
+        if self.body.panels:
+            ensure_qt()
+            image = QImage(bgra.data, width_px, height_px, QImage.Format.Format_RGB32)
+            with QPainter(image) as painter:
+                painter.scale(scale, scale)
+                self._paint_panels(painter)
         return cv2.cvtColor(bgra, cv2.COLOR_BGRA2BGR)
 
+    def _paint_panels(self, painter: QPainter, *, with_ground: bool = True) -> None:
+        painter.translate(MARGIN, HEAD)
+        for panel in self.body.panels:
+            panel.paint(painter, with_ground=with_ground)
 
-def painted(size: QSizeF, paint: Callable[[QPainter], None], scale: float) -> QImage:
-    image = QImage((size * scale).toSize(), QImage.Format.Format_RGB32)
-    image.fill(QColor(PAPER))
-    with QPainter(image) as painter:
-        painter.scale(scale, scale)
-        paint(painter)
-    return image
+    def svg(self) -> bytes:
+        """The figure with its lettering as text, and the marks on a stimulus as shapes."""
+        with _drawing():
+            about = {"Title": printable(self.title), "Date": None, "Creator": "Gazeway"}
+            self._sheet.canvas.savefig(file := io.StringIO(), format="svg", metadata=about)
+        text = re.sub(r"<!DOCTYPE[^>]*>\s*", "", file.getvalue(), count=1)
+        if self.body.panels:
+            ensure_qt()
+            marks = svg_bytes(self.size, partial(self._paint_panels, with_ground=False), "Marks", "Marks")
+            grounds = "".join(
+                '<image x="{}" y="{}" width="{}" height="{}" '.format(*box.getRect())  # type: ignore[misc]
+                + f'preserveAspectRatio="none" xlink:href="{panel.ground.uri}"/>'
+                for panel in self.body.panels
+                for box in [panel.box.translated(MARGIN, HEAD)]
+            )
+            inner = marks.decode().partition("</desc>")[2].rpartition("</svg>")[0]
+            # matplotlib's own rule for every element would overrule the painter's line ends.
+            text = text.replace("*{stroke-linejoin", "#figure_1 *{stroke-linejoin", 1)
+            text = f'{text.rpartition("</svg>")[0]}<g transform="scale({PT})">{grounds}{inner}</g></svg>\n'
+        return text.encode()
 
-
-def encoded(pixels: cv2.typing.MatLike, kind: Literal["png", "jpeg"]) -> bytes:
-    """Several times quicker than Qt's encoder."""
-    options = [cv2.IMWRITE_JPEG_QUALITY, 74, cv2.IMWRITE_JPEG_OPTIMIZE, 1] if kind == "jpeg" else []
-    return cv2.imencode(f".{kind}", pixels, options)[1].tobytes()
-
-
-def text_width(text: str, size: float) -> float:
-    return QFontMetricsF(font(size)).horizontalAdvance(printable(text))
-
-
-def write(
-    painter: QPainter,
-    text: str,
-    x: float,
-    baseline: float,
-    size: float,
-    *,
-    room: float = WIDTH,
-    align: float = 0,
-    color: str = INK,
-    bold: bool = False,
-) -> None:
-    """One line of plain text, cut to its room. `align` is the share of it that lies left of `x`."""
-    painter.setFont(font(size, bold=bold))
-    painter.setPen(QColor(color))
-    metrics = QFontMetricsF(painter.font())
-    fitted = metrics.elidedText(printable(text), Qt.TextElideMode.ElideRight, room + 1)
-    painter.drawText(QPointF(x - align * metrics.horizontalAdvance(fitted), baseline), fitted)
-
-
-def ticks(top: float, most: int = 5) -> list[float]:
-    """Round values from 0 up to `top`."""
-    power = 10.0 ** math.floor(math.log10(top / most))
-    step = next(each * power for each in (1, 2, 5, 10) if top / (each * power) <= most)
-    return [index * step for index in range(math.floor(top / step + 1e-9) + 1)]
+    def pdf(self) -> bytes:
+        """The figure with its lettering as text in embedded fonts, and each stimulus at 600 dpi."""
+        with _drawing():
+            sheet = self._new_sheet()
+            for panel in self.body.panels:
+                box = panel.box
+                axes = sheet.axes(box.x(), box.y(), box.width(), box.height())
+                axes.imshow(_panel_rgb(panel, 600 / _UNITS_PER_INCH), interpolation="none", aspect="auto")
+                axes.set_axis_off()
+            about = {"Title": printable(self.title), "CreationDate": None, "Creator": "Gazeway"}
+            sheet.canvas.savefig(file := io.BytesIO(), format="pdf", metadata=about)
+        return file.getvalue()
 
 
-def paint_scale(painter: QPainter, y: float, top: float, label: str, *, fading: bool = False) -> None:
-    """The colours from 0 to `top`, SCALE_HEIGHT high. A count has only whole ticks."""
-    bar = QRectF(8, y + 16, 360, 14)
-    colors = QLinearGradient(bar.topLeft(), bar.topRight())
-    for share in np.linspace(0, 1, 33):
-        colors.setColorAt(share, ramp(share, fading=fading))
-    painter.setBrush(colors)
-    painter.setPen(pen(RULE, 1))
-    painter.drawRect(bar)
-    for value in ticks(top, min(top, 5) if isinstance(top, int) else 5):
-        x = bar.left() + bar.width() * value / top
-        painter.setPen(pen(SOFT_INK, 1))
-        painter.drawLine(QPointF(x, bar.bottom()), QPointF(x, bar.bottom() + 4))
-        write(painter, f"{value:g}", x, bar.bottom() + 21, 15, align=0.5, color=SOFT_INK)
-    write(painter, label, bar.right() + 16, bar.bottom() - 1, 16, room=WIDTH - bar.right() - 16)
+def _panel_rgb(panel: Panel, scale: float) -> cv2.typing.MatLike:
+    def paint(painter: QPainter) -> None:
+        painter.translate(-panel.box.topLeft())
+        panel.paint(painter)
+
+    ensure_qt()
+    image = painted(panel.box.size(), paint, scale)
+    bgra = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
+    return cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB)

@@ -3,15 +3,15 @@
 `study_figure("heat", attention, simulated=False).png()` gives a picture's bytes, as does `.svg()`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 import shapely
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QImage
 
 from gazeway.analysis.study.aggregate import Attention, StimulusAttention
 from gazeway.analysis.study.selection import EVERYONE
@@ -19,12 +19,12 @@ from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.text import counted
 from gazeway.core.view import View
-from gazeway.exports.figure_charts import COLORS, NOTHING_COLOR, OTHER_COLOR, Scarf, Transitions
-from gazeway.exports.figure_sheet import RULE, SCALE_HEIGHT, SOFT_INK, WIDTH, Figure, paint_scale, write
-from gazeway.rendering.attention import density, muted, paint_boxes, paint_features, paint_heat
-from gazeway.rendering.canvas import ensure_qt, pen, rect
+from gazeway.exports.figure_charts import scarf_plot, transition_matrix
+from gazeway.exports.figure_sheet import Body, Figure, Ground, sentence
+from gazeway.exports.figure_stimuli import box_map, feature_map, heat_map
+from gazeway.rendering.attention import density, muted
+from gazeway.rendering.canvas import ensure_qt
 from gazeway.rendering.displays import render_stimulus
-from gazeway.rendering.overlay_marks import INK, PAPER, sheer
 from gazeway.rendering.shapes import LINES
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.maps import MapStimulus
@@ -40,7 +40,6 @@ FIGURES: dict[Kind, str] = {
 SIGMA_DEG = 0.5
 SIGMA_LIMITS_DEG = 0.1, 5.0
 MOST_IN_MATRIX = 16
-_Body = tuple[float, Callable[[QPainter], None]]
 
 
 def study_figure(
@@ -51,7 +50,7 @@ def study_figure(
     sigma_deg: float = SIGMA_DEG,
     beside: Sequence[Attention] = (),
 ) -> Figure:
-    """One with nothing to show says so and is `empty`. Heat shares its scale with those `beside` it."""
+    """Lay out one of FIGURES. With nothing to show it is `empty`. Heat shares its scale with `beside`."""
     if kind not in FIGURES:
         raise GazewayError(f'There is no figure "{kind}". {suggest(kind, FIGURES)}')
     if not SIGMA_LIMITS_DEG[0] <= sigma_deg <= SIGMA_LIMITS_DEG[1]:
@@ -75,9 +74,8 @@ def study_figure(
         if len(attention.visited_ms) > MOST_IN_MATRIX:
             facts.append(f"the {MOST_IN_MATRIX} longest seen of {len(attention.visited_ms)}")
     title = f"{attention.stimulus.name}: {FIGURES[kind].lower()}"
-    nothing = 60, lambda painter: write(painter, _why_empty(kind, attention), 0, 30, 16)
-    height, paint = body or nothing
-    return Figure(title, " · ".join(facts), simulated, height, paint, empty=body is None)
+    content = body or sentence(_why_empty(kind, attention))
+    return Figure(title, " · ".join(facts), simulated, content, empty=body is None)
 
 
 def target_noun(stimulus: StimulusAttention) -> str:
@@ -107,11 +105,14 @@ def _pans(attention: Attention) -> bool:
 
 
 @lru_cache(maxsize=4)
-def _ground(stimulus: StimulusAttention, view: View | None) -> QImage:
+def _ground(stimulus: StimulusAttention, view: View | None) -> Ground:
     shown = stimulus.shown.stimulus
     if isinstance(shown, MapStimulus) and view and view != shown.view:
-        return muted(render_stimulus(replace(shown, view=view), stimulus.screen), 0.3)
-    return muted(QImage.fromData(stimulus.shown.picture_png), 0.3)
+        picture = render_stimulus(replace(shown, view=view), stimulus.screen)
+    else:
+        picture = QImage.fromData(stimulus.shown.picture_png)
+    clip_px = view.viewport_px if view else (0, 0, *stimulus.screen.size_px)
+    return Ground(muted(picture, 0.3), stimulus.screen.size_px, clip_px, credit_of(stimulus))
 
 
 def _view(stimulus: StimulusAttention) -> View | None:
@@ -139,37 +140,7 @@ def credit_of(stimulus: StimulusAttention) -> str:
     return shown.credit or "; ".join(dict.fromkeys(layer.credit for layer in shown.layers if layer.credit))
 
 
-def _over_stimulus(
-    stimulus: StimulusAttention,
-    paint_over: Callable[[QPainter, View | None], None],
-    top: float,
-    label: str,
-    *,
-    fading: bool = False,
-) -> _Body:
-    """`paint_over` works in the screen's pixels."""
-    view, screen = _view(stimulus), QRectF(0, 0, *stimulus.screen.size_px)
-    picture, credit = _ground(stimulus, view), credit_of(stimulus)
-    zoom = WIDTH / max(stimulus.screen.size_px)
-    height = screen.height() * zoom
-
-    def paint(painter: QPainter) -> None:
-        painter.save()
-        painter.translate((WIDTH - screen.width() * zoom) / 2, 0)
-        painter.scale(zoom, zoom)
-        painter.drawImage(screen, picture)
-        painter.setPen(pen(RULE, 1 / zoom))
-        painter.drawRect(screen)
-        painter.setClipRect(rect(view.viewport_px) if view else screen)
-        paint_over(painter, view)
-        painter.restore()
-        paint_scale(painter, height, top, label, fading=fading)
-        write(painter, credit, WIDTH, height + 52, 13, room=WIDTH - 400, align=1, color=SOFT_INK)
-
-    return height + SCALE_HEIGHT, paint
-
-
-def _heat(attention: Attention, sigma_deg: float, beside: Sequence[Attention]) -> _Body | None:
+def _heat(attention: Attention, sigma_deg: float, beside: Sequence[Attention]) -> Body | None:
     stimulus = attention.stimulus
 
     def smoothed(each: Attention) -> Floats:
@@ -179,15 +150,11 @@ def _heat(attention: Attention, sigma_deg: float, beside: Sequence[Attention]) -
         return None
     top = max(each.max() for each in (own, *map(smoothed, beside)))
 
-    def paint(painter: QPainter, view: View | None) -> None:
-        corners_px, shown = np.reshape(stimulus.heat_box_px, (2, 2)), stimulus.shown.stimulus
-        if view and isinstance(shown, MapStimulus):
-            corners_px = view.screen_from_map(shown.view.map_from_screen(corners_px))
-        paint_heat(painter, rect(corners_px), own / top)
-
-    return _over_stimulus(
-        stimulus, paint, top, "Fixation time per participant (ms per square degree)", fading=True
-    )
+    corners_px, shown = np.reshape(stimulus.heat_box_px, (2, 2)), stimulus.shown.stimulus
+    if (view := _view(stimulus)) and isinstance(shown, MapStimulus):
+        corners_px = view.screen_from_map(shown.view.map_from_screen(corners_px))
+    label = "Fixation time per participant (ms per square degree)"
+    return heat_map(_ground(stimulus, view), own, corners_px, label, top)
 
 
 def _dwell_s(attention: Attention) -> dict[tuple[str, str], float]:
@@ -197,7 +164,7 @@ def _dwell_s(attention: Attention) -> dict[tuple[str, str], float]:
     return dict(zip(keys, (seen["mean_dwell_ms"] / 1000).tolist(), strict=True))
 
 
-def _features(attention: Attention, shown: MapStimulus, *, roads: bool) -> _Body | None:
+def _features(attention: Attention, shown: MapStimulus, *, roads: bool) -> Body | None:
     """The roads, or all the rest. On one scale, a park would outweigh every road."""
     dwell_s = _dwell_s(attention)
     found = [
@@ -210,68 +177,42 @@ def _features(attention: Attention, shown: MapStimulus, *, roads: bool) -> _Body
     if not found:
         return None
     geometries, own_s = np.array(found, object).T
-    top, unit = own_s.max(), max(attention.stimulus.screen.size_px) / WIDTH
-
-    def paint(painter: QPainter, view: View | None) -> None:
-        paint_features(painter, geometries, own_s.astype(float) / top, view or shown.view, unit)
-
+    view = _view(attention.stimulus) or shown.view
     label = f"Dwell on each {'road feature' if roads else 'feature'}, mean per participant (s)"
-    return _over_stimulus(attention.stimulus, paint, top, label)
+    return feature_map(_ground(attention.stimulus, view), geometries, own_s.astype(float), view, label)
 
 
-def _items(attention: Attention, shown: CatalogStimulus) -> _Body | None:
+def _items(attention: Attention, shown: CatalogStimulus) -> Body | None:
     if not (dwell_s := _dwell_s(attention)):
         return None
     own_s = np.array([dwell_s.get(("", item.name), 0) for item in shown.items])
-    unit = max(attention.stimulus.screen.size_px) / WIDTH
-    boxes = shown.item_boxes_px / unit
-
-    def paint(painter: QPainter, _: View | None) -> None:
-        painter.scale(unit, unit)
-        paint_boxes(painter, boxes, own_s / own_s.max())
-        for (x, y), each_s in zip(boxes[:, :2].tolist(), own_s, strict=True):
-            painter.fillRect(QRectF(x, y, 58, 20), sheer(INK, 0.85))
-            write(painter, f"{each_s:.1f} s", x + 29, y + 15, 14, align=0.5, color=PAPER, bold=True)
-
-    return _over_stimulus(
-        attention.stimulus, paint, own_s.max(), "Dwell on each item, mean per participant (s)"
-    )
+    label = "Dwell on each item, mean per participant (s)"
+    return box_map(_ground(attention.stimulus, None), shown.item_boxes_px, own_s, label, "{:.1f} s")
 
 
-def _longest_seen(attention: Attention, count: int) -> list[str]:
-    return sorted(attention.visited_ms, key=lambda label: (-attention.visited_ms[label], label))[:count]
+def _longest_seen(attention: Attention) -> list[str]:
+    return sorted(attention.visited_ms, key=lambda label: (-attention.visited_ms[label], label))
 
 
-def _scarf(attention: Attention) -> _Body | None:
+def _scarf(attention: Attention) -> Body | None:
     if not attention.visited_ms:
         return None
-    noun, own = target_noun(attention.stimulus), _longest_seen(attention, len(COLORS))
-    people = sorted(attention.sequences, key=lambda each: each.group)
-    legend, kinds = list(zip(own, COLORS, strict=False)), {label: kind for kind, label in enumerate(own)}
-    if others := len(attention.visited_ms) - len(own):
-        legend.append((counted(others, f"other {noun}"), OTHER_COLOR))
-    legend.append((f"On no {'named street' if noun == 'street' else noun}, or no fixation", NOTHING_COLOR))
-    stripes = np.array(
-        [(row, 0, each.duration_ms, len(legend) - 1) for row, each in enumerate(people)]
-        + [
-            (row, visit.start_ms, visit.end_ms, kinds.get(visit.label, len(own)))
-            for row, each in enumerate(people)
-            for visit in each.visits
-        ]
-    )
+    noun, people = target_noun(attention.stimulus), sorted(attention.sequences, key=lambda each: each.group)
     grouped = len({each.group for each in people}) > 1
     names = [
         f"{each.participant} · {each.group}" if grouped and each.group else each.participant
         for each in people
     ]
-    scarf = Scarf(names, stripes[:, 0].astype(int), stripes[:, 1:3] / 1000, stripes[:, 3].astype(int), legend)
-    return scarf.height, scarf.paint
+    visits = pd.DataFrame(
+        [(row, v.label, v.start_ms, v.end_ms) for row, each in enumerate(people) for v in each.visits],
+        columns=["row", "aoi", "start_ms", "end_ms"],
+    )
+    durations_ms = pd.Series([each.duration_ms for each in people], names)
+    nothing = f"On no {'named street' if noun == 'street' else noun}, or no fixation"
+    return scarf_plot(visits, durations_ms, _longest_seen(attention), noun, nothing)
 
 
-def _transitions(attention: Attention) -> _Body | None:
-    names = _longest_seen(attention, MOST_IN_MATRIX)
+def _transitions(attention: Attention) -> Body | None:
+    names = _longest_seen(attention)[:MOST_IN_MATRIX]
     counts = np.array([[attention.transitions[start, end] for end in names] for start in names], int)
-    if not counts.any():
-        return None
-    matrix = Transitions(names, counts)
-    return matrix.height, matrix.paint
+    return transition_matrix(counts, names, "Transitions, summed over participants") if counts.any() else None

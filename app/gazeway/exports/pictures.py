@@ -11,8 +11,8 @@ from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.trials import TrialResult
 from gazeway.core.files import write_files
-from gazeway.exports.figure_sheet import RULE, painted, write
 from gazeway.exports.overlays import choice_text, method_title, nothing_to_show, score_text, trial_overlays
+from gazeway.exports.painting import RULE, painted, write
 from gazeway.fixations.methods import DETECTORS
 from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen, png_bytes, svg_bytes
 from gazeway.rendering.catalog_overlay import CATALOG_LAYERS

@@ -17,11 +17,11 @@ from gazeway.analysis.study.aggregate import Attention, StimulusAttention
 from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.study.selection import EVERYONE
 from gazeway.analysis.study.workers import CancelledError
-from gazeway.core.files import without_folders, writing_output
+from gazeway.core.files import without_folders, write_files, writing_output
 from gazeway.core.text import counted
 from gazeway.exports import report_tables as tables
-from gazeway.exports.figure_sheet import encoded
 from gazeway.exports.figures import FIGURES, Kind, credit_of, study_figure
+from gazeway.exports.painting import encoded
 from gazeway.exports.report_methods import REFERENCES, methods_text
 from gazeway.rendering.canvas import ensure_qt
 from gazeway.sessions.filenames import file_stem, natural_order
@@ -129,9 +129,8 @@ def _draw(
         return
     pixels = figure.pixels(_FILE_WIDTH_PX)
     if file:
-        for ending, content in ((".png", encoded(pixels, "png")), (".svg", figure.svg())):
-            with writing_output(file.with_name(file.name + ending)) as draft:
-                draft.write_bytes(content)
+        files = {".png": encoded(pixels, "png"), ".svg": figure.svg()}
+        write_files({file.with_name(file.name + ending): content for ending, content in files.items()})
     scale = _PAGE_WIDTH_PX / _FILE_WIDTH_PX
     small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     uri = f"data:image/jpeg;base64,{b64encode(encoded(small, 'jpeg')).decode()}"

@@ -74,7 +74,7 @@ def _draw(
 
 def _save(figure: Figure, out: Path) -> None:
     with writing_output(out) as draft:
-        draft.write_bytes(figure.svg() if out.suffix.lower() == ".svg" else figure.png())
+        draft.write_bytes({".svg": figure.svg, ".pdf": figure.pdf}.get(out.suffix.lower(), figure.png)())
 
 
 def _offer(box: QComboBox, choices: Sequence[tuple[str, str]], otherwise: str = "") -> None:
@@ -231,4 +231,4 @@ class ResultsView(QWidget):
 
     def _ask_save(self) -> None:
         if self.figure:
-            self.save_wanted.emit(self.figure.title, (".png", ".svg"), partial(_save, self.figure))
+            self.save_wanted.emit(self.figure.title, (".png", ".svg", ".pdf"), partial(_save, self.figure))
