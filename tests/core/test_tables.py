@@ -1,4 +1,6 @@
 import csv
+import gzip
+import io
 
 import numpy as np
 import pandas as pd
@@ -101,7 +103,7 @@ def test_other_numbers_settle_what_a_mark_means(tmp_path, rows, x_px):
         ('x_px,y_px\n512.345,1\n"512,25",1\n', '"512.345" is ambiguous'),
         ('note,x_px,y_px\n"two\nlines",1,2\n,3,12 mm\n', 'line 4, column y_px: "12 mm" is not a number'),
         ("x_px,y_px\n1,inf\n", "not a number"),
-        ("x_px,y_px\n1,5,2,5\n", "line 2 has 4 cells"),
+        ("x_px,y_px\n1,5,2,5\n", "line 2 has more cells than the header's 2"),
         ('x_px,y_px\n1,2\n"3,4\n5,6\n', "line 3 .* quotation marks"),
         ("x_px,y_pix\n1,2\n", 'no column "y_px".*Did you mean "y_pix"'),
         ("x_px,y_px,X_PX\n1,2,3\n", '2 columns "x_px"'),
@@ -174,3 +176,30 @@ def test_a_failed_write_keeps_the_earlier_file(tmp_path, monkeypatch):
     with pytest.raises(GazewayError, match="No space"):
         write_csv(pd.DataFrame({"a": [2]}), tmp_path / "out.csv")
     assert [written(path) for path in tmp_path.iterdir()] == [[["a"], ["1"]]]
+
+
+def test_ragged_rows_a_repeated_header_and_gzip_keep_every_row_on_its_line(tmp_path):
+    text = "x_px,y_px,note\n1,2,a\n3,4\n\nx_px,y_px,note\n5,6,b,,\n7,8,c\n9,10,d\n"
+    table = read(tmp_path, gzip.compress(text.encode()))
+    assert list(table.cells.index) == [2, 3, 6, 7, 8]
+    assert table.numbers("y_px").ravel().tolist() == [2, 4, 6, 8, 10]
+    assert (list(table.text("note")), table.header_lines) == (["a", "", "b", "c", "d"], [5])
+
+
+def test_a_packed_table_is_measured_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_TABLE_BYTES", 1000)
+    with pytest.raises(GazewayError, match="Split it"):
+        read(tmp_path, gzip.compress(b"x_px,y_px\n" + b"1,2\n" * 1000))
+
+
+@given(
+    st.lists(
+        st.lists(st.text('a1,"\n é', max_size=3).map("k{}k".format), min_size=2, max_size=3), max_size=6
+    ),
+    st.sampled_from(",;\t"),
+)
+def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, separator):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([["x_px", "y_px", "note"], *rows])
+    table = read(tmp_path_factory.getbasetemp(), text.getvalue())
+    assert table.cells.to_numpy().tolist() == [[*row, ""][:3] for row in rows]

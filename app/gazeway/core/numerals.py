@@ -3,13 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import chain
 
-import numpy as np
-
-from gazeway.core.arrays import Floats
-
-_MISSING = {"", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none"}
+MISSING = {"", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none"}
 _OTHER_MARK = {".": ",", ",": "."}
 _WRITTEN_WITH = {
     mark: re.compile(
@@ -27,29 +22,13 @@ Readings = dict[str, float]
 def readings(cell: str) -> Readings:
     """Empty for a cell that is no number. A missing value is NaN."""
     text = unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-")
-    if text in _MISSING:
+    if text in MISSING:
         return dict.fromkeys(_OTHER_MARK, float("nan"))
     return {
         mark: float(re.sub(f"[{_OTHER_MARK[mark]} '’]", "", text).replace(",", "."))
         for mark, pattern in _WRITTEN_WITH.items()
         if pattern.fullmatch(text)
     }
-
-
-def plain_numbers(columns: Sequence[Sequence[str]], usual: str | None) -> Floats | None:
-    """(rows, columns) at speed where a program wrote them, with one sure decimal mark. Otherwise None."""
-    text = "\t".join(chain.from_iterable(columns))
-    mark = "," if "," in text else "."
-    if re.search(rf"[^-+0-9e\t{mark}]|e[+-]?\d{{4}}", text):
-        return None
-    if mark != usual and mark in text and not re.search(rf"[{mark}](\d\d?\b|\d{{4}})", text):
-        return None
-    try:
-        cells = text.replace(",", ".").split("\t")
-        values = np.array([float(cell) if cell not in _MISSING else np.nan for cell in cells])
-        return values.reshape(len(columns), len(columns[0])).T
-    except ValueError:
-        return None
 
 
 def clock_time_s(cell: str) -> float | None:

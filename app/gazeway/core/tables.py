@@ -1,41 +1,34 @@
 """Tables as users' spreadsheets save and open them."""
 
-import csv
-import io
 import re
-import sys
 import unicodedata
-import zipfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import chain, islice
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from gazeway.core import numerals
-from gazeway.core.arrays import Floats, Objects
-from gazeway.core.decoding import as_utf8
+from gazeway.core.arrays import Bools, Floats, Ints, Objects
+from gazeway.core.decoding import read_whole
 from gazeway.core.errors import GazewayError, suggest
-from gazeway.core.files import explaining_disk_errors, writing_whole
+from gazeway.core.files import writing_output
+from gazeway.core.number_columns import Ambiguous, column_numbers
+from gazeway.core.table_files import TEXT, Formatted, Sheet, split_text, split_workbook
 from gazeway.core.text import tidy
 
 MAX_TABLE_BYTES = 200_000_000
-_HEADER_WITHIN_ROWS = 200
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _UNITS = "px|ms|s|us|μs|ns|mm|cm|deg"
-_SEPARATORS = ",;\t| "
 # A spreadsheet runs text that starts with one of these signs, unless the text is just a number.
 # One that expects semicolons or tabs between cells starts a cell after those, and after a line's end.
 _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[^\S\t\r\n]*+(?![+-][\d.,'’\s]*+([eE][+-]?\d+)?\Z)[=+\-@])")
 
 Cell = TypeVar("Cell")
-# Cells, by the number of the line that they start on.
-_Rows = dict[int, list[str]]
-Formatted = dict[tuple[int, str], tuple[object, str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +45,12 @@ class Table:
     usual_decimal: str | None
     # The lines above the header.
     preamble: str = ""
-    # Of a workbook: the value and the number format of each formatted cell, by line and header.
     formatted: Formatted = field(default_factory=dict)
+    # The file has no header, so its columns are numbered from 1.
+    numbered: bool = False
+    # Lines that are not among the rows: repeats of the header, and those with too many cells.
+    header_lines: Sequence[int] = ()
+    overlong_lines: Sequence[int] = ()
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -61,70 +58,65 @@ class Table:
     def __contains__(self, name: str) -> bool:
         return not _keys(name).isdisjoint(map(header_key, self.cells.columns))
 
+    def rows(self, chosen: Bools | Ints) -> "Table":
+        return self if chosen.dtype == bool and chosen.all() else replace(self, cells=self.cells.iloc[chosen])
+
     def header(self, name: str) -> str:
         """The column's header as it was written."""
         return str(self._column(name).name)
 
+    def coded(self, name: str, read: Callable[[str], object] = str.strip) -> tuple[Ints, Objects]:
+        """What `read` makes of each different cell, and for each row its place among those."""
+        places, cells = pd.factorize(self._column(name))
+        return places, np.array([read(cell) for cell in cells.tolist()], object)
+
     def text(self, name: str) -> Objects:
         """A column's cells, without the spaces around them."""
-        return np.array([cell.strip() for cell in self._column(name)], object)
+        places, texts = self.coded(name)
+        return texts[places]
 
     def shown(self, name: str) -> Objects:
         """A column's cells as a spreadsheet shows them, such as 89.90 € for a workbook's 89.9."""
         from xlfmt import format_value
 
-        header = self._column(name).name
-        return np.array(
-            [
-                format_value(*self.formatted[line, header]).strip()
-                if (line, header) in self.formatted
-                else cell
-                for line, cell in zip(self.cells.index, self.text(name), strict=True)
-            ],
-            object,
-        )
+        header, texts = self.header(name), self.text(name)
+        for row, line in enumerate(self.cells.index):
+            if cell := self.formatted.get((line, header)):
+                texts[row] = format_value(*cell).strip()
+        return texts
 
     def labels(self, name: str) -> Objects:
         """Names that group rows. Spellings that look alike become one."""
-        column = self._column(name)
-        spelt = {cell: tidy(cell) for cell in column.unique()}
-        return np.array([spelt[cell] for cell in column.tolist()], object)
+        places, labels = self.coded(name, tidy)
+        return labels[places]
+
+    def filled(self, name: str) -> Bools:
+        return ~_is_blank(_arrow(self._column(name)))
 
     def numbers(self, *names: str) -> Floats:
         """(rows, names), NaN where a value is missing. Columns read together settle each other's 1,234."""
-        columns = [self._column(name) for name in names]
-        if (
-            plain := numerals.plain_numbers([each.tolist() for each in columns], self.usual_decimal)
-        ) is not None:
-            return plain
-        read = [
-            {cell: numerals.readings(_without_unit(cell, column.name)) for cell in column.unique()}
-            for column in columns
-        ]
-        proven = numerals.proven_marks(cell for cells in read for cell in cells.values())
-        return np.column_stack([self._numbers(*pair, proven) for pair in zip(columns, read, strict=True)])
+        values, unreadable = self.readable_numbers(*names)
+        if unreadable.any():
+            row, place = np.argwhere(unreadable)[0]
+            column = self._column(names[place])
+            raise self._fault(
+                column, column.iloc[row], "is not a number. Correct it, or leave the cell empty."
+            )
+        return values
 
-    def _numbers(self, column: pd.Series, read: dict[str, numerals.Readings], proven: set[str]) -> Floats:
-        values: dict[str, float] = {}
-        settled: dict[bool, str | None] = {}
-        for cell, readings in read.items():
-            if not readings:
-                raise self._fault(column, cell, "is not a number. Correct it, or leave the cell empty.")
-            mark: str | None = next(iter(readings))
-            if numerals.is_ambiguous(readings):
-                if (has_point := "." in cell) not in settled:
-                    settled[has_point] = numerals.decimal_mark(cell, list(read), proven, self.usual_decimal)
-                mark = settled[has_point]
-            if mark is None:
-                low, high = sorted(readings.values(), key=abs)
-                raise self._fault(
-                    column,
-                    cell,
-                    f"is ambiguous: it could be {low:g} or {high:.0f}. Save the numbers with no thousands "
-                    "separator, and with more or fewer than three decimals.",
-                )
-            values[cell] = readings[mark]
-        return np.array([values[cell] for cell in column], float)
+    def readable_numbers(self, *names: str) -> tuple[Floats, Bools]:
+        """As `numbers`, but a cell that is no number is NaN too, and marked in the second array."""
+        columns = [self._column(name) for name in names]
+        units = [_unit_of(str(column.name)) for column in columns]
+        try:
+            return column_numbers(list(map(_arrow, columns)), units, self.usual_decimal)
+        except Ambiguous as error:
+            raise self._fault(
+                columns[error.column],
+                error.cell,
+                f"is ambiguous: it could be {error.low:g} or {error.high:.0f}. Save the numbers with no "
+                "thousands separator, and with more or fewer than three decimals.",
+            ) from None
 
     def _column(self, name: str) -> pd.Series:
         headers = list(self.cells.columns)
@@ -148,81 +140,130 @@ class Table:
 
 def read_table(
     path: Path,
-    required: Sequence[str],
+    required: Sequence[str | re.Pattern[str]],
     *,
     wanted: Callable[[str], object] | None = None,
     max_bytes: int | None = None,
     may_lack: bool = False,
+    may_break: bool = False,
 ) -> Table:
     """Read delimited text or an Excel workbook. The header is the row that names the `required` columns.
 
-    To spare memory, `wanted` picks the columns of a text file to keep, by their `header_key`.
-    With `may_lack`, the row that names most of them will do.
+    To spare memory, `wanted` picks the columns of a text file to keep, by their `header_key`. With
+    `may_lack`, the row that names most of them will do, and a pattern for the key may stand for a name.
+    With `may_break`, a few lines with too many cells are left out.
     """
-    max_bytes = max_bytes or MAX_TABLE_BYTES
-    with (
-        explaining_disk_errors(f"{path} cannot be read", "Check its name and folder."),
-        path.open("rb") as file,
-    ):
-        _check_size(path, size_bytes := path.stat().st_size, max_bytes)
-        data = file.read(size_bytes or MAX_TABLE_BYTES)
-    is_workbook = data.startswith(b"PK\x03\x04")
-    formatted: Formatted = {}
-    if is_workbook:
-        rows, separator, preamble, formatted = _read_workbook(path, data, required)
-    else:
-        rows, separator, preamble = _read_text(path, data, required, wanted)
-    if not any(cell.strip() for row in rows.values() for cell in row):
-        columns = ", ".join(map(_usual, required))
-        raise GazewayError(f"{path} is empty. It needs a header with the columns {columns}.")
+    patterns = [re.compile("|".join(_keys(each))) if isinstance(each, str) else each for each in required]
+    score = partial(_header_score, patterns)
 
-    header = rows.pop(next(iter(rows)))
-    if rows and (with_units := _with_units(header, rows[next(iter(rows))])):
-        header = with_units
-        del rows[next(iter(rows))]
-    # Copied from a web page with the fence around it.
-    if rows and "".join(rows[last := next(reversed(rows))]).strip() == "```":
-        del rows[last]
+    def is_wanted(header: str) -> bool:
+        return not wanted or bool(wanted(header_key(header)) or score([header])[0])
+
+    data = read_whole(path, max_bytes or MAX_TABLE_BYTES)
+    if data.startswith(b"PK\x03\x04"):
+        sheet = split_workbook(path, data, score, len(required))
+    else:
+        sheet = split_text(path, data, score, is_wanted)
+    del data
+    names = [each for each in required if isinstance(each, str)]
+    if not "".join(sheet.header).strip():
+        with_columns = f" with the columns {', '.join(map(_usual, names))}" * bool(names)
+        raise GazewayError(f"{path} is empty. It needs a header{with_columns}.")
+
     # With no other column beside them, a row of empty values is a record and not a spacer.
-    keep_blank = len(header) == len(required)
-    rows = {
-        line: row
-        for line, row in rows.items()
-        if "".join(row).strip() or (keep_blank and len(row) == len(header))
-    }
-    cells = pd.DataFrame(
-        [(row + [""] * len(header))[: len(header)] for row in rows.values()], list(rows), header, dtype=object
-    )
-    used = [
-        bool(name.strip() or "".join(cells.iloc[:, position]).strip()) for position, name in enumerate(header)
-    ]
-    table = Table(path, cells.loc[:, used], None if separator == ";" else ".", preamble, formatted)
-    for name in () if may_lack else required:
-        table._column(name)
-    for line, row in rows.items():
-        if "".join(row[len(header) :]).strip():
-            raise GazewayError(
-                f"{path}, line {line} has {len(row)} cells, but the header has {len(header)}. "
-                f'Give every column a header, and put quotes around a value that holds "{separator}".'
-            )
-    labels = [header_key(row[0]) for row in rows.values()]
-    if len(labels) > 1 and labels[-1] in _SUMMARIES and labels[-1] not in labels[:-1]:
-        line = max(rows)
+    table = _without_extras(_table_of(path, sheet), sheet, keep_blank=len(sheet.header) == len(required))
+    if sheet.numbered and not may_lack:
         raise GazewayError(
-            f'{path}, line {line}: "{rows[line][0]}" looks like a summary row. Remove that row.'
+            f"{path} has no header. Add a first row that names {', '.join(map(_usual, names))}."
+        )
+    for name in () if may_lack else names:
+        table._column(name)
+    if (overlong := table.overlong_lines) and not (may_break and are_few(len(overlong), len(table))):
+        raise GazewayError(
+            f"{path}, line {overlong[0]} has more cells than the header's {len(sheet.header)}. "
+            f'Give every column a header, and put quotes around a value that holds "{sheet.separator}".'
+        )
+    last = table.cells.iloc[-1, 0] if len(table) > 1 and len(table.cells.columns) else ""
+    if header_key(last) in _SUMMARIES and header_key(last) not in map(
+        header_key, table.cells.iloc[:-1, 0].unique()
+    ):
+        raise GazewayError(
+            f'{path}, line {table.cells.index[-1]}: "{last}" looks like a summary row. Remove that row.'
         )
     return table
+
+
+def are_few(broken: int, rows: int) -> bool:
+    """Whether so many broken lines are a mishap while writing, and no sign of a misread table."""
+    return broken <= min(rows // 40, max(10, rows // 1000))
+
+
+def table_of(path: Path, columns: dict[str, Sequence[str]], lines: Sequence[int]) -> Table:
+    """A table of text that a program wrote, with decimal points."""
+    return Table(path, pd.DataFrame(columns, lines, dtype="string[pyarrow]"), ".")
+
+
+def _table_of(path: Path, sheet: Sheet) -> Table:
+    """Every row, under the header. Columns with neither a name nor a cell are left out."""
+    width = len(sheet.header)
+    places = [
+        place
+        for place, column in sorted(sheet.columns.items())
+        if place < width and (sheet.header[place].strip() or not _is_blank(column).all())
+    ]
+    columns = {place: pd.arrays.ArrowStringArray(sheet.columns[place]) for place in places}
+    cells = pd.DataFrame(columns, sheet.lines, copy=False)
+    cells.columns = [sheet.header[place] for place in places]
+    usual_decimal = None if sheet.separator == ";" else "."
+    return Table(path, cells, usual_decimal, sheet.preamble, sheet.formatted, sheet.numbered)
+
+
+def _without_extras(table: Table, sheet: Sheet, *, keep_blank: bool) -> Table:
+    """Without the rows that are no records: units, blanks, overlong ones, a repeated header, a fence."""
+    cells, header = table.cells, list(table.cells.columns)
+    columns = [_arrow(cells.iloc[:, place]) for place in range(len(header))]
+
+    def rows_like(texts: Sequence[str]) -> Bools:
+        rows = np.arange(len(cells))
+        for column, text in zip(columns, texts, strict=True):
+            left = column.take(rows) if len(rows) < len(cells) else column
+            rows = rows[np.asarray(pc.equal(pc.utf8_trim(left, " \t\xa0\ufeff"), text.strip()))]
+        like = np.zeros(len(cells), bool)
+        like[rows] = True
+        return like
+
+    overlong = np.zeros(len(cells), bool)
+    for place, column in sheet.columns.items():
+        if place >= len(sheet.header):
+            overlong |= ~_is_blank(column)
+    repeated = rows_like(header) & (not sheet.numbered)
+    blank = np.isin(sheet.lines, sheet.empty_lines) if keep_blank else rows_like([""] * len(header))
+    records = ~(overlong | repeated | blank)
+    if records.any():
+        first, last = records.argmax(), len(cells) - 1 - records[::-1].argmax()
+        if with_units := _with_units(header, list(cells.iloc[first])):
+            cells.columns, records[first] = with_units, False
+        # Copied from a web page with the fence around it.
+        records[last] &= "".join(cells.iloc[last]).strip() != "```"
+    return replace(
+        table.rows(records),
+        header_lines=sheet.lines[repeated].tolist(),
+        overlong_lines=sheet.lines[overlong].tolist(),
+    )
+
+
+def _arrow(column: pd.Series) -> pa.ChunkedArray:
+    cells = pa.array(column, TEXT)
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+
+def _is_blank(column: pa.ChunkedArray) -> Bools:
+    return np.asarray(pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)), bool)
 
 
 def _unit_of(header: str) -> str:
     found = re.search(rf"[\W_]({_UNITS})\W*$", unicodedata.normalize("NFKC", header).casefold())
     return found[1] if found else ""
-
-
-def _without_unit(cell: str, header: str) -> str:
-    """Only the header's own unit may stand behind a number."""
-    bare = cell.rstrip()
-    return (bare.removesuffix(_unit_of(header)) or cell) if bare[-1:].isalpha() else cell
 
 
 def _with_units(header: list[str], row: list[str]) -> list[str] | None:
@@ -236,6 +277,7 @@ def _with_units(header: list[str], row: list[str]) -> list[str] | None:
     return [f"{name} [{unit}]" if unit and not _unit_of(name) else name for name, unit in pairs]
 
 
+@lru_cache(maxsize=4096)
 def header_key(header: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", header).casefold()))
 
@@ -249,110 +291,15 @@ def _usual(name: str) -> str:
     return name.partition("|")[0]
 
 
-def _header_score(row: Sequence[str], required: Sequence[str]) -> tuple[int, int]:
+def _header_score(patterns: Sequence[re.Pattern[str]], row: Sequence[str]) -> tuple[int, int]:
     """The required names in a row, and then its names of any kind, so that a fault can list them."""
     keys = {key for key in map(header_key, row) if key[:1].isalpha()}
-    return sum(not keys.isdisjoint(_keys(name)) for name in required), len(keys)
-
-
-def _check_size(path: Path, size_bytes: int, max_bytes: int) -> None:
-    if size_bytes > max_bytes:
-        raise GazewayError(
-            f"{path} holds {size_bytes / 1e6:.0f} MB, and a table may hold {max_bytes / 1e6:.0f} MB. "
-            "Split it into several files."
-        )
-
-
-def _read_text(
-    path: Path, data: bytes, required: Sequence[str], wanted: Callable[[str], object] | None
-) -> tuple[_Rows, str, str]:
-    """The rows from the header on, their separator, and the text above them."""
-    try:
-        data = as_utf8(data)
-    except UnicodeError as error:
-        raise GazewayError(
-            f'{path} is not a table. Save it as "CSV UTF-8" or as an .xlsx workbook.'
-        ) from error
-
-    rest = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    lines = list(islice(rest, _HEADER_WITHIN_ROWS)) or [""]
-    declared = re.match(r'"?sep=([^"\r\n])', lines[0], re.IGNORECASE)
-    heads = [line[: csv.field_size_limit() - 1] for line in lines]
-    scores = {
-        (start, separator): _header_score(next(csv.reader([head], delimiter=separator)), required)
-        for start, head in enumerate(heads)
-        for separator in (declared[1] if declared else _SEPARATORS)
-    }
-    # Any sentence splits at its spaces, so they separate cells only where nothing else does as well.
-    start, separator = max(scores, key=lambda at: (scores[at][0], at[1] != " ", scores[at][1]))
-    reader = csv.reader(chain(lines[start:], rest), delimiter=separator, skipinitialspace=True, strict=True)
-    rows: _Rows = {}
-    line = start + 1
-    kept: list[int] = []
-    try:
-        for row in reader:
-            if wanted:
-                if not rows:
-                    needed, width = _keys("|".join(required)), len(row)
-                    kept = [at for at, key in enumerate(map(header_key, row)) if key in needed or wanted(key)]
-                # Exports repeat most cells in every row, and one copy of each is enough.
-                row = [sys.intern(row[at]) for at in kept if at < len(row)] + row[width:]
-            rows[line] = row
-            line = start + reader.line_num + 1
-    except csv.Error as error:
-        raise GazewayError(
-            f"{path}, line {line} cannot be split into cells ({error}). Check its quotation marks."
-        ) from error
-    return rows, separator, "".join(lines[:start])
-
-
-def _read_workbook(path: Path, data: bytes, required: Sequence[str]) -> tuple[_Rows, str, str, Formatted]:
-    """As `_read_text`, for the sheet that has the header."""
-    import openpyxl
-
-    try:
-        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        _check_size(path, sum(part.file_size for part in parts), MAX_TABLE_BYTES)
-        book = {}
-        for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()
-            book[sheet.title] = [[(cell.value, cell.number_format) for cell in row] for row in sheet.rows]
-    except GazewayError:
-        raise
-    except Exception as error:  # A damaged workbook raises errors of many kinds.
-        raise GazewayError(
-            f'{path} is no readable .xlsx workbook. Save it again, or as "CSV UTF-8".'
-        ) from error
-    sheets = {
-        name: [["" if value is None else str(value) for value, _ in row] for row in sheet] or [[]]
-        for name, sheet in book.items()
-    }
-    scores = {
-        (name, start): _header_score(row, required)
-        for name, rows in sheets.items()
-        for start, row in enumerate(rows[:_HEADER_WITHIN_ROWS])
-    }
-    fitting = dict.fromkeys(f'"{name}"' for (name, _), score in scores.items() if score[0] == len(required))
-    if len(fitting) > 1:
-        raise GazewayError(
-            f"{path}: the sheets {', '.join(fitting)} all fit. Save the one you mean by itself."
-        )
-    name, start = max(scores, key=scores.__getitem__)
-    preamble = "\n".join(map("\t".join, sheets[name][:start]))
-    width = max(map(len, sheets[name][start:]))
-    header = sheets[name][start] = (sheets[name][start] + [""] * width)[:width]
-    formatted = {
-        (line, column): cell
-        for line, row in enumerate(book[name], 1)
-        for column, cell in zip(header, row, strict=False)
-        if cell[0] is not None and not isinstance(cell[0], str)
-    }
-    return dict(enumerate(sheets[name][start:], start + 1)), ",", preamble, formatted
+    return sum(any(map(pattern.fullmatch, keys)) for pattern in patterns), len(keys)
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Whole or not at all."""
-    with writing_whole(path) as draft:
+    """Write a CSV file atomically."""
+    with writing_output(path) as draft:
         append_csv(frame, draft)
 
 
