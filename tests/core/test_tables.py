@@ -172,10 +172,10 @@ def test_a_failed_write_keeps_the_earlier_file(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     write_csv(pd.DataFrame({"a": [1]}), tmp_path / "out.csv")
-    monkeypatch.setattr(pd.DataFrame, "to_csv", fill_disk)
+    monkeypatch.setattr(tables, "append_csv", fill_disk)
     with pytest.raises(GazewayError, match="No space"):
         write_csv(pd.DataFrame({"a": [2]}), tmp_path / "out.csv")
-    assert [written(path) for path in tmp_path.iterdir()] == [[["a"], ["1"]]]
+    assert [written(path) for path in tmp_path.glob("*out*")] == [[["a"], ["1"]]]
 
 
 def test_ragged_rows_a_repeated_header_and_gzip_keep_every_row_on_its_line(tmp_path):
@@ -203,3 +203,20 @@ def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, separator)
     csv.writer(text, delimiter=separator).writerows([["x_px", "y_px", "note"], *rows])
     table = read(tmp_path_factory.getbasetemp(), text.getvalue())
     assert table.cells.to_numpy().tolist() == [[*row, ""][:3] for row in rows]
+
+
+def test_written_text_is_that_of_pandas(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "a, b": ['say "hi"', None, "two\nlines", ""],
+            "float": [1.0, np.nan, 0.1 + 0.2, 12345678901.0],
+            "single": np.array([0.1, 2, np.inf, -3], "f4"),
+            "nullable": pd.array([1.5, None, 2, 3], "Float64"),
+            "count": pd.array([1, None, -3, 2**60], "Int64"),
+            "flag": pd.array([True, False, None, True], "boolean"),
+            "kind": pd.Categorical(["é", None, "é", "b"]),
+        }
+    )
+    write_csv(frame, tmp_path / "out.csv")
+    expected = frame.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
+    assert (tmp_path / "out.csv").read_bytes() == expected

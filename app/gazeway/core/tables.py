@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gazeway.core.arrays import Bools, Floats, Ints, Objects
+from gazeway.core.cell_formats import shown_cell
 from gazeway.core.decoding import read_whole
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.files import writing_output
@@ -22,6 +23,7 @@ from gazeway.core.table_files import TEXT, Formatted, Sheet, split_text, split_w
 from gazeway.core.text import tidy
 
 MAX_TABLE_BYTES = 200_000_000
+_BLOCK_ROWS = 50_000
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _UNITS = "px|ms|s|us|μs|ns|mm|cm|deg"
 # A spreadsheet runs text that starts with one of these signs, unless the text is just a number.
@@ -77,12 +79,10 @@ class Table:
 
     def shown(self, name: str) -> Objects:
         """A column's cells as a spreadsheet shows them, such as 89.90 € for a workbook's 89.9."""
-        from xlfmt import format_value
-
         header, texts = self.header(name), self.text(name)
         for row, line in enumerate(self.cells.index):
             if cell := self.formatted.get((line, header)):
-                texts[row] = format_value(*cell).strip()
+                texts[row] = shown_cell(*cell)
         return texts
 
     def labels(self, name: str) -> Objects:
@@ -308,18 +308,40 @@ def append_csv(frame: pd.DataFrame, path: Path) -> None:
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front.
     """
-    safe = frame.rename(columns=as_spreadsheet_text)
-    for position, dtype in enumerate(safe.dtypes):
-        if dtype.kind == "O":
-            column = safe.iloc[:, position].astype(object)
-            if risky := {
-                cell: text for cell in column.dropna().unique() if (text := as_spreadsheet_text(cell)) != cell
-            }:
-                safe.isetitem(position, column.replace(risky))
-    # Without the byte-order mark, Excel garbles accents.
-    safe.to_csv(
-        path, mode="a", header=not path.exists(), index=False, encoding="utf-8-sig", lineterminator="\r\n"
-    )
+    with path.open("ab") as file:
+        if not file.tell():
+            # Without the byte-order mark, Excel garbles accents.
+            file.write((",".join(map(_csv_cell, frame.columns)) + "\r\n").encode("utf-8-sig", "replace"))
+        for first in range(0, len(frame) if len(frame.columns) else 0, _BLOCK_ROWS):
+            block = frame.iloc[first : first + _BLOCK_ROWS]
+            # An empty line would pass for no row.
+            empty = '""' if len(frame.columns) == 1 else ""
+            cells = (_csv_cells(column).fill_null(empty) for _, column in block.items())
+            lines = pc.binary_join_element_wise(*cells, ",")
+            file.write(
+                pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\r\n")[0].as_buffer()
+            )
+            file.write(b"\r\n")
+
+
+def _csv_cells(column: pd.Series) -> pa.Array:
+    """Null where a value is missing."""
+    if column.dtype.kind != "f":
+        places, values = pd.factorize(column)
+        texts = pa.array([_csv_cell(value) or None for value in values.tolist()], pa.string())
+        return texts.take(pa.array(places, mask=places < 0))
+    numbers = column.to_numpy(f"f{column.dtype.itemsize}", na_value=np.nan)
+    texts = pa.array(numbers, from_pandas=True).cast(pa.string())
+    # The point tells a reader that the column is not one of whole numbers.
+    if (whole := (numbers == np.trunc(numbers)) & (np.abs(numbers) < 1e15)).any():
+        digits = pa.array(numbers[whole].astype(np.int64)).cast(pa.string())
+        return pc.replace_with_mask(texts, whole, pc.binary_join_element_wise(digits, "0", "."))
+    return texts
+
+
+def _csv_cell(value: object) -> str:
+    text = str(as_spreadsheet_text(value))
+    return '"' + text.replace('"', '""') + '"' if re.search('[,"\r\n]', text) else text
 
 
 def as_spreadsheet_text(cell: Cell) -> Cell | str:

@@ -87,7 +87,7 @@ def _read_tables(path: Path) -> dict[str, Rows]:
     """Those that have rows, by name."""
     import h5py
 
-    from gazeway.sessions.opening import first_problem
+    from gazeway.sessions.opening import first_problem, open_hdf5
 
     tables: dict[str, Rows] = {}
 
@@ -100,7 +100,7 @@ def _read_tables(path: Path) -> dict[str, Rows]:
         ):
             tables[name] = item[()].ravel()
 
-    with h5py.File(path, "r", locking=False) as file:
+    with open_hdf5(path) as file:
         if problem := first_problem(file, path.stat().st_size):
             raise GazewayError(f"{path} was not opened: {problem}. Import the file as PsychoPy wrote it.")
         file.visititems(collect)

@@ -72,8 +72,8 @@ def find_screen(
         f"Markers were found in {placed.sum()} of {len(frames)} scene frames, and taken to be {places}."
     ]
     if camera.source != "file":
-        used = "the maker's usual model" if camera.source == "default" else "a lens without distortion"
-        remarks.append(f"No camera file was found, so {used} stands in. Name one with --camera.")
+        used = "the maker's usual model" if camera.source == "default" else "one without distortion"
+        remarks.append(f"The camera's lens is unknown, so {used} is a guess. Name its file with --camera.")
     return SceneMarkers(frames, camera, layout), remarks
 
 

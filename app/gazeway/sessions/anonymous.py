@@ -17,7 +17,7 @@ from gazeway.sessions import events
 from gazeway.sessions.filenames import session_path
 from gazeway.sessions.format.datasets import conform
 from gazeway.sessions.format.journal import Entry, WallClockRead, encode_entry
-from gazeway.sessions.format.layout import STREAMS
+from gazeway.sessions.format.layout import IMPORTED_FIXATIONS, STREAMS
 from gazeway.sessions.format.timeline import PartClock, place_parts
 from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.opening import open_session
@@ -27,7 +27,7 @@ from gazeway.sessions.recovering.sources import PartInfo, PartSource, soundly_ti
 from gazeway.sessions.writing.disk import draft_of, rename_new
 from gazeway.sessions.writing.imported import check_free, front_of
 
-_STREAMS = ("samples", "marker_frames")
+_STREAMS = ("samples", "marker_frames", IMPORTED_FIXATIONS)
 _EVENTS = (
     events.TrialStarted
     | events.TrialEnded

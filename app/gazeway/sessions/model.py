@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gazeway.core.arrays import Floats, Rows
+from gazeway.core.gaze import Fixations
 from gazeway.core.markers import Camera, MarkerLayout
 from gazeway.core.plan import Plan, Task
 from gazeway.core.samples import TrackerInfo
@@ -205,3 +206,5 @@ class Session:
     clock_jumps: tuple[DeviceClockJump, ...] = ()
     skipped_messages: int = 0
     has_video: bool = False
+    # Of an import that had no samples: its fixations, as the other tool found them.
+    imported_fixations: Fixations | None = None

@@ -11,6 +11,7 @@ import numpy as np
 
 from gazeway.core.arrays import Floats, Rows
 from gazeway.core.errors import GazewayError
+from gazeway.core.gaze import Fixations
 from gazeway.core.markers import Camera
 from gazeway.core.screen import Screen
 from gazeway.core.timing import true_rate_hz
@@ -18,7 +19,13 @@ from gazeway.core.view import View
 from gazeway.sessions import model
 from gazeway.sessions.filenames import files_in, natural_order
 from gazeway.sessions.format.datasets import BLOCK_ROWS, blocks_of, conform, read_attribute, read_records
-from gazeway.sessions.format.layout import BOUNDS_COLUMNS, STREAMS, VIDEO, VIEWPORT_COLUMNS
+from gazeway.sessions.format.layout import (
+    BOUNDS_COLUMNS,
+    IMPORTED_FIXATIONS,
+    STREAMS,
+    VIDEO,
+    VIEWPORT_COLUMNS,
+)
 from gazeway.sessions.format.stamps import stamps_tell_time, times_by_arrival_s
 from gazeway.sessions.format.stimuli import read_stimulus, stimulus_digest
 from gazeway.sessions.format.validations import restore_validations
@@ -79,6 +86,7 @@ def read_session(path: Path | str) -> model.Session:
                 restore(model.DeviceClockJump, row) for row in read_records(file, "clock_jumps")
             ),
             skipped_messages=sum(int(row["count"]) for row in read_records(file, "skipped_messages")),
+            imported_fixations=_read_fixations(file),
             has_video=len(file.get(VIDEO, ())) > 0,
         )
 
@@ -121,6 +129,13 @@ def _read_marker_frames(file: h5py.File) -> model.MarkerFrames:
         return model.MarkerFrames()
     t_ms, rows = _read_stream(file, "marker_frames")
     return model.MarkerFrames(t_ms, rows["corners_scene_px"].astype(float))
+
+
+def _read_fixations(file: h5py.File) -> Fixations | None:
+    if not len(file.get(IMPORTED_FIXATIONS, ())):
+        return None
+    t_ms, rows = _read_stream(file, IMPORTED_FIXATIONS)
+    return Fixations(t_ms, rows["duration_ms"], np.column_stack([rows["x_px"], rows["y_px"]]))
 
 
 def _camera_change(row: Record) -> model.CameraChange:

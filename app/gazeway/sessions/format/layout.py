@@ -9,7 +9,9 @@ import numpy as np
 from gazeway.core.markers import MARKER_FRAME
 from gazeway.core.samples import SAMPLE
 
-FORMAT_VERSION = 1
+# The newest that opens. Only imported fixations need it, which format 1 would show as empty.
+FORMAT_VERSION = 2
+SAMPLES_FORMAT_VERSION = 1
 SESSION_FORMAT = b"gazeway-session"
 PART_FORMAT = b"gazeway-part"
 # The oldest with checksums on its chunk index. In 1.8's, one flipped bit gives wrong rows or a crash.
@@ -22,9 +24,18 @@ VIDEO_PIECE = np.dtype(
 # Its rows are wide, and a new chunk must fit into the last room on a disk.
 VIDEO_CHUNK_ROWS = 64
 
+IMPORTED_FIXATIONS = "imported_fixations"
+# host_time_s is the fixation's start.
+FIXATION = np.dtype([("host_time_s", "f8"), ("duration_ms", "f8"), ("x_px", "f8"), ("y_px", "f8")])
+
 # Tables that grow at a device's rate, each with a column host_time_s. They are recorded as they are, and
 # finished in order of time, behind the columns of PLACE.
-STREAMS: dict[str, np.dtype[np.void]] = {"samples": SAMPLE, "marker_frames": MARKER_FRAME, VIDEO: VIDEO_PIECE}
+STREAMS: dict[str, np.dtype[np.void]] = {
+    "samples": SAMPLE,
+    "marker_frames": MARKER_FRAME,
+    VIDEO: VIDEO_PIECE,
+    IMPORTED_FIXATIONS: FIXATION,
+}
 PLACE = [("t_ms", "f8"), ("trial", "i4"), ("part", "i4"), ("sequence", "i8")]
 
 BOUNDS_COLUMNS = ("xmin_map", "ymin_map", "xmax_map", "ymax_map")

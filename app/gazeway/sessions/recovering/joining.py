@@ -15,7 +15,9 @@ from gazeway.core.arrays import Floats, Rows
 from gazeway.sessions.format import datasets
 from gazeway.sessions.format.layout import (
     FORMAT_VERSION,
+    IMPORTED_FIXATIONS,
     PLACE,
+    SAMPLES_FORMAT_VERSION,
     SESSION_FORMAT,
     STREAMS,
     TABLES,
@@ -46,10 +48,11 @@ def join(sources: Sequence[PartSource], path: Path) -> None:
     tables = tabulate(header.plan, sources, clocks)
     for part in tables["parts"] if header.anonymous else ():
         part["started_utc"] = ""
+    has_fixations = any(map(len, sources[0].blocks(IMPORTED_FIXATIONS)))
     with writing_hdf5(path, "w") as file:
         file.attrs.update(
             format=np.bytes_(SESSION_FORMAT),
-            format_version=FORMAT_VERSION,
+            format_version=FORMAT_VERSION if has_fixations else SAMPLES_FORMAT_VERSION,
             software_version=version("gazeway"),
             participant=header.participant,
             started_utc=tables["parts"][0]["started_utc"],

@@ -17,9 +17,9 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.held_files import when_free
 from gazeway.sessions.format.datasets import blocks_of, conform
 from gazeway.sessions.format.layout import (
-    FORMAT_VERSION,
     HDF5_FORMAT,
     PART_FORMAT,
+    SAMPLES_FORMAT_VERSION,
     STREAMS,
     VIDEO,
     VIDEO_CHUNK_ROWS,
@@ -48,7 +48,7 @@ def journal_rows(lines: bytes) -> Rows:
 @contextmanager
 def creating_part(path: Path) -> Iterator[h5py.File]:
     with writing_hdf5(path, "w") as file:
-        file.attrs.update(format=np.bytes_(PART_FORMAT), format_version=FORMAT_VERSION)
+        file.attrs.update(format=np.bytes_(PART_FORMAT), format_version=SAMPLES_FORMAT_VERSION)
         for name, dtype in {**STREAMS, JOURNAL: _JOURNAL_PIECE}.items():
             numbered = np.dtype([(_SEQUENCE, "i8"), *dtype.descr, (_CHECKSUM, "u4")])
             chunk_rows = VIDEO_CHUNK_ROWS if name == VIDEO else _CHUNK_ROWS
