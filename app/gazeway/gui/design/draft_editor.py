@@ -31,7 +31,8 @@ from gazeway.gui.design.preview import Drawing, Preview, Setup
 from gazeway.gui.design.saving import near
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.widgets import EmptyPanel, attempt, button
-from gazeway.recording.steps.step import CONTINUE_HINT, FINISH_HINT
+from gazeway.recording.steps.procedure import FINISH_HINT
+from gazeway.recording.steps.step import CONTINUE_HINT
 from gazeway.rendering.displays import render_display
 from gazeway.stimuli.questions import QuestionDisplay
 
