@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 
 from gazeway.core import held_files
@@ -17,10 +18,10 @@ from gazeway.sessions.events import Noted
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.recovering.recovery import find_incomplete, find_interrupted, recover_path
 from gazeway.sessions.writing import spare
-from gazeway.sessions.writing.parts import PartAppender, PartReader, open_part
+from gazeway.sessions.writing.parts import PartAppender, PartReader, creating_part, open_part
 from gazeway.sessions.writing.writer import resume_session, start_session
 from tests.support.recorder import numbered, wait_until
-from tests.support.sessions import TRACKER, build_session, tiny_header, tiny_map, tiny_stimuli
+from tests.support.sessions import TRACKER, build_session, tiny_header, tiny_stimuli
 
 deletes_open_files = pytest.mark.skipif(os.name == "nt", reason="Windows keeps an open file in its place")
 
@@ -37,9 +38,10 @@ def part(tmp_path):
     return tmp_path / "study" / "P01.h5.part"
 
 
-def start(part, stimuli=None, separate_process=False):
-    stimuli = stimuli or tiny_stimuli()
-    return start_session(part.parent, tiny_header(trials=0), stimuli, separate_process=separate_process)
+def start(part, separate_process=False):
+    return start_session(
+        part.parent, tiny_header(trials=0), tiny_stimuli(), separate_process=separate_process
+    )
 
 
 def add_and_wait(writer, part, first, last):
@@ -146,34 +148,25 @@ def test_a_recording_that_cannot_be_restored_is_not_called_safe(part, monkeypatc
         writer.finish()
 
 
-def part_that_ends_in_1a(part, monkeypatch):
-    """A writer, and the part as it was before its first row. Text mode takes that byte for a file's end."""
-    fronts, opened = [], PartAppender.__init__
-    monkeypatch.setattr(
-        PartAppender, "__init__", lambda self, path: fronts.append(path.read_bytes()) or opened(self, path)
-    )
-    # The file ends with the checksum of the list of names.
-    writer = start(part, tiny_stimuli() | tiny_stimuli(tiny_map("map-1139")))
-    assert fronts[0].endswith(b"\x1a")
-    return writer, fronts[0]
-
-
-def test_a_part_is_opened_as_binary(part, monkeypatch):
-    writer, front = part_that_ends_in_1a(part, monkeypatch)
-    add_and_wait(writer, part, 0, 100)
-    assert part.read_bytes()[len(front) - 1] == 0x1A
-    assert holds(writer.finish(), 100) and writer.notice is None
+def test_a_part_is_opened_as_binary(tmp_path):
+    with creating_part(path := tmp_path / "P01.h5.part") as file:
+        last = file.create_dataset("last", (5000,), np.uint8)
+        file.flush()
+        last[:] = 0x1A
+    assert path.read_bytes().endswith(b"\x1a"), "which Windows' text mode cuts off"
+    appender = PartAppender(path)
+    appender.append({"samples": numbered(0)})
+    appender.close()
+    with open_part(path) as file:
+        assert (file["last"][()] == 0x1A).all()
 
 
 @pytest.mark.parametrize("count", [0, 100])
-def test_a_part_that_text_mode_has_cut_is_recovered(part, monkeypatch, count):
-    writer, front = part_that_ends_in_1a(part, monkeypatch)
-    writer.add_samples(numbered(0, count))
-    writer.abandon()
-    whole = part.read_bytes()
-    rest = whole[len(front) :]
-    part.write_bytes(whole[: len(front) - 1] + (b"\0" + rest if rest else b""))
-    assert holds(path := recover_path(part.with_suffix("")), count)
+def test_a_part_that_the_first_release_cut_on_windows_is_recovered(part, count):
+    part.parent.mkdir()
+    shutil.copy(Path(__file__).parent / "stored" / "cut-on-windows" / f"{count}.h5.part", part)
+    path = recover_path(part.with_suffix(""))
+    assert holds(path, count)
     assert list(read_session(path).stimuli) == ["tiny", "map-1139"]
     assert not list(part.parent.glob("*.part*"))
 

@@ -137,7 +137,7 @@ def virtual(file):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda file: file.attrs.modify("format_version", 2), "newer Gazeway"),
+        (lambda file: file.attrs.modify("format_version", 99), "newer Gazeway"),
         (lambda file: file.attrs.pop("format"), "not a Gazeway session"),
         (lambda file: file.pop("samples"), "damaged"),
         (lambda file: file.update({"stimuli/1/x": h5py.ExternalLink("other.h5", "/")}), "link to somewhere"),

@@ -13,6 +13,7 @@ import pytest
 from gazeway.cli import main
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import TrackerInfo
+from gazeway.sessions.format.video import read_video
 from gazeway.sessions.reader import find_sessions, read_session
 from gazeway.sessions.recovering import joining
 from gazeway.sessions.recovering.recovery import find_incomplete, find_interrupted, recover, recover_path
@@ -171,14 +172,31 @@ def test_a_resumed_part_survives_damage_to_the_finished_file(tmp_path):
 
 
 @pytest.mark.parametrize("column", ["sequence", "x_px", "crc32"])
-def test_a_part_is_cut_at_a_torn_row_and_kept(tmp_path, capsys, column):
+def test_a_torn_row_costs_only_itself_and_its_part_is_kept(tmp_path, capsys, column):
     with h5py.File(interrupt(tmp_path), "r+") as file:
         file["samples"][300, column] = 0
     with pytest.raises(SystemExit, match="0"):
         main(["recover", str(tmp_path)])
     assert "kept as" in capsys.readouterr().err
-    assert len(read_session(tmp_path / "P01.h5").samples.rows) == 300
+    x_px = read_session(tmp_path / "P01.h5").samples.rows["x_px"]
+    assert np.array_equal(x_px, np.delete(np.tile(GAZE[:, 0], 2), 300))
     assert names(tmp_path) == ["P01.h5", "P01.h5.part.damaged-1"]
+
+
+def test_a_torn_event_or_piece_of_video_costs_only_its_trial_or_frame(tmp_path):
+    writer = start_session(tmp_path, tiny_header(), tiny_stimuli(), separate_process=False)
+    frames = [bytes([number]) * 5000 for number in range(3)]
+    for index, frame in enumerate(frames):
+        writer.add_video_frame(record_trial(writer, index, 10.0 * index, GAZE), frame)
+    writer.abandon()
+    with h5py.File(tmp_path / "P01.h5.part", "r+") as file:
+        phases = np.flatnonzero([b"phase_started" in text for text in file["journal"]["text"]])
+        file["journal"][phases[1], "crc32"] = 0
+        for row in (1, 2, 3):
+            file["scene_video"][row, "crc32"] = 0
+    session = read_session(writer.finish())
+    assert [trial.outcome for trial in session.trials] == ["completed", "interrupted", "completed"]
+    assert [jpeg for _, jpeg in read_video(session.path)] == frames[2:]
 
 
 def test_a_bad_checksum_in_a_parts_index_does_not_hang_recovery(tmp_path):

@@ -30,6 +30,8 @@ def run(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder o
             done, planned = session.next_plan_index, len(session.header.plan.trials)
             typer.echo(f"Recovered {session.path}: {done} of {planned} trials done.")
             for part in damaged_parts(path):
-                typer.echo(f"The end of one part could not be read. That part is kept as {part}.", err=True)
+                typer.echo(
+                    f"Some rows of one part were damaged, and are missing. It is kept as {part}.", err=True
+                )
     if failures:
         raise GazewayError(f"Could not recover {failures} of {len(paths)}. Their files are as they were.")

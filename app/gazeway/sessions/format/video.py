@@ -22,12 +22,15 @@ def video_rows(host_time_s: float, jpeg: bytes) -> Rows:
 
 
 def read_video(path: Path) -> Iterator[tuple[float, bytes]]:
-    """Each frame's `t_ms` and JPEG. A frame that a crash cut short is passed over."""
-    jpeg = b""
+    """Each frame's `t_ms` and JPEG. A frame that lacks a piece is passed over."""
+    jpeg, taken_s = b"", np.nan
     with open_session(path) as file:
         for block in blocks_of(file[VIDEO]) if VIDEO in file else ():
             for row in block:
-                jpeg = (jpeg if row["piece"] else b"") + row["data"].tobytes()
+                if not row["piece"]:
+                    jpeg, taken_s = b"", row["host_time_s"]
+                if row["host_time_s"] != taken_s or len(jpeg) != row["piece"] * _PIECE_BYTES:
+                    continue
+                jpeg += row["data"].tobytes()
                 if len(jpeg) >= row["jpeg_bytes"]:
                     yield float(row["t_ms"]), jpeg[: row["jpeg_bytes"]]
-                    jpeg = b""

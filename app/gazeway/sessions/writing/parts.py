@@ -15,7 +15,7 @@ import numpy as np
 from gazeway.core.arrays import Rows
 from gazeway.core.errors import GazewayError
 from gazeway.core.held_files import when_free
-from gazeway.sessions.format.datasets import blocks_of, conform
+from gazeway.sessions.format.datasets import BLOCK_ROWS, conform
 from gazeway.sessions.format.layout import (
     HDF5_FORMAT,
     PART_FORMAT,
@@ -30,6 +30,7 @@ from gazeway.sessions.writing.disk import sync, writing_hdf5
 
 JOURNAL = "journal"
 _JOURNAL_PIECE = np.dtype([("text", "S112")])
+_TRIAL_START = b'{"event": "trial_started"'
 _CHUNK_ROWS = 512
 # Each row begins with its number, from 1, and ends with a checksum, so that a torn or stray row shows.
 _SEQUENCE, _CHECKSUM = "sequence", "crc32"
@@ -136,21 +137,26 @@ def _front_reads(path: Path, cut_at: int) -> bool:
 
 
 class PartReader:
-    """Each table of an open part, up to the first row that is unreadable, torn or out of sequence."""
+    """The tables of an open part, without the rows that are unreadable, torn or out of sequence."""
 
     def __init__(self, file: h5py.File) -> None:
         self.file = file
-        # Counted once, so that a later read error is raised, and not taken for the table's end.
-        self._sound_lengths: dict[str, int] = {}
+        # Found once, so that a later read error is raised, and not taken for a damaged row.
+        self._runs: dict[str, list[range]] = {}
 
     def blocks(self, name: str) -> Iterator[Rows]:
-        if name in self.file:
-            yield from blocks_of(self.file[name], self.sound_length(name))
+        for run in self._sound_runs(name) if name in self.file else ():
+            for first in run[::BLOCK_ROWS]:
+                yield self.file[name][first : min(first + BLOCK_ROWS, run.stop)]
 
     def journal(self) -> bytes:
-        """Whole lines only."""
-        text = b"".join(b"".join(rows["text"].tolist()) for rows in self.blocks(JOURNAL))
-        return text[: text.rfind(b"\n") + 1]
+        """Whole lines only. A trial that lacks an event is cut there, and the next one is read again."""
+        texts = []
+        for run in self._sound_runs(JOURNAL):
+            text = b"".join(self.file[JOURNAL][run.start : run.stop]["text"].tolist())
+            if not run.start or (text := b"".join(text.partition(_TRIAL_START)[1:])):
+                texts.append(text[: text.rfind(b"\n") + 1])
+        return b"".join(texts)
 
     def is_read_whole(self) -> bool:
         """Not if it is damaged, or has a table from a newer release."""
@@ -161,18 +167,21 @@ class PartReader:
         )
 
     def sound_length(self, name: str) -> int:
-        if name not in self._sound_lengths:
-            self._sound_lengths[name] = _count_sound_rows(self.file[name])
-        return self._sound_lengths[name]
+        return sum(map(len, self._sound_runs(name)))
+
+    def _sound_runs(self, name: str) -> list[range]:
+        if name not in self._runs:
+            self._runs[name] = _find_sound_runs(self.file[name])
+        return self._runs[name]
 
 
-def _count_sound_rows(table: h5py.Dataset) -> int:
+def _find_sound_runs(table: h5py.Dataset) -> list[range]:
+    """The stretches of rows that have their own number and checksum."""
+    sound = np.zeros(len(table), bool)
     for first in range(0, len(table), _CHUNK_ROWS):
-        try:
+        with suppress(OSError):
             rows = table[first : first + _CHUNK_ROWS]
-        except OSError:
-            return first
-        expected = np.arange(first, first + len(rows)) + 1
-        if (broken := (rows[_SEQUENCE] != expected) | (rows[_CHECKSUM] != _checksums(rows))).any():
-            return first + int(broken.argmax())
-    return len(table)
+            numbered = rows[_SEQUENCE] == np.arange(first, first + len(rows)) + 1
+            sound[first : first + len(rows)] = numbered & (rows[_CHECKSUM] == _checksums(rows))
+    edges = np.flatnonzero(np.diff(sound, prepend=False, append=False))
+    return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
