@@ -73,6 +73,7 @@ def _style() -> dict[Any, Any]:
         "svg.fonttype": "none",
         "svg.hashsalt": "gazeway",
         "pdf.fonttype": 42,
+        "axes.titley": 1,  # or each drawing would measure all tick labels, to place a title
         "axes.linewidth": 0.5,
         **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
         **dict.fromkeys(("axes.edgecolor", "xtick.color", "ytick.color"), SOFT_INK),
@@ -206,6 +207,7 @@ class Sheet:
             ticks=MaxNLocator(5, steps=[1, 2, 5, 10], integer=isinstance(top, int)),
             format="%g",
         )
+        bar.ax.yaxis.set_visible(False)
         assert bar.solids is not None
         bar.solids.set(edgecolor="face", linewidth=0.3)  # or viewers show seams between the steps
         self.text(label, 388, y + 29, room=WIDTH - 388)
@@ -245,10 +247,8 @@ class Figure:
             sheet.text("Simulated gaze", WIDTH - 6, 32 - HEAD, LETTERING, bold=True, ha="right", bbox=badge)
         self.body.draw(sheet)
         for axes in sheet.canvas.axes:
-            # Or each drawing would measure all tick labels, to place titles that are not there.
-            axes.set_title("", y=1)
             for axis in (axes.xaxis, axes.yaxis):
-                if not axis.get_label_text():
+                if not axis.get_label_text():  # placing it would measure all tick labels
                     axis.set_label_coords(0, 0)
         return sheet
 
@@ -261,16 +261,14 @@ class Figure:
 
     def pixels(self, width_px: int = FILE_WIDTH_PX) -> cv2.typing.MatLike:
         """The figure as an array (rows, columns, 3), blue first."""
-        from matplotlib.backends.backend_agg import RendererAgg
-
         scale = width_px / self.size.width()
         height_px = round(self.size.height() * scale)
         with _drawing():
             canvas = self._sheet.canvas
             canvas.set_dpi(_UNITS_PER_INCH * scale)
-            renderer: Any = RendererAgg(width_px, height_px, canvas.dpi)  # type: ignore[no-untyped-call]
+            (renderer := _renderer(width_px, height_px, canvas.dpi)).clear()
             canvas.draw(renderer)
-        bgra = cv2.cvtColor(np.asarray(renderer.buffer_rgba()), cv2.COLOR_RGBA2BGRA)
+            bgra = cv2.cvtColor(np.asarray(renderer.buffer_rgba()), cv2.COLOR_RGBA2BGRA)
         if self.body.panels:
             ensure_qt()
             image = QImage(bgra.data, width_px, height_px, QImage.Format.Format_RGB32)
@@ -317,6 +315,14 @@ class Figure:
             about = {"Title": printable(self.title), "CreationDate": None, "Creator": "Gazeway"}
             sheet.canvas.savefig(file := io.BytesIO(), format="pdf", metadata=about)
         return file.getvalue()
+
+
+@lru_cache(maxsize=4)
+def _renderer(width_px: int, height_px: int, dpi: float) -> Any:
+    """Shared, since matplotlib remembers the sizes of texts for each renderer."""
+    from matplotlib.backends.backend_agg import RendererAgg
+
+    return RendererAgg(width_px, height_px, dpi)  # type: ignore[no-untyped-call]
 
 
 def _panel_rgb(panel: Panel, scale: float) -> cv2.typing.MatLike:
