@@ -30,6 +30,7 @@ class TcpTextTracker(LineLink):
     ) -> None:
         super().__init__("The sender", host, port, clock, capture)
         self._format = TextFormat(options, screen)
+        self.time_unit = options.time_unit
         self._pupil_unit = options.pupil_unit if any("pupil" in role for role in options.roles) else None
 
     def _connect(self) -> TrackerInfo:
