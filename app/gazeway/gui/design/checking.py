@@ -37,7 +37,7 @@ def in_lines(error: Exception, place: Place = ()) -> Lines:
 
 def _stamps(draft: Draft, kind: str, name: str) -> list[float]:
     """They change when another program changes a stimulus's files."""
-    files = (draft.file_at(keys[key]) for keys, key in named_files({kind: draft.get(kind, name)}))
+    files = (draft.file_at(keys[key]) for keys, key in named_files({kind: {name: draft.get(kind, name)}}))
     with suppress(OSError, ValueError):
         return [file.stat().st_mtime for file in files]
     return []

@@ -21,8 +21,10 @@ from gazeway.experiment import arranging
 from gazeway.experiment.definition import ExperimentConfig, QuestionConfig
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
+from gazeway.gui.aois.editor import AOIEditor
 from gazeway.gui.choosing import choose_files
 from gazeway.gui.design.adding import FILTERS, NewStimulus, add_stimuli, stimuli_in
+from gazeway.gui.design.aois import DraftLibrary
 from gazeway.gui.design.forms.draft_form import DraftForm
 from gazeway.gui.design.forms.pages import form_for
 from gazeway.gui.design.maps.editor import MapEditor
@@ -110,6 +112,14 @@ class DraftEditor(QSplitter):
         if (field := QApplication.focusWidget()) and self.map_editor.isAncestorOf(field):
             field.clearFocus()
             field.setFocus()
+
+    def draw_aois(self) -> None:
+        """Open the AOI editor on the stimulus that is selected or shown, or else on the first."""
+        self.flush()
+        library = DraftLibrary(self.draft, self.preview.canvas.setup)
+        place = self.outline.place
+        wanted = self._first_stimulus(place) if place != STIMULI else ""
+        AOIEditor(self, library, wanted if wanted in library.icons else next(iter(library.icons))).open()
 
     def choose_files(self, kind: str) -> None:
         take = partial(self.add, kind=kind)

@@ -12,6 +12,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.experiment import arranging
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.packing import pack_study
+from gazeway.gui.aois.editor import draw_aois_action
 from gazeway.gui.choosing import choose_file, choose_folder
 from gazeway.gui.design import saving
 from gazeway.gui.design.checking import MistakeList
@@ -199,7 +200,7 @@ class DesignWorkspace(QWidget):
 
     def _refresh(self) -> None:
         self._bar.setVisible(self.editor is not None)
-        for name in ("save", "save as", "pack", "undo", "redo", "pilot"):
+        for name in ("save", "save as", "pack", "undo", "redo", "aois", "pilot"):
             self.commands[name].setEnabled(self.editor is not None)
         if not self.editor:
             return
@@ -210,6 +211,7 @@ class DesignWorkspace(QWidget):
         self.commands["redo"].setEnabled(draft.can_redo)
         for each in (self.commands["pilot"], self.pilot_button, self.commands["pack"], self.record_button):
             each.setEnabled(has_stimuli and not self.pilot.is_running)
+        self.commands["aois"].setEnabled(has_stimuli and not self.pilot.is_running)
 
     def _tell(self, text: str, *, offer_analysis: bool = False) -> None:
         self.notice.setText(text)
@@ -284,6 +286,7 @@ class DesignWorkspace(QWidget):
             "pack": action(self, "Pac&k…", "package-variant-closed", self._choose_pack_folder, tip=packing),
             "undo": action(self, "&Undo", "undo", lambda: self.draft.undo(), "Ctrl+Z"),
             "redo": action(self, "&Redo", "redo", lambda: self.draft.redo(), "Ctrl+Y; Ctrl+Shift+Z"),
+            "aois": draw_aois_action(self, lambda: self.editor and self.editor.draw_aois()),
             "pilot": action(self, "&Pilot the trial", "play", self._start_pilot, "F5"),
         }
         self.addActions(list(commands.values()))
@@ -293,7 +296,7 @@ class DesignWorkspace(QWidget):
         for name, look in _TEMPLATES.items():
             self._new_menu.addAction(action(self, *look, partial(self.new_study, name)))
         self.menu.addActions(list(commands.values()))
-        for name in ("undo", "pilot"):
+        for name in ("undo", "aois"):
             self.menu.insertSeparator(commands[name])
         return commands
 
@@ -314,6 +317,7 @@ class DesignWorkspace(QWidget):
         tools.addWidget(self.title, 1)
         tools.addWidget(self.verdict)
         tools.addSpacing(12)
+        tools.addWidget(tool_button(self.commands["aois"], with_text=True))
         for each in (self._screen_button, self.pilot_button, self.record_button):
             tools.addWidget(each)
 

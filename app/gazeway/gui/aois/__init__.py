@@ -1,0 +1,1 @@
+"""The AOI editor, which Design and Analyze share."""

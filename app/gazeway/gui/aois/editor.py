@@ -1,0 +1,334 @@
+"""The AOI editor's window: stimuli on the left, the drawing in the middle, its AOIs on the right."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QActionGroup, QImage, QKeyEvent
+from PySide6.QtWidgets import QDialog, QFrame, QMenu, QMessageBox, QTreeWidget, QTreeWidgetItem, QWidget
+
+from gazeway.core.arrays import Floats
+from gazeway.core.text import counted
+from gazeway.gui.aois.canvas import AOICanvas, Tool
+from gazeway.gui.aois.commands import Commands
+from gazeway.gui.aois.document import Document
+from gazeway.gui.aois.library import Library, load_surfaces
+from gazeway.gui.aois.panel import SHAPE_ICONS, AOIPanel
+from gazeway.gui.aois.surface import Surface
+from gazeway.gui.jobs import Latest
+from gazeway.gui.widgets import (
+    ShrinkingLabel,
+    action,
+    attempt,
+    button,
+    explain,
+    hbox,
+    icon,
+    menu_button,
+    message_box,
+    plain_label,
+    set_role,
+    tool_button,
+    vbox,
+)
+from gazeway.stimuli.aois import Frame
+
+_LOOKING = "The wheel zooms, and the right button pans."
+# For each tool: its key, and what to do with it.
+_TOOLS: dict[Tool, tuple[str, str]] = {
+    "select": ("V", "Click an AOI, or drag around several. Shift+click adds one."),
+    "rectangle": ("R", "Drag across what you want to measure. Shift makes a square."),
+    "ellipse": ("E", "Drag across what you want to measure. Shift makes a circle."),
+    "polygon": ("P", "Click each corner of what you want to measure."),
+}
+
+
+def draw_aois_action(parent: QWidget, open_editor: Callable[[], object]) -> QAction:
+    tip = "Draw areas of interest, such as a legend or a price, to measure the looks at them"
+    return action(parent, "Draw AOIs…", "vector-square-edit", open_editor, "F4", tip)
+
+
+class AOIEditor(QDialog):
+    """However it is closed, the AOIs are kept, unless the user chooses to discard them."""
+
+    def __init__(self, parent: QWidget, library: Library, first: str) -> None:
+        super().__init__(parent, Qt.WindowType.Window)
+        self.setWindowTitle("Draw AOIs")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._library = library
+        self.document = document = Document()
+        self.canvas, self.panel = AOICanvas(document), AOIPanel(document)
+        self.commands = Commands(self, library, document, self.canvas, self._flush)
+        self._loading, self._reading_gaze = Latest(self), Latest(self)
+        self._shown = ""
+        # By stimulus, once all sessions are read.
+        self._gaze_px: dict[str, list[Floats]] = {}
+        self._gaze_shown_px: list[Floats] = []
+        self.stimuli = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, accessibleName="Stimuli")
+        self._rows = {name: QTreeWidgetItem(self.stimuli, [name]) for name in library.icons}
+        self.hint, self.gaze_note = plain_label(role="muted", wrap=True), ShrinkingLabel(role="muted")
+        self.done_button = button("Done", "check", self.accept, primary=True)
+        self.discard_button = button("Discard changes", "close", self._ask_discard)
+        self._tools = QActionGroup(self)
+        self.tools = {
+            tool: action(
+                self,
+                tool.capitalize(),
+                SHAPE_ICONS.get(tool, "cursor-default-outline"),
+                partial(self._take_tool, tool),
+                key,
+                checkable=True,
+            )
+            for tool, (key, _) in _TOOLS.items()
+        }
+        self.gaze = action(
+            self, "Gaze", "eye-outline", self._show_gaze, "H", "Show everyone's fixations", checkable=True
+        )
+        self.gaze.setChecked(True)
+        self.gaze.setVisible(False)
+        self._lay_out()
+        self._connect()
+        self.setGeometry(parent.window().geometry())
+        document.show(first)
+        self.canvas.setFocus()
+
+    @property
+    def busy(self) -> bool:
+        return self._loading.busy or self._reading_gaze.busy or self.commands.progress.busy
+
+    def accept(self) -> None:
+        self._flush()
+        changes = self.document.changes
+        if not changes or attempt(self, lambda: self._library.keep(changes, self.document.surfaces)):
+            super().accept()
+
+    def reject(self) -> None:
+        """The window's own close button."""
+        self.accept()
+
+    def done(self, result: int) -> None:
+        self._reading_gaze.cancel()
+        self.commands.progress.cancel()
+        super().done(result)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter and Esc lead back to the drawing. In any other dialog they would close it."""
+        if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.canvas.setFocus()
+
+    def _connect(self) -> None:
+        canvas, panel, document = self.canvas, self.panel, self.document
+        document.watch(self._follow)
+        canvas.mode_changed.connect(self._say)
+        canvas.menu_wanted.connect(self._show_menu)
+        for part in (canvas, panel):
+            part.failed.connect(partial(self._say, role="danger"))
+        self.commands.said.connect(partial(self._say, role="heading"))
+        panel.picked.connect(
+            lambda: document.chosen and canvas.reveal(document.surface.box_px(document.chosen))
+        )
+        panel.frame_chosen.connect(self._take_frame)
+        panel.list.itemDoubleClicked.connect(self.commands.by_name["rename"].trigger)
+        panel.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        panel.list.customContextMenuRequested.connect(
+            lambda at: self._show_menu(panel.list.viewport().mapToGlobal(at))
+        )
+        self.stimuli.currentItemChanged.connect(lambda row: self._go_to(row.text(0)))
+        self.addActions(
+            [
+                action(self, "Previous stimulus", "", partial(self._step, -1), "PgUp"),
+                action(self, "Next stimulus", "", partial(self._step, 1), "PgDown"),
+                action(self, "Done", "", self.accept, "Ctrl+Return; Ctrl+S"),
+            ]
+        )
+
+    def _lay_out(self) -> None:
+        commands, canvas = self.commands.by_name, self.canvas
+        bar = QFrame()
+        bar.setProperty("role", "top")
+        tools = hbox(bar, spacing=2, margins=(8, 4, 8, 4))
+        for each in self.tools.values():
+            tools.addWidget(tool_button(self._tools.addAction(each), with_text=True))
+        self.tools[canvas.tool].setChecked(True)
+        tools.addSpacing(16)
+        tables = QMenu(self)
+        tables.addActions([commands[name] for name in ("read", "write", "write all")])
+        for name in ("grid", "copy to"):
+            tools.addWidget(tool_button(commands[name], with_text=True))
+        tools.addWidget(menu_button(self, "Table", "table", tables))
+        tools.addSpacing(16)
+        for name in ("duplicate", "delete", "undo", "redo"):
+            tools.addWidget(tool_button(commands[name]))
+        tools.addStretch()
+        self._gaze_button = tool_button(self.gaze, with_text=True)
+        self._gaze_button.hide()
+        tools.addWidget(self._gaze_button)
+        for each in (
+            action(self, "Zoom in", "magnify-plus-outline", partial(canvas.zoom_by, 1.5), "+; ="),
+            action(self, "Zoom out", "magnify-minus-outline", partial(canvas.zoom_by, 1 / 1.5), "-"),
+            action(self, "Fit the stimulus", "fit-to-screen-outline", canvas.fit, "0"),
+        ):
+            tools.addWidget(tool_button(each))
+        for each_button in bar.findChildren(QWidget):
+            each_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+        self.stimuli.setHeaderLabels(["Stimulus", "AOIs"])
+        self.stimuli.header().setStretchLastSection(False)
+        self.stimuli.header().setSectionResizeMode(0, self.stimuli.header().ResizeMode.Stretch)
+        self.stimuli.header().setSectionResizeMode(1, self.stimuli.header().ResizeMode.ResizeToContents)
+        self.stimuli.setVisible(len(self._rows) > 1)
+        icons = {name: icon(name) for name in set(self._library.icons.values())}
+        for name, row in self._rows.items():
+            row.setIcon(0, icons[self._library.icons[name]])
+        em = self.fontMetrics().height()
+        self.stimuli.setFixedWidth(12 * em)
+        self.panel.setFixedWidth(17 * em)
+        self.hint.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 8)
+        self.hint.setContentsMargins(12, 0, 12, 0)
+        middle = vbox()
+        middle.addWidget(self.hint)
+        middle.addWidget(canvas, 1)
+        body = hbox()
+        body.addWidget(self.stimuli)
+        body.addLayout(middle, 1)
+        body.addWidget(self.panel)
+
+        foot = hbox(spacing=8, margins=(12, 6, 8, 6))
+        foot.addWidget(ShrinkingLabel(self._library.home, "muted"))
+        foot.addWidget(self.gaze_note, 1)
+        foot.addWidget(self.commands.progress, 1)
+        for each_button in (self.discard_button, self.done_button):
+            each_button.setAutoDefault(False)
+            foot.addWidget(each_button)
+        column = vbox(self)
+        column.addWidget(bar)
+        column.addLayout(body, 1)
+        column.addLayout(foot)
+
+    def _flush(self) -> None:
+        self.panel.flush()
+        self.canvas.settle()
+
+    def _take_tool(self, tool: Tool) -> None:
+        self._flush()
+        self.canvas.take_tool(tool)
+
+    def _take_frame(self, frame: Frame) -> None:
+        self.canvas.frame = frame
+
+    def _step(self, by: int) -> None:
+        names = list(self._rows)
+        self._go_to(names[min(max(names.index(self.document.stimulus) + by, 0), len(names) - 1)])
+
+    def _go_to(self, stimulus: str) -> None:
+        if stimulus != self.document.stimulus:
+            self._flush()
+            self.document.show(stimulus)
+
+    def _follow(self) -> None:
+        document = self.document
+        if document.stimulus != self._shown:
+            self._load(document.stimulus)
+        for name in document.surfaces:
+            self._rows[name].setText(1, str(len({aoi.name for aoi in document.aois_of(name)})))
+        self.discard_button.setEnabled(bool(document.changes))
+        self._say()
+
+    def _load(self, name: str) -> None:
+        known, library = dict(self.document.surfaces), self._library
+
+        def load() -> tuple[Surface, QImage]:
+            surface = load_surfaces(library, [name], known)[name]
+            return surface, surface.draw()
+
+        def show(loaded: tuple[Surface, QImage]) -> None:
+            surface = self.document.surfaces.setdefault(name, loaded[0])
+            self.canvas.show_surface(surface, loaded[1])
+            self.canvas.frame = surface.frames[0]
+            self.document.select(self.document.selected)
+            if name in self._gaze_px:
+                self._gaze_shown_px = self._gaze_px[name]
+                self._show_gaze()
+            elif (sessions := library.fixations_px(surface)) is not None:
+                self.gaze.setVisible(True)
+                self._gaze_button.show()
+                self._read_gaze(name, sessions)
+
+        self._shown, self._gaze_shown_px = name, []
+        with QSignalBlocker(self.stimuli):
+            self.stimuli.setCurrentItem(self._rows[name])
+        self._reading_gaze.cancel()
+        self.canvas.show_surface(None, QImage())
+        self._show_gaze()
+        self._loading.run(load, show, lambda error: self._say(explain(error), "danger"))
+
+    def _read_gaze(self, name: str, sessions: Iterator[Floats]) -> None:
+        """A session at a time, so that drawing can begin at once."""
+
+        def take(xy_px: Floats | None) -> None:
+            if xy_px is None:
+                self._gaze_px[name] = self._gaze_shown_px
+            else:
+                self._gaze_shown_px.append(xy_px)
+                self._show_gaze()
+                self._read_gaze(name, sessions)
+
+        self._reading_gaze.run(lambda: next(sessions, None), take, lambda e: self._say(explain(e), "danger"))
+
+    def _show_gaze(self) -> None:
+        parts = self._gaze_shown_px if self.gaze.isChecked() else []
+        xy_px = np.concatenate([np.empty((0, 2)), *parts])
+        self.canvas.show_fixations(xy_px)
+        sessions = counted(len(parts), "session")
+        self.gaze_note.setText(
+            f"The dots are {counted(len(xy_px), 'fixation')} from {sessions}." * bool(parts)
+        )
+
+    def _say(self, text: str = "", role: str = "muted") -> None:
+        """Say what has happened, or else what the hand can do next."""
+        canvas, chosen = self.canvas, self.document.chosen
+        if text:
+            pass
+        elif canvas.surface is None:
+            text = f"Opening {self._shown}…"
+        elif not canvas.name_box.isHidden():
+            text = "Type its name, and press Enter. Shapes of the same name are parts of one AOI."
+        elif canvas.corners_px:
+            text = "Click the next corner, or the first one to finish. Backspace takes one back."
+        elif chosen:
+            is_polygon = len(chosen) == 1 and chosen[0].shape == "polygon"
+            corners = " A round handle adds a corner, and a right-click removes one." * is_polygon
+            drawing = " Drag elsewhere to draw the next, or press Esc to draw inside this one."
+            text = (
+                "Drag it or its handles, or use the arrow keys."
+                if len(chosen) == 1
+                else ("Drag them, or give them a group on the right.")
+            )
+            text += corners + drawing * (canvas.tool in ("rectangle", "ellipse"))
+        else:
+            text = f"{_TOOLS[canvas.tool][1]} {_LOOKING}"
+        self.hint.setText(text)
+        if self.hint.property("role") != role:
+            set_role(self.hint, role)
+
+    def _show_menu(self, at: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for names in (
+            ("rename", "duplicate", "delete"),
+            ("copy", "paste", "copy to"),
+            ("new", "grid", "all"),
+        ):
+            menu.addActions([self.commands.by_name[name] for name in names])
+            menu.addSeparator()
+        menu.popup(at)
+
+    def _ask_discard(self) -> None:
+        box = message_box(
+            self, "Discard all that you changed since this window opened?", QMessageBox.Icon.Question
+        )
+        box.setDefaultButton(box.addButton("Go on drawing", QMessageBox.ButtonRole.RejectRole))
+        discard = box.addButton("Discard", QMessageBox.ButtonRole.DestructiveRole)
+        discard.clicked.connect(lambda: self.done(QDialog.DialogCode.Rejected))
+        box.open()

@@ -1,0 +1,59 @@
+"""Paint drawn AOIs over a stimulus, for the editor and the replay. A participant never sees them."""
+
+from collections.abc import Collection, Sequence
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+
+from gazeway.core.arrays import Floats
+from gazeway.rendering.canvas import font, pen
+from gazeway.rendering.overlay_marks import PAPER, polyline, sheer, sheer_pen
+from gazeway.stimuli.aois import DrawnAOI
+
+# Dark enough to carry white text, and none is the blue of fixations.
+_COLORS = "#c24e00", "#00795a", "#7b3fb5", "#b0306f", "#7a6400", "#3d4f66", "#8a3b22", "#007585"
+_LONGEST_LABEL = 220
+
+
+def aoi_colors(aois: Sequence[DrawnAOI]) -> list[str]:
+    """Give each shape the colour of its group. Those of no group share the first."""
+    groups = {group: index for index, group in enumerate(dict.fromkeys(a.group for a in aois if a.group))}
+    return [_COLORS[1 + groups[a.group] % (len(_COLORS) - 1) if a.group else 0] for a in aois]
+
+
+def paint_aois(
+    painter: QPainter, aois: Sequence[DrawnAOI], outlines: Sequence[Floats], strong: Collection[int] = ()
+) -> None:
+    """`outlines` are in the painter's coordinates. The shapes with an index in `strong` stand out."""
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    sight = QRectF(painter.window())
+    shapes = [
+        (aoi.name, polygon, color, index in strong)
+        for index, (aoi, outline, color) in enumerate(zip(aois, outlines, aoi_colors(aois), strict=True))
+        if (polygon := polyline(outline)).boundingRect().intersects(sight)
+    ]
+    for _, polygon, color, is_strong in shapes:
+        width = 2.5 if is_strong else 1.5
+        painter.setBrush(sheer(color, 0.22 if is_strong else 0.08))
+        painter.setPen(sheer_pen(PAPER, width + 2, 0.8))
+        painter.drawPolygon(polygon, Qt.FillRule.WindingFill)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(pen(color, width))
+        painter.drawPolygon(polygon)
+    painter.setFont(font(11, bold=True))
+    for name, polygon, color, _ in shapes:
+        _paint_name(painter, name, polygon.boundingRect() & sight, color)
+    painter.restore()
+
+
+def _paint_name(painter: QPainter, name: str, box: QRectF, color: str) -> None:
+    """At the top of the shape. A name with no room is left out, and appears on zooming in."""
+    metrics = QFontMetricsF(painter.font())
+    text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, min(box.width() - 8, _LONGEST_LABEL))
+    label = QRectF(0, box.top(), metrics.horizontalAdvance(text) + 8, metrics.height() + 2)
+    if text.strip("…") and box.height() >= label.height() / 2:
+        label.moveLeft(box.center().x() - label.width() / 2)
+        painter.fillRect(label, QColor(color))
+        painter.setPen(QColor(PAPER))
+        painter.drawText(label, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)
