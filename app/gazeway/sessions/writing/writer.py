@@ -250,6 +250,10 @@ class SessionWriter:
                 self._closed = True
                 self._outbox.put(None)
         if self._process:
-            self._thread.join(2 * STALL_S)
+            # A writer that still reports, as while it restores a long recording, is given its time.
+            self._answered.set()
+            while self._thread.is_alive() and self._answered.is_set():
+                self._answered.clear()
+                self._thread.join(2 * STALL_S)
             self._process.kill()  # does nothing unless it hangs
         self._thread.join()
