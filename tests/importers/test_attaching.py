@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 from PySide6.QtGui import QImage
 
-from gazeway import analyze
+from gazeway import analyze, table
 from gazeway.cli import main
-from gazeway.exports.tables import table
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.recovering import joining
 from tests.support.importing import SCREEN_OPTIONS

@@ -35,11 +35,6 @@ def test_gazepoint_time_restarts_with_each_medium(tmp_path, ticks, second_start_
     np.testing.assert_array_equal(session.samples.rows["left_pupil"][:3], [3.5, 3.5, np.nan])
 
 
-def test_gazepoint_fixations_are_not_taken_for_samples(tmp_path):
-    rows = [row | {"FPOGID": index} for index, row in enumerate(analysis_rows(True))]
-    assert "all_gaze.csv" in fault_of(write_rows(tmp_path / "fixations.csv", rows, ","))
-
-
 def test_open_gaze_records_as_the_tracker_sent_them(tmp_path):
     eyes = 'LPOGX="0.1" LPOGY="0.2" LPOGV="1" RPOGX="0.3" RPOGY="0.4"'
     lines = [f'<REC TIME="7.{at}0" {eyes} RPOGV="{at % 2}" USER="A&amp;B" />' for at in range(3)]

@@ -19,13 +19,23 @@ def run(
     participant: Annotated[str | None, typer.Option(metavar="ID", help="In place of the file's own.")] = None,
     column: Annotated[
         list[str] | None,
-        typer.Option(metavar="ROLE=HEADER", help="A table's column for time, x, y, trial or participant."),
+        typer.Option(
+            metavar="ROLE=HEADER",
+            help="A table's column, by header or number, for time, x, y, trial, participant, phase, valid, "
+            "a fixation's duration or end, or one eye's left_x, left_y, left_valid and so on.",
+        ),
+    ] = None,
+    responses: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A table of participant, trial, chosen, response_time_ms and answers."
+        ),
     ] = None,
     time_unit: Annotated[
         str | None, typer.Option(metavar="UNIT", help="Of a table: s, ms, us or ns.")
     ] = None,
     position_unit: Annotated[
-        str | None, typer.Option(metavar="UNIT", help="px, fraction, height, mm, cm or deg.")
+        str | None, typer.Option(metavar="UNIT", help="px, fraction, percent, height, mm, cm or deg.")
     ] = None,
     origin: Annotated[
         str | None, typer.Option(metavar="PLACE", help="top-left, bottom-left, centre or centre-y-down.")
@@ -46,7 +56,8 @@ def run(
     """Make sessions of another tool's recordings."""
     from gazeway.importers.importing import files_to_import, import_path
     from gazeway.importers.recording import Answers, Origin, PositionUnit, TimeUnit
-    from gazeway.importers.table import ROLES
+    from gazeway.importers.responses import read_responses
+    from gazeway.importers.tabular.layout import ROLES
 
     size_px = None if screen_px is None else parse_size(screen_px, "--screen-px")
     pairs = (each.partition("=") for each in column or [])
@@ -58,7 +69,11 @@ def run(
         position_unit=_one_of(position_unit, get_args(PositionUnit), "--position-unit"),
         origin=_one_of(origin and origin.replace("center", "centre"), get_args(Origin), "--origin"),
         time_unit=_one_of(time_unit, get_args(TimeUnit), "--time-unit"),
-        columns={_one_of(role, ROLES, "--column"): header for role, _, header in pairs},
+        columns={
+            _one_of("time" if role == "start" else role, ROLES, "--column"): header
+            for role, _, header in pairs
+        },
+        responses=read_responses(responses) if responses else None,
         video=video,
         camera=camera,
         markers=markers,

@@ -103,6 +103,8 @@ def _find_header(split: dict[str, list[list[str]]], score: Scorer) -> tuple[str,
     def rank(at: tuple[str, int]) -> tuple[int, bool, bool, int]:
         row = split[at[0]][at[1]]
         sought, names = score(row)
+        if at[0] == " " and any(len(rows[at[1]]) > 2 for each, rows in split.items() if each != " "):
+            sought = 0
         # Any sentence splits at its spaces, so they separate cells only where nothing else does as well.
         return sought, at[0] != " " and len(row) > 1, not "".join(row[:1]).startswith("#"), names
 

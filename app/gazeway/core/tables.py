@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -198,7 +198,7 @@ def are_few(broken: int, rows: int) -> bool:
     return broken <= min(rows // 40, max(10, rows // 1000))
 
 
-def table_of(path: Path, columns: dict[str, Sequence[str]], lines: Sequence[int]) -> Table:
+def table_of(path: Path, columns: Mapping[str, Sequence[str]], lines: Sequence[int]) -> Table:
     """A table of text that a program wrote, with decimal points."""
     return Table(path, pd.DataFrame(columns, lines, dtype="string[pyarrow]"), ".")
 

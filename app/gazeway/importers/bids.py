@@ -1,6 +1,5 @@
 """BIDS eye-tracking: a `_physio.tsv.gz` for each eye, described by JSON files beside it or above it."""
 
-import gzip
 import io
 import json
 import re
@@ -13,6 +12,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from gazeway.core.decoding import read_whole
 from gazeway.core.errors import GazewayError
 from gazeway.core.lost_gaze import LOST_CODES
 from gazeway.core.samples import TrackerInfo
@@ -27,8 +27,14 @@ from gazeway.importers.recording import (
     timed_samples,
     usual_step_s,
 )
-from gazeway.importers.table import NoGazeColumns
-from gazeway.importers.vendor_tables import CENTRED_CODES, MAX_EXPORT_BYTES, read_export, set_gaze, whole_size
+from gazeway.importers.vendor_tables import (
+    CENTRED_CODES,
+    MAX_EXPORT_BYTES,
+    NoGazeColumns,
+    read_export,
+    set_gaze,
+    whole_size,
+)
 from gazeway.sessions.events import Outcome
 
 Sidecar = dict[str, Any]
@@ -102,12 +108,7 @@ def _eyes(path: Path) -> dict[Path, Sidecar]:
 
 def _rows(path: Path, sidecar: Sidecar) -> pd.DataFrame:
     """By time stamp, and by the turn of each row among those that share one."""
-    with gzip.open(path) as file:
-        data = file.read(MAX_EXPORT_BYTES + 1)
-    if len(data) > MAX_EXPORT_BYTES:
-        raise GazewayError(
-            f"{path} unpacks to more than {MAX_EXPORT_BYTES / 1e9:.0f} GB. Split it into runs."
-        )
+    data = read_whole(path, MAX_EXPORT_BYTES)
     rows = pd.read_csv(io.BytesIO(data), sep="\t", header=None, na_values=["."], engine="pyarrow")
     rows.columns = sidecar["Columns"]
     rows = rows.filter(["timestamp", *_POSITIONS, "pupil_size", "confidence"]).astype(float)
@@ -160,7 +161,10 @@ def _read(path: Path, answers: Answers) -> Imported:
         *map(stated_mm, ("ScreenSize", "ScreenDistance")),
         screen.get("ScreenResolution"),
     )
-    trials, notes = _events(path, samples["host_time_s"][0] - float(first.get("StartTime", 0)))
+    start_s = float(first.get("StartTime", 0))
+    if start_s == stamps[0] and SECONDS_PER.get(stated, fitting) < 1:
+        start_s = 0  # eye2bids gives the tracker's first time stamp, and counts its events from there.
+    trials, notes = _events(path, samples["host_time_s"][0] - start_s)
     pupil_units: dict[str, Any] = {"": None, "mm": "mm", "px": "px", "pixel": "px"}
     subject = next((each[4:] for each in _entities(path) if each.startswith("sub-")), "")
     return Imported(
@@ -173,8 +177,8 @@ def _read(path: Path, answers: Answers) -> Imported:
         ),
         unit or "px",
         origin or "top-left",
-        trials,
-        notes,
+        trials=trials,
+        notes=notes,
         participant=str(first.get("GazewayParticipant", subject)),
         screen_px=None if size_px == "n/a" else whole_size(size_px),
         screen_mm=None if size_mm is None else (float(size_mm[0]), float(size_mm[1])),

@@ -11,11 +11,18 @@ import numpy as np
 import pandas as pd
 
 from gazeway.core.arrays import Floats, Rows
-from gazeway.core.decoding import as_utf8
+from gazeway.core.decoding import as_utf8, read_whole
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.lost_gaze import is_lost
 from gazeway.core.samples import TrackerInfo
-from gazeway.importers.recording import Answers, Imported, TrialSpan, timed_samples, usual_step_s
+from gazeway.importers.recording import (
+    MAX_FILE_BYTES,
+    Answers,
+    Imported,
+    TrialSpan,
+    timed_samples,
+    usual_step_s,
+)
 
 _SAMPLE = rb"\d++(?:[.,]\d++)?[ \t]++[-\d.]"
 _OTHER_LINE = re.compile(rb"\n(?!" + _SAMPLE + rb")([^\n]*)")
@@ -49,25 +56,34 @@ class _Trial:
 
 def recognises(path: Path, head: str) -> bool:
     signs = r"^\W*\*\* CONVERTED FROM .*edf|^START\s+[\d.]+\s+(LEFT|RIGHT)|^MSG\s+\d+ .*(_COORDS|RECCFG|!CAL)"
-    bare = path.suffix.lower() == ".asc" and re.match(r"\d+(\.\d)?\t +[-\d.]+\t +[-\d.]+\t", head)
+    bare = path.name.lower().endswith((".asc", ".asc.gz")) and re.match(
+        r"\d+(\.\d)?\t +[-\d.]+\t +[-\d.]+\t", head
+    )
     return bool(bare or re.search(signs, head, re.MULTILINE))
 
 
 def read(path: Path, answers: Answers) -> list[Imported]:
     scan = _Scan(path)
-    scan.run(path.read_bytes())
+    scan.run(read_whole(path, MAX_FILE_BYTES))
     blocks = [block for block in scan.blocks if block.pieces]
     if not blocks:
         raise GazewayError(f"{path} has no gaze samples, only events. Convert it again without edf2asc's -e.")
     parsed = [_numbers(block, path) for block in blocks]
     samples = timed_samples(np.concatenate([numbers[:, 0] for numbers in parsed]) / 1000)
+    sizes_px = [_size_px(block.coords) for block in blocks if block.coords]
+    screen_px = max(sizes_px) if sizes_px else _size_px(scan.display) if scan.display else None
+    if screen_px and len(set(sizes_px)) > 1:
+        scan.remarks.append(
+            "Its trials have different GAZE_COORDS. Each was taken to fill the screen, and scaled "
+            f"to {screen_px[0]}x{screen_px[1]} px."
+        )
     for block, numbers in zip(blocks, parsed, strict=True):
-        _fill(samples[block.first : block.first + len(numbers)], block, numbers)
+        scale = np.divide(screen_px, _size_px(block.coords)) if screen_px and block.coords else np.ones(2)
+        _fill(samples[block.first : block.first + len(numbers)], block, numbers, scale)
     times_s = samples["host_time_s"]
     last = len(samples) - 1
     shifts_s = times_s - samples["device_time_s"]
     notes = [(time_s + float(shifts_s[min(index, last)]), text) for index, time_s, text in scan.messages]
-    coords = scan.display or blocks[0].coords
     variables = dict.fromkeys(name for trial in scan.trials for name in trial.variables)
     if (naming := answers.columns.get("trial")) and naming not in variables:
         raise GazewayError(f'{path} has no TRIAL_VAR "{naming}". {suggest(naming, variables)}')
@@ -81,7 +97,7 @@ def read(path: Path, answers: Answers) -> list[Imported]:
             trials=list(_spans(scan.trials or scan.starts, times_s, naming)),
             notes=[note for note in notes if times_s[0] <= note[0] <= times_s[last]],
             started_unix_s=scan.started_unix_s,
-            screen_px=_size_px(blocks[0].coords or coords) if coords else None,
+            screen_px=screen_px,
             remarks=scan.remarks,
         )
     ]
@@ -196,13 +212,17 @@ def _numbers(block: _Block, path: Path) -> Floats:
     return numbers
 
 
-def _fill(samples: Rows, block: _Block, numbers: Floats) -> None:
+def _fill(samples: Rows, block: _Block, numbers: Floats, scale: Floats) -> None:
     left, top, right, bottom = block.coords or (0, 0, 1, 1)
     for index, eye in enumerate(block.eyes):
         x, y, pupil = numbers[:, 1 + 3 * index : 4 + 3 * index].T
         seen = ~is_lost(np.column_stack([x, y]))
-        samples[f"{eye}x_px"] = np.where(seen, (x / block.prescaler - left) * np.sign(right - left), np.nan)
-        samples[f"{eye}y_px"] = np.where(seen, (y / block.prescaler - top) * np.sign(bottom - top), np.nan)
+        samples[f"{eye}x_px"] = np.where(
+            seen, (x / block.prescaler - left) * np.copysign(scale[0], right - left), np.nan
+        )
+        samples[f"{eye}y_px"] = np.where(
+            seen, (y / block.prescaler - top) * np.copysign(scale[1], bottom - top), np.nan
+        )
         if eye:
             samples[f"{eye}pupil"] = np.where(pupil > 0, pupil, np.nan)
 
@@ -211,7 +231,7 @@ def _size_px(coords: Coords) -> tuple[int, int]:
     """Some programs give the last pixel, 1023, and others the width, 1024."""
     left, top, right, bottom = coords
     width, height = round(abs(right - left)), round(abs(bottom - top))
-    return width + width % 2, height + height % 2
+    return max(width + width % 2, 1), max(height + height % 2, 1)
 
 
 def _spans(trials: list[_Trial], times_s: Floats, naming: str | None) -> Iterator[TrialSpan]:

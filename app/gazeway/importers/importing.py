@@ -8,13 +8,18 @@ import numpy as np
 import pandas as pd
 
 from gazeway.core.errors import GazewayError
+from gazeway.core.samples import GAZE_PREFIXES
 from gazeway.core.screen import Screen
-from gazeway.core.text import folded, tidy
-from gazeway.importers import bids, table
+from gazeway.core.text import counted, folded, tidy
+from gazeway.importers import bids
 from gazeway.importers.attaching import Attacher, FileOutcome
 from gazeway.importers.formats import FORMATS, recognise
 from gazeway.importers.positions import gaze_of, has_gaze, in_screen_px
 from gazeway.importers.recording import Answers, Imported
+from gazeway.importers.responses import Responses, with_responses
+from gazeway.importers.tabular import reading
+from gazeway.importers.tabular.layouts import PLAIN
+from gazeway.importers.vendor_tables import NoGazeColumns
 from gazeway.importers.writing import MAX_NOTES, check_extent, trial_spans, write_session
 from gazeway.sessions.filenames import MAX_ID_LENGTH, session_path
 from gazeway.sessions.opening import DAMAGE
@@ -27,10 +32,12 @@ QUESTIONS = {
     "screen_mm": ("the screen's size in millimetres", "--screen-mm WxH"),
     "distance_mm": ("the distance from the eyes to the screen", "--distance-mm N"),
     "time_unit": ("the unit of its times", "--time-unit s|ms|us|ns"),
-    "position_unit": ("the unit of its positions", "--position-unit px|fraction|height|mm|cm|deg"),
+    "position_unit": ("the unit of its positions", "--position-unit px|fraction|percent|height|mm|cm|deg"),
     "origin": ("where its positions count from", "--origin top-left|bottom-left|centre|centre-y-down"),
 }
 _OF_SCREEN = "screen_px", "screen_mm", "distance_mm"
+# Gaze that stays this near its origin is not in pixels, whatever the file says.
+_FEW_PX = 8
 _MOST_STRETCH = 0.08
 _NO_ANSWERS = Answers()
 
@@ -46,6 +53,7 @@ class FileInspection:
     fault: str = ""
     # It is no recording, or a table whose columns are yet to be chosen.
     unrecognised: bool = False
+    responses: Responses | None = None
 
     @property
     def missing(self) -> list[str]:
@@ -58,11 +66,15 @@ class FileInspection:
         return list(dict.fromkeys(span.name for span in spans))
 
 
-def inspect_file(path: Path, answers: Answers = _NO_ANSWERS) -> FileInspection:
+def inspect_file(path: Path, answers: Answers = _NO_ANSWERS, *, in_folder: bool = False) -> FileInspection:
     """Reads the whole file, and writes nothing. A file's faults are returned, not raised."""
     name = ""
+    if in_folder and (fuller := _samples_beside(path)):
+        return FileInspection(
+            path, "", fault=f"{path} has only the fixations of {fuller}.", unrecognised=True
+        )
     try:
-        if not (name := recognise(path) or ""):
+        if not (name := recognise(path, answers) or ""):
             return FileInspection(path, "", fault=_unknown(path), unrecognised=True)
         recordings = [_answered(each, answers) for each in FORMATS[name].read(path, answers)]
         if not any(has_gaze(each.samples) for each in recordings):
@@ -70,18 +82,24 @@ def inspect_file(path: Path, answers: Answers = _NO_ANSWERS) -> FileInspection:
         for recording in recordings:
             if len(recording.samples):
                 check_extent(recording, path)
-        return FileInspection(path, name, recordings)
+        return FileInspection(path, name, recordings, responses=answers.responses)
     except GazewayError as error:
-        unrecognised = isinstance(error, table.NoGazeColumns)
+        unrecognised = isinstance(error, NoGazeColumns)
         return FileInspection(path, name, fault=str(error), unrecognised=unrecognised)
     except (*DAMAGE, EOFError, MemoryError) as error:
         cause = str(error).partition("\n")[0][:200] or type(error).__name__
         return FileInspection(path, name, fault=f"{path} cannot be read ({cause}). Export it again.")
 
 
+def _samples_beside(path: Path) -> str:
+    """Gazepoint and Pupil Labs export a recording's fixations beside its samples, under a like name."""
+    names = (path.name.replace("fixations", each) for each in ("all_gaze", "gaze", "gaze_positions"))
+    return next((name for name in names if name != path.name and path.with_name(name).is_file()), "")
+
+
 def preview_columns(path: Path, answers: Answers = _NO_ANSWERS) -> tuple[pd.DataFrame, dict[str, str]]:
-    """A plain table's first rows as text, and the header that is taken for each of table.ROLES."""
-    return table.preview(path, answers)
+    """A table's first rows as text, and the header that is taken for each role that a user can name."""
+    return reading.preview(FORMATS[recognise(path, answers) or "table"].layout or PLAIN, path, answers)
 
 
 def files_to_import(path: Path) -> list[Path]:
@@ -110,7 +128,7 @@ def import_path(
     if is_folder and answers.participant:
         raise GazewayError("--participant names one person. Import that person's file by itself.")
     for file in files_to_import(path):
-        inspection = inspect_file(file, answers)
+        inspection = inspect_file(file, answers, in_folder=is_folder)
         if is_folder and inspection.unrecognised:
             yield [FileOutcome(file, fault=inspection.fault, passed_over=True)]
         else:
@@ -149,6 +167,8 @@ def import_inspected(
                 participant=_as_id(recording.participant) or _as_id(name + suffix),
                 started_unix_s=recording.started_unix_s or path.stat().st_mtime,
             )
+            if inspection.responses:
+                recording = with_responses(recording, trial_spans(recording), inspection.responses)
             header = write_session(
                 recording, session, _screen(recording), FORMATS[inspection.format].title, attacher
             )
@@ -166,6 +186,9 @@ def _answered(recording: Imported, answers: Answers) -> Imported:
         for name, value in given.items()
         if (own := getattr(recording, name)) is not None and not np.allclose(own, value, rtol=0.01)
     ]
+    unsaid = list(recording.unsaid)
+    if recording.unit == "px" and not recording.scene and _stays_at_origin(recording):
+        unsaid.append("position_unit")
     return replace(
         recording,
         **given,
@@ -174,8 +197,14 @@ def _answered(recording: Imported, answers: Answers) -> Imported:
         unit=answers.position_unit or recording.unit,
         origin=answers.origin or recording.origin,
         remarks=[*recording.remarks, *overruled],
-        unsaid=[name for name in recording.unsaid if getattr(answers, name) is None],
+        unsaid=[name for name in dict.fromkeys(unsaid) if getattr(answers, name) is None],
     )
+
+
+def _stays_at_origin(recording: Imported) -> bool:
+    some = recording.samples[:: len(recording.samples) // 5000 + 1]
+    reach = np.abs(np.concatenate([gaze_of(some, eye) for eye in GAZE_PREFIXES])).max(axis=1, initial=0)
+    return bool((reach < _FEW_PX).sum() > 10 * (reach >= _FEW_PX).sum())
 
 
 def _missing(recording: Imported) -> list[str]:
@@ -201,8 +230,10 @@ def _question(path: Path, missing: Sequence[str]) -> str:
 def _remarks(recording: Imported) -> list[str]:
     remarks = list(recording.remarks)
     samples = recording.samples
-    if (np.abs(samples["host_time_s"] - samples["device_time_s"]) > 0.1).any() and (
-        np.diff(samples["device_time_s"]) < 0
+    if recording.durations_ms is not None:
+        remarks.insert(0, f"{counted(len(samples), 'fixation')}, kept as they are.")
+    elif (np.diff(samples["device_time_s"]) < 0).any() and (
+        np.abs(samples["host_time_s"] - samples["device_time_s"]) > 0.1
     ).any():
         remarks.append("Its clock steps back. Every sample was kept, and the session's time runs on.")
     screen = _screen(recording)
@@ -240,8 +271,8 @@ def _no_gaze(where: str, count: int) -> GazewayError:
 def _unknown(path: Path) -> str:
     if path.suffix.lower() == ".edf":
         return f"{path} is EyeLink's own format. Convert it with SR Research's edf2asc, and import the .asc."
-    titles = ", ".join(kind.title for kind in FORMATS.values())
-    return f"{path} is in no format that can be imported. Export the gaze samples as one of: {titles}."
+    titles = ", ".join(dict.fromkeys(kind.title for kind in FORMATS.values()))
+    return f"{path} is in no format that can be imported. Export the gaze as one of: {titles}."
 
 
 def _names_a_session(out: Path) -> bool:

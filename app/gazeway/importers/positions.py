@@ -32,7 +32,13 @@ def in_screen_px(samples: Rows, unit: PositionUnit, origin: Origin, screen: Scre
     zero, y_sign = _ORIGINS[origin]
     size_px = np.array(screen.size_px, float)
     px_per_mm = size_px / (screen.width_mm, screen.height_mm)
-    px_per_unit = {"px": 1.0, "fraction": size_px, "height": size_px[1], "cm": 10 * px_per_mm}
+    px_per_unit = {
+        "px": 1.0,
+        "fraction": size_px,
+        "percent": size_px / 100,
+        "height": size_px[1],
+        "cm": 10 * px_per_mm,
+    }
     converted = samples.copy()
     seen = {}
     for eye in GAZE_PREFIXES:

@@ -2,18 +2,16 @@
 
 import json
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from gazeway.core.arrays import Floats
+from gazeway.core.arrays import Bools, Floats
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import TrackerInfo
-from gazeway.importers import table
 from gazeway.importers import vendor_tables as vendor
 from gazeway.importers.pupil_core import SURFACE_REMARK
-from gazeway.importers.recording import Answers, Imported, timed_samples
+from gazeway.importers.recording import Answers, Imported, spans_of, timed_samples
 from gazeway.importers.vendor_tables import EYES, Export
 
 _TIME_HEADER, _TIME = "timestamp [ns]", "timestampns"
@@ -36,10 +34,8 @@ def is_companion(path: Path, head: str) -> bool:
     return cloud or vendor.head_has(path, head, "world(index|frameidx)|startframeindex|index", own)
 
 
-def read_companion(path: Path, answers: Answers) -> list[Imported]:
-    if answers.columns:
-        return table.read(path, answers)
-    raise table.NoGazeColumns(
+def read_companion(path: Path, _answers: Answers) -> list[Imported]:
+    raise vendor.NoGazeColumns(
         f"{path} has no gaze samples. Import gaze.csv, gaze_positions.csv or gaze_positions_on_surface_….csv."
     )
 
@@ -53,7 +49,8 @@ def read_surface(path: Path, _answers: Answers) -> list[Imported]:
 def _surface_recording(export: Export, sections: Export | None) -> Imported:
     export = _in_order(export)
     samples = timed_samples(_times_s(export))
-    vendor.set_gaze(samples, "", export.pair(_ON_SURFACE), ~export.denies("gazedetectedonsurface"))
+    xy = export.pair(_ON_SURFACE)
+    vendor.set_gaze(samples, "", xy, ~export.denies("gazedetectedonsurface") & _eyes_open(export))
 
     recording, section_ids = export.first("recordingid"), export.text("sectionid")
     own = sections.rows(sections.text("recordingid") == recording) if sections else None
@@ -63,7 +60,8 @@ def _surface_recording(export: Export, sections: Export | None) -> Imported:
         samples,
         TrackerInfo("Pupil Cloud"),
         "fraction",
-        trials=vendor.named_spans(names, section_ids, samples["host_time_s"]),
+        trials=spans_of(names, samples["host_time_s"], section_ids),
+        markers_lost_s=vendor.unplaced_s(samples["host_time_s"], np.isnan(xy[:, 0]), section_ids),
         participant=own.first("wearername") if own else "",
         name=(own.first("recordingname") if own else "") or recording[:8],
         started_unix_s=float(samples["host_time_s"][0]),
@@ -83,7 +81,7 @@ def read_scene(path: Path, answers: Answers) -> list[Imported]:
         raise GazewayError(f"{videos[0]} has no timestamps. Put its world_timestamps.csv beside {path.name}.")
     export = _in_order(_read_gaze(path, _IN_SCENE))
     samples = timed_samples(_times_s(export))
-    worn = ~export.denies("worn")
+    worn = ~export.denies("worn") & _eyes_open(export)
     vendor.set_gaze(samples, "", export.pair(_IN_SCENE), worn)
     states = _beside(path, "3d_eye_states.csv", _TIME_HEADER, "pupildiameter")
     for eye in EYES:
@@ -120,10 +118,15 @@ def read_scene(path: Path, answers: Answers) -> list[Imported]:
 
 
 def _read_gaze(path: Path, columns: str) -> Export:
-    export = vendor.read_export(path, [_TIME_HEADER], "gaze|worn|sectionid|recordingid")
+    export = vendor.read_export(path, [_TIME_HEADER], "gaze|worn|blinkid|sectionid|recordingid")
     if not export.has_pair(columns):
         raise vendor.no_gaze_columns(path, "gaze x and gaze y")
     return export
+
+
+def _eyes_open(export: Export) -> Bools:
+    """These glasses go on giving positions during a blink."""
+    return ~export.fits("blinkid", r"\d.*")
 
 
 def _times_s(export: Export) -> Floats:
@@ -133,7 +136,7 @@ def _times_s(export: Export) -> Floats:
 def _in_order(export: Export) -> Export:
     """Sections come in any order, and where they overlap a sample is listed twice."""
     _, firsts = np.unique(export.times(_TIME), return_index=True)
-    return Export(replace(export.table, cells=export.table.cells.iloc[firsts]))
+    return export.rows(firsts)
 
 
 def _beside(path: Path, name: str, required: str, wanted: str = ".*") -> Export | None:

@@ -33,7 +33,13 @@ def read_surface(path: Path, _answers: Answers) -> list[Imported]:
     export = vendor.read_export(path, ["gaze_timestamp", "x_norm", "y_norm"])
     xy = np.where(export.denies("onsu?rf")[:, None], np.nan, export.pair("@norm"))
     imported = _recording(export, xy, path.parent.parent if path.parent.name == "surfaces" else path.parent)
-    return [replace(imported, unit="fraction", origin="bottom-left", remarks=[SURFACE_REMARK])]
+    times_s = imported.samples["host_time_s"]
+    lost_s = vendor.unplaced_s(times_s, np.zeros(len(times_s), bool))
+    return [
+        replace(
+            imported, unit="fraction", origin="bottom-left", markers_lost_s=lost_s, remarks=[SURFACE_REMARK]
+        )
+    ]
 
 
 def read_scene(path: Path, answers: Answers) -> list[Imported]:

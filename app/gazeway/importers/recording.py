@@ -1,24 +1,28 @@
 """One recording as another tool's file has it, and what the user adds to it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from gazeway.core.arrays import Floats, Objects, Rows
+from gazeway.core.arrays import Floats, Ints, Objects, Rows
 from gazeway.core.markers import Camera, MarkerLayout
 from gazeway.core.samples import TrackerInfo, blank_samples
 from gazeway.sessions.events import Outcome
 
-# "fraction" is of the screen's width and height; "height" is of its height on both axes.
-PositionUnit = Literal["px", "fraction", "height", "mm", "cm", "deg"]
+if TYPE_CHECKING:
+    from gazeway.importers.responses import Responses
+
+# "fraction" and "percent" are of the screen's width and height; "height" is of its height on both axes.
+PositionUnit = Literal["px", "fraction", "percent", "height", "mm", "cm", "deg"]
 # y counts upward from "bottom-left" and from "centre".
 Origin = Literal["top-left", "bottom-left", "centre", "centre-y-down"]
 TimeUnit = Literal["s", "ms", "us", "ns"]
 SECONDS_PER: dict[TimeUnit, float] = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
+MAX_FILE_BYTES = 2_000_000_000
 # Time that steps back by less than this belongs to samples out of order, and by more to a clock's restart.
 _LATE_S = 0.1
 
@@ -33,9 +37,11 @@ class Answers:
     participant: str | None = None
     position_unit: PositionUnit | None = None
     origin: Origin | None = None
-    # Of a plain table: its time unit, and the header for "time", "x", "y", "trial" or "participant".
+    # Of a table: its time unit, and by role, such as "time" or "x", a column's header or number.
     time_unit: TimeUnit | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+    # What people chose and answered.
+    responses: "Responses | None" = None
     # Of a head-mounted tracker.
     video: Path | None = None
     camera: Path | None = None
@@ -43,6 +49,15 @@ class Answers:
     markers: Path | None = None
     # Hears the share of a scene video that has been searched, and may raise to cancel.
     progress: Callable[[float], object] = field(default=lambda _share: None, compare=False)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a person did in one trial."""
+
+    chosen: str
+    time_ms: float  # from the trial's start, or NaN
+    answers: Mapping[str, str]  # by question
 
 
 @dataclass(frozen=True)
@@ -56,6 +71,7 @@ class TrialSpan:
     phases: Sequence["TrialSpan"] = ()
     # After one that was repeated or interrupted, the next of its name is a further attempt.
     outcome: Outcome = "completed"
+    reply: Reply | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +96,13 @@ class Imported:
     tracker: TrackerInfo
     unit: PositionUnit = "px"
     origin: Origin = "top-left"
+    # Of a table of fixations. `samples` then has a row for each one's start, in order of time.
+    durations_ms: Floats | None = None
     # With none, the whole recording is one trial.
     trials: Sequence[TrialSpan] = ()
     notes: Sequence[tuple[float, str]] = ()  # (host_time_s, text)
+    # (start, end) on the same axis, while too few markers were in sight for the other tool to place gaze.
+    markers_lost_s: Sequence[tuple[float, float]] = ()
     participant: str = ""
     # Tells the recordings of one file apart, where the participant does not.
     name: str = ""
@@ -98,11 +118,11 @@ class Imported:
 
 
 def usual_step_s(times_s: Floats) -> float:
-    steps_s = np.abs(np.diff(times_s))
+    steps_s = np.abs(np.diff(times_s[:200_000]))
     return float(np.median(steps_s[steps_s > 0])) if steps_s.any() else 0.001
 
 
-def timed_samples(device_time_s: Floats, trial_labels: Objects | None = None) -> Rows:
+def timed_samples(device_time_s: Floats, trial_labels: Ints | None = None) -> Rows:
     """Blank samples, in the file's order, whose `host_time_s` goes on where the file's clock restarts.
 
     Until the first restart the two times are equal. With a label for each sample, a trial always
@@ -114,9 +134,9 @@ def timed_samples(device_time_s: Floats, trial_labels: Objects | None = None) ->
     step_s = usual_step_s(times_s)
     late_s = max(_LATE_S, 5 * step_s)
     # One stray stamp between two that agree is no restart.
-    before_s, middle_s, after_s = times_s[:-2], times_s[1:-1], times_s[2:]
-    stray = (np.abs(after_s - before_s - 2 * step_s) < step_s) & (np.abs(middle_s - before_s) > late_s)
-    middle_s[stray] = (before_s[stray] + after_s[stray]) / 2
+    far = np.flatnonzero(np.abs(np.diff(times_s[:-1])) > late_s) + 1
+    stray = far[np.abs(times_s[far + 1] - times_s[far - 1] - 2 * step_s) < step_s]
+    times_s[stray] = (times_s[stray - 1] + times_s[stray + 1]) / 2
     steps_s = np.diff(times_s)
     restarts = steps_s < -late_s
     if restarts.sum() > max(2, len(steps_s) / 4):
@@ -135,17 +155,41 @@ def timed_samples(device_time_s: Floats, trial_labels: Objects | None = None) ->
     return samples
 
 
-def spans_of(trial_labels: Objects, host_time_s: Floats) -> list[TrialSpan]:
-    """A trial for each unbroken run of one label. Samples with an empty label are in no trial."""
-    if not len(trial_labels):
+def spans_of(names: Objects, host_time_s: Floats, showings: Objects | Ints | None = None) -> list[TrialSpan]:
+    """A trial for each unbroken run of one name, or of one showing. An empty name is no trial."""
+    if not len(names):
         return []
     order = np.argsort(host_time_s, kind="stable")
-    labels, times_s = trial_labels[order], host_time_s[order]
+    labels, times_s = (names if showings is None else showings)[order], host_time_s[order]
     firsts = np.flatnonzero(np.r_[True, labels[1:] != labels[:-1]])
     pasts = np.r_[firsts[1:], len(labels)]
     ends_s = np.minimum(times_s[pasts - 1] + usual_step_s(times_s), np.r_[times_s[firsts[1:]], np.inf])
     return [
-        TrialSpan(str(labels[first]), float(times_s[first]), float(end_s))
-        for first, end_s in zip(firsts, ends_s, strict=True)
-        if labels[first]
+        TrialSpan(str(name), float(times_s[first]), float(end_s))
+        for name, first, end_s in zip(names[order[firsts]], firsts, ends_s, strict=True)
+        if name
     ]
+
+
+def retimed(recording: Imported, host_time_s: Floats) -> Imported:
+    """With other times for its samples. Trials and notes move with the last sample before them."""
+    order = np.argsort(recording.samples["host_time_s"], kind="stable")
+    old_s = recording.samples["host_time_s"][order]
+    shifts_s = host_time_s[order] - old_s
+
+    def moved(at_s: float, *, is_end: bool = False) -> float:
+        latest = max(int(np.searchsorted(old_s, at_s, "left" if is_end else "right")) - 1, 0)
+        return float(host_time_s[order[latest]] if at_s == old_s[latest] else at_s + shifts_s[latest])
+
+    samples = recording.samples.copy()
+    samples["host_time_s"] = host_time_s
+    return replace(
+        recording,
+        samples=samples,
+        trials=[
+            replace(span, start_s=moved(span.start_s), end_s=moved(span.end_s, is_end=True))
+            for span in recording.trials
+        ],
+        notes=[(moved(at_s), text) for at_s, text in recording.notes],
+        markers_lost_s=[(moved(start_s), moved(end_s)) for start_s, end_s in recording.markers_lost_s],
+    )

@@ -11,18 +11,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gazeway.core.arrays import Bools, Floats, Objects, Rows
+from gazeway.core.arrays import Bools, Floats, Ints, Objects, Rows
 from gazeway.core.errors import GazewayError
 from gazeway.core.lost_gaze import LOST_CODES, is_lost
 from gazeway.core.tables import Table, header_key, read_table
-from gazeway.importers.recording import TrialSpan, spans_of
+from gazeway.importers.recording import TrialSpan, spans_of, usual_step_s
 
 MAX_EXPORT_BYTES = 1_000_000_000
 # Counted from the centre, the smaller codes are places on the screen.
 CENTRED_CODES = [code for code in LOST_CODES if abs(code) > 100]
 EYES = ("left", "right")
-_FALSE = re.compile(r"0([.,]0+)?|fa\w+|onwaar|usann|epätosi|hamis|nepravda", re.IGNORECASE)
+DENIAL = re.compile(r"0([.,]0+)?|fa\w+|onwaar|usann|epätosi|hamis|nepravda", re.IGNORECASE)
 _CLOSES_TRIAL = re.compile(r"((^|[\W_])(?i:end|stop|offset)|[a-z\d](End|Stop))(?![a-z])")
+
+
+class NoGazeColumns(GazewayError):
+    """The table may be no recording at all."""
 
 
 @lru_cache(maxsize=1)
@@ -34,12 +38,19 @@ def _head_keys(path: Path, head: str) -> str:
                 head = "".join(book.open(part).read(len(head) + 65_536).decode("latin-1") for part in parts)
         except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
             return ""
-    return "\n".join(re.sub("[^a-z0-9]", "", cell) for cell in re.split(r"[\t,;|\r\n<>]", head.lower()))
+    return re.sub("[^a-z0-9\n]", "", re.sub(r"[\t,;|\r<>]", "\n", head.lower()))
 
 
 def head_has(path: Path, head: str, *patterns: str) -> bool:
-    """Whether each pattern matches a cell near the file's start, taken by its letters and digits alone."""
-    return all(re.search(f"^({pattern})$", _head_keys(path, head), re.MULTILINE) for pattern in patterns)
+    """Whether each pattern matches a cell near the file's start, or with a leading "!" matches none.
+
+    A cell is taken by its letters and digits alone.
+    """
+    keys = _head_keys(path, head)
+    return all(
+        bool(re.search(f"^({each.removeprefix('!')})$", keys, re.MULTILINE)) != each.startswith("!")
+        for each in patterns
+    )
 
 
 @dataclass(frozen=True)
@@ -83,12 +94,33 @@ class Export:
 
     def denies(self, *patterns: str) -> Bools:
         """Where a flag is false, in the words of programs and of spreadsheets in several languages."""
-        return np.array([bool(_FALSE.fullmatch(cell)) for cell in self.text(*patterns)], bool)
+        return self.fits("|".join(patterns), DENIAL.pattern)
+
+    def fits(self, pattern: str, value: str) -> Bools:
+        """Where a column's cell matches the pattern `value`, in any letter case."""
+        fit = re.compile(value, re.IGNORECASE).fullmatch
+        if not (header := self.header(pattern)):
+            return np.full(len(self), bool(fit("")))
+        places, fitting = self.table.coded(header_key(header), lambda cell: bool(fit(cell.strip())))
+        return fitting.astype(bool)[places]
+
+    def filled(self, *patterns: str) -> Bools:
+        """Where any of the columns that fit has a cell."""
+        keys = [
+            key for key in map(header_key, self.table.cells.columns) if re.fullmatch("|".join(patterns), key)
+        ]
+        return np.asarray(np.any([np.zeros(len(self), bool), *map(self.table.filled, keys)], axis=0))
+
+    def fractions(self, *patterns: str) -> Floats:
+        """Numbers that stay below a thousand, so the comma in 2,989 is a decimal mark."""
+        if not (header := self.header(*patterns)):
+            return np.full(len(self), np.nan)
+        mark = "," if self.table.cells[header].str.contains(",", regex=False).to_numpy(bool).any() else "."
+        return replace(self.table, usual_decimal=mark).readable_numbers(header_key(header))[0][:, 0]
 
     def pupils(self, *patterns: str) -> Floats:
-        """Sizes above 0. None reaches a thousand, so the comma in 2,989 is a decimal mark."""
-        mark = "," if "," in "".join(self.text(*patterns)) else "."
-        sizes = Export(replace(self.table, usual_decimal=mark)).numbers(*patterns)
+        """Sizes above 0."""
+        sizes = self.fractions(*patterns)
         return np.where(sizes > 0, sizes, np.nan)
 
     def times(self, *patterns: str) -> Floats:
@@ -103,8 +135,8 @@ class Export:
             raise GazewayError(f"{self.path}, line {line} has no time. Remove that line, or export it again.")
         return unrounded(self.path, header, times)
 
-    def rows(self, chosen: Bools) -> "Export":
-        return self if chosen.all() else Export(replace(self.table, cells=self.table.cells[chosen]))
+    def rows(self, chosen: Bools | Ints) -> "Export":
+        return Export(self.table.rows(chosen))
 
     def groups(self, *patterns: str) -> Iterator["Export"]:
         """The rows of each recording that these columns name. A row that names none stays with the last."""
@@ -122,7 +154,7 @@ def read_export(path: Path, required: Sequence[str], wanted: str = ".*") -> Expo
 
 
 def unrounded(path: Path, header: str, times: Floats) -> Floats:
-    if len(np.unique(times)) < len(times) / 4:
+    if np.count_nonzero(np.diff(times)) + 1 < len(times) / 5:
         raise GazewayError(
             f"{path}, column {header}: most samples have the same time, as if a spreadsheet has rounded it. "
             "Import the file as the tracker's software wrote it."
@@ -154,13 +186,19 @@ def set_gaze(
     samples[f"{prefix}x_px"], samples[f"{prefix}y_px"] = np.where(known, xy.T, np.nan)
 
 
-def event_times_s(device_time_s: Floats, is_sample: Bools, samples: Rows) -> Floats:
-    """Each row's time on the samples' `host_time_s`, by the neighbouring sample that is nearer in time."""
-    after = np.minimum(np.cumsum(is_sample) - is_sample, len(samples) - 1)
-    before = np.maximum(after - 1, 0)
-    apart_s = np.abs(samples["device_time_s"][[before, after]] - device_time_s)
-    nearer = samples[np.where(apart_s[0] <= apart_s[1], before, after)]
-    return np.asarray(device_time_s + nearer["host_time_s"] - nearer["device_time_s"], float)
+def event_times_s(device_time_s: Floats, is_sample: Bools, samples: Rows, blocks: Ints) -> Floats:
+    """Each row's time on the samples' `host_time_s`, by the sample before it or after it.
+
+    Of the two, one in the row's own block counts, or else the one nearer in time. A row without a time
+    takes that of the sample before it.
+    """
+    after = np.cumsum(is_sample) - is_sample
+    sides = np.clip([after - 1 + is_sample, after], 0, len(samples) - 1)
+    apart_s = np.abs(samples["device_time_s"][sides] - device_time_s)
+    apart_s[blocks[is_sample][sides] != blocks] = np.inf
+    nearer = np.where(apart_s[1] < apart_s[0], sides[1], sides[0])
+    host_s, own_s = samples["host_time_s"][nearer], samples["device_time_s"][nearer]
+    return np.where(np.isnan(device_time_s), samples["host_time_s"][sides[0]], device_time_s - own_s + host_s)
 
 
 def notes_of(times_s: Floats, texts: Objects) -> list[tuple[float, str]]:
@@ -168,17 +206,11 @@ def notes_of(times_s: Floats, texts: Objects) -> list[tuple[float, str]]:
     return sorted(((float(times_s[row]), str(texts[row])) for row in rows), key=lambda note: note[0])
 
 
-def named_spans(names: Objects, showings: Objects, host_time_s: Floats) -> list[TrialSpan]:
-    """As `spans_of`, but a stimulus that follows itself is a new trial where `showings` changes."""
-    labels = np.array([name and f"{at}\t{name}" for at, name in zip(showings, names, strict=True)], object)
-    return [replace(span, name=span.name.partition("\t")[2]) for span in spans_of(labels, host_time_s)]
-
-
 def marked_spans(marks: Sequence[tuple[float, str]], host_time_s: Floats) -> list[TrialSpan]:
     """A trial from each mark, in order of time, to the next. An empty mark only ends one."""
     names = np.array(["", *(name for _, name in marks)], object)
     latest = np.searchsorted([time_s for time_s, _ in marks], host_time_s, side="right")
-    return named_spans(names[latest], latest.astype(object), host_time_s)
+    return spans_of(names[latest], host_time_s, latest)
 
 
 def annotated_spans(notes: Sequence[tuple[float, str]], host_time_s: Floats) -> list[TrialSpan]:
@@ -204,6 +236,20 @@ def whole_size(size: Sequence[float] | Floats | None) -> tuple[int, int] | None:
     if size is None or not all(0 < side < np.inf for side in size):
         return None
     return round(size[0]), round(size[1])
+
+
+def unplaced_s(
+    host_time_s: Floats, is_unplaced: Bools, sections: Objects | None = None
+) -> list[tuple[float, float]]:
+    """The stretches in which a surface was not found: its rows are left out, or have no position."""
+    step_s = usual_step_s(host_time_s)
+    placed = np.flatnonzero(~is_unplaced)
+    times_s = host_time_s[placed]
+    # A scene frame lasts 33 ms, so a shorter step is no lost surface.
+    gaps = np.diff(times_s) > step_s + 0.03
+    if sections is not None:
+        gaps &= sections[placed][1:] == sections[placed][:-1]
+    return list(zip((times_s[:-1][gaps] + step_s).tolist(), times_s[1:][gaps].tolist(), strict=True))
 
 
 def nearest_values(at_s: Floats, times_s: Floats, values: Floats) -> Floats:

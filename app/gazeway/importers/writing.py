@@ -20,9 +20,12 @@ from gazeway.importers.positions import in_screen_px
 from gazeway.importers.recording import Imported, TrialSpan, usual_step_s
 from gazeway.markers.layout import drawn_layout
 from gazeway.sessions import events
+from gazeway.sessions.format.datasets import conform
+from gazeway.sessions.format.layout import FIXATION, IMPORTED_FIXATIONS
 from gazeway.sessions.model import Header
 from gazeway.sessions.writing.imported import write_imported
 
+MARKERS_LOST = "markers lost"
 MAX_TRIALS = 5000
 MAX_NOTES = 20_000
 _LONGEST_NAME = 200
@@ -32,17 +35,19 @@ _LONGEST_S = 1000 * 86_400
 
 def trial_spans(recording: Imported) -> list[TrialSpan]:
     """In order of time, within the samples' time, and without overlap."""
-    times_s = recording.samples["host_time_s"]
+    times_s, durations_ms = recording.samples["host_time_s"], recording.durations_ms
     first_s, past_s = float(times_s.min()), float(times_s.max()) + usual_step_s(times_s)
     spans = sorted(recording.trials, key=lambda span: span.start_s)
+    if spans and (durations_ms is not None or any(span.reply for span in spans)):
+        # Such a trial may start before its first gaze, and last until a response.
+        first_s, past_s = spans[0].start_s, spans[-1].end_s
     limits_s = [*(span.start_s for span in spans[1:]), past_s]
     clipped = (
-        TrialSpan(
-            tidy(span.name)[:_LONGEST_NAME] or "trial",
-            max(span.start_s, first_s),
-            min(span.end_s, limit_s, past_s),
-            span.phases,
-            span.outcome,
+        replace(
+            span,
+            name=tidy(span.name)[:_LONGEST_NAME] or "trial",
+            start_s=max(span.start_s, first_s),
+            end_s=min(span.end_s, limit_s, past_s),
         )
         for span, limit_s in zip(spans, limits_s, strict=False)
     )
@@ -69,12 +74,11 @@ def write_session(
     scene, spans = recording.scene, trial_spans(recording)
     if scene:
         recording = replace(recording, unit="px", origin="top-left")
-    samples = in_screen_px(recording.samples, recording.unit, recording.origin, screen)
-    tracker = replace(
-        recording.tracker,
-        gaze_frame="scene" if scene else "screen",
-        rate_hz=recording.tracker.rate_hz or measured_rate_hz(np.sort(samples["host_time_s"]) * 1000),
-    )
+    samples, rate_hz = recording.samples, recording.tracker.rate_hz
+    if recording.durations_ms is None and not rate_hz:
+        rate_hz = measured_rate_hz(np.sort(samples["host_time_s"][:200_000]) * 1000)
+    tracker = replace(recording.tracker, gaze_frame="scene" if scene else "screen", rate_hz=rate_hz)
+    samples = in_screen_px(samples, recording.unit, recording.origin, screen)
     plan = Plan(f"Imported from {format_title}", _planned(spans), validation=PlannedValidation(False, False))
     markers = (scene.layout or drawn_layout(screen)) if scene else None
     header = Header(recording.participant, screen, tracker, plan, "", markers, format_title)
@@ -82,9 +86,14 @@ def write_session(
     if attacher:
         header, stimuli = attacher.attach(header, stimuli)
 
-    happened = [*_trial_events(spans), *_clock_jumps(samples)]
+    happened = [*_trial_events(spans), *(_clock_jumps(samples) if recording.durations_ms is None else ())]
     happened += [events.Noted(time_s, text[:_LONGEST_NOTE]) for time_s, text in recording.notes[:MAX_NOTES]]
+    for start_s, end_s in recording.markers_lost_s:
+        happened += [events.GapStarted(start_s, MARKERS_LOST), events.GapEnded(end_s, MARKERS_LOST)]
     streams = {"samples": samples}
+    if recording.durations_ms is not None:
+        streams = {IMPORTED_FIXATIONS: (fixations := conform(samples, FIXATION))}
+        fixations["duration_ms"] = recording.durations_ms
     if scene:
         streams["marker_frames"] = scene.frames
         first_s = min(samples["host_time_s"].min(), scene.frames["host_time_s"].min(initial=np.inf))
@@ -125,11 +134,24 @@ def _trial_events(spans: Sequence[TrialSpan]) -> list[events.Event]:
     happened: list[events.Event] = []
     for index, span in zip(_plan_indices(spans), spans, strict=True):
         happened.append(events.TrialStarted(span.start_s, index))
+        # Before the ends, so that what happens at the last moment is still in the trial.
+        happened += _reply_events(span)
         for phase_index, phase in enumerate(span.phases or [span]):
             happened.append(events.PhaseStarted(min(phase.start_s, span.end_s), phase_index))
             happened.append(events.PhaseEnded(min(phase.end_s, span.end_s)))
         happened.append(events.TrialEnded(span.end_s, span.outcome))
     return happened
+
+
+def _reply_events(span: TrialSpan) -> Iterator[events.Event]:
+    if not (reply := span.reply):
+        return
+    at_s = float(np.fmin(span.start_s + reply.time_ms / 1000, span.end_s))
+    if reply.chosen or reply.time_ms >= 0:
+        yield events.Responded(at_s, "click" if reply.chosen else "key", reply.chosen[:_LONGEST_NAME])
+    for question, answer in reply.answers.items():
+        choice = int(answer) if answer.isdecimal() and len(answer) < 10 else 0
+        yield events.Answered(span.end_s, question[:_LONGEST_NAME], answer[:_LONGEST_NOTE], choice, np.nan)
 
 
 def _clock_jumps(samples: Rows) -> list[ClockJump]:

@@ -17,7 +17,7 @@ from gazeway.gui.importing.survey import OF_SCREEN, TITLES, Found
 from gazeway.gui.memory import settings
 from gazeway.gui.tables import CopyingTable
 from gazeway.gui.widgets import ShrinkingLabel, button, hbox, plain_label, set_role, vbox
-from gazeway.importers.table import ROLES
+from gazeway.importers.tabular.layout import ROLES
 
 _CHOICES = {
     "time_unit": {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"},
@@ -175,7 +175,7 @@ class ColumnQuestions(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.answers: dict[str, str] = {}
-        self.boxes = {role: narrow_box(f"The column for {role}") for role in ROLES}
+        self.boxes = {role: narrow_box(f"The column for {role}") for role in ROLES[:5]}
         self.preview = CopyingTable("The table's first rows")
         self.preview.verticalHeader().hide()
         self.preview.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
