@@ -12,7 +12,6 @@ from gazeway.core.clock import host_time_s
 from gazeway.core.markers import MarkerLayout
 from gazeway.gui.record import monitors
 from gazeway.markers.layout import square
-from gazeway.recording import steps
 from gazeway.recording.specs import TRACKERS, parse_spec
 from gazeway.sessions.format.video import read_video
 from gazeway.simulation.glasses import SimulatedGlasses
@@ -115,7 +114,7 @@ def test_a_stopped_tracker_raises_the_alarm_and_its_trial_is_offered_again(desk,
 
     emulator.start()
     until(lambda: notice.color == "good")
-    assert "trial 1 again" in notice.text.text()
+    assert "Trial 1 was cut" in notice.text.text()
     emulator.target_s = 600
     desk.press(Key.Key_L, desk.view, ctrl=True)
     until(lambda: emulator.showing_calibration)
@@ -144,7 +143,7 @@ def test_a_stopped_tracker_raises_the_alarm_and_its_trial_is_offered_again(desk,
 
 
 def test_a_validation_is_shown_and_judged_on_one_monitor(desk, emulator, tmp_path, monkeypatch):
-    monkeypatch.setattr(steps, "TARGET_S", 0.15)
+    monkeypatch.setattr("gazeway.recording.steps.validation.TARGET_S", 0.15)
     desk.set_up(write_study(tmp_path, validation="before = true, after = false"))
     emulator.fix_gaze((10, 10))
     desk.start()

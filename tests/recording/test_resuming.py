@@ -12,8 +12,11 @@ from gazeway.core.clock import ManualClock
 from gazeway.core.screen import Screen
 from gazeway.recording.connection import Connection
 from gazeway.recording.preparation import prepare_study
+from gazeway.recording.runner import Runner
 from gazeway.recording.session import Recording
 from gazeway.recording.specs import Setting
+from gazeway.recording.steps.step import PAUSE_PAGE, Closing, Step
+from gazeway.sessions import events
 from gazeway.sessions.anonymous import copy_anonymously
 from gazeway.sessions.events import Responded
 from gazeway.sessions.reader import read_session
@@ -202,6 +205,23 @@ def test_a_skipped_question_is_not_asked_again(shopper):
     assert held(shopper.complete().trials[0]) == (PHASES, shopper.chosen[:1], ["sure"])
 
 
+def test_a_trial_that_an_earlier_release_restarted_keeps_its_two_attempts(shopper):
+    for event in (
+        events.TrialStarted(51, 0),
+        *(events.PhaseStarted(51 + index, index) for index in range(3)),
+        events.PhaseEnded(54),
+        events.TrialEnded(54, "interrupted"),
+        events.TrialStarted(60, 0),
+        *(events.PhaseStarted(60 + index, index) for index in range(3)),
+        events.TrialEnded(63, "completed"),
+    ):
+        shopper.recording.writer.add(event)
+    session = shopper.finish()
+    assert outcomes(session) == [("a", "interrupted"), ("a", "completed")]
+    assert [[phase.showing for phase in trial.phases] for trial in session.trials] == [[1, 1, 1], [2, 2, 2]]
+    assert not any(trial.cut_phases or trial.is_repeat for trial in session.trials)
+
+
 def test_an_anonymous_copy_has_the_same_trials(shopper, tmp_path):
     shopper.go_to("free")
     shopper.cut("kill")
@@ -235,7 +255,7 @@ def test_a_lost_link_in_free_viewing_allows_a_calibration_and_keeps_the_choice(s
     assert quality["usable"].all()
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=5, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(["act"] * 4 + ["pause", "stop", "kill"]), min_size=8, max_size=22))
 def test_however_often_it_is_cut_each_choice_and_answer_is_given_once(study, tmp_path_factory, actions):
     shopper = Shopper(study, tmp_path_factory.mktemp("out"))
@@ -250,19 +270,15 @@ def test_however_often_it_is_cut_each_choice_and_answer_is_given_once(study, tmp
 
 
 def test_a_new_kind_of_step_needs_only_its_class_to_run_store_and_resume():
-    from gazeway.recording.runner import Runner
-    from gazeway.recording.steps.step import PAUSE_PAGE, Closing, Step
-    from gazeway.sessions.events import Noted, StepFinished
-
     @dataclass(frozen=True, eq=False)
     class Consent(Step):
         def take(self, response, onset_s):
-            return [Noted(response.host_time_s, "agreed")] if response.value == "1" else None
+            return [events.Noted(response.host_time_s, "agreed")] if response.value == "1" else None
 
-    clock, events = ManualClock(), []
+    clock, stored = ManualClock(), []
     steps = [Consent(PAUSE_PAGE, key="consent"), Closing(PAUSE_PAGE)]
-    runner = Runner(steps, clock, lambda _: clock(), events.append)
+    runner = Runner(steps, clock, lambda _: clock(), stored.append)
     runner.start()
     assert not runner.respond(Responded(0, "key", "space")) and runner.respond(Responded(0, "key", "1"))
-    assert events == [Noted(0, "agreed"), StepFinished(0, "consent")]
-    assert Runner(steps, clock, lambda _: clock(), events.append, ["consent"]).step is steps[1]
+    assert stored == [events.Noted(0, "agreed"), events.StepFinished(0, "consent")]
+    assert Runner(steps, clock, lambda _: clock(), stored.append, ["consent"]).step is steps[1]

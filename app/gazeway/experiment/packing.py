@@ -1,11 +1,13 @@
 """Copy a study with all its stimuli into one folder, which runs on any computer."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import check_folder, explaining_disk_errors
+from gazeway.core.held_files import when_free
 from gazeway.experiment.draft import Draft, named_files
 from gazeway.stimuli.files import companions, local_path
 from gazeway.stimuli.products import picture_files
@@ -45,10 +47,15 @@ def pack_study(draft: Draft, folder: Path) -> Path:
                 shutil.copyfile(source, staging / target)
             (staging / draft.file.name).write_text(packed.text, "utf-8")
             for each in list(staging.iterdir()):
-                each.rename(folder / each.name)
+                when_free(partial(each.rename, folder / each.name))
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     return folder / draft.file.name
+
+
+def files_of(draft: Draft) -> list[Path]:
+    """Every file that the study's stimuli are made from."""
+    return list(_gather(draft)[1].values())
 
 
 def _gather(draft: Draft) -> tuple[Draft, dict[Path, Path]]:

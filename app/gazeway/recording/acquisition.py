@@ -23,7 +23,10 @@ _OFFSETS_KEPT = 20
 
 
 class Acquisition:
-    """One thread calls `poll`. Any other may read the attributes, and set `writer` and `watching`."""
+    """Reads a tracker, keeps its latest samples and passes them to the writer.
+
+    One thread calls `poll`. Any other may read the attributes, and set `writer` and `watching`.
+    """
 
     def __init__(
         self,

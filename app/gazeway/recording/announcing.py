@@ -8,7 +8,7 @@ from gazeway.sessions import events
 
 
 class Outlet(Protocol):
-    """Such as trackers.lsl_outlet.EventOutlet."""
+    """Takes trial events as text, as trackers.lsl_outlet.EventOutlet does."""
 
     def send(self, text: str, host_time_s: float) -> None: ...
 

@@ -12,7 +12,10 @@ _LONGEST_JOIN_S = 5.0
 
 
 class Calibration:
-    """Made by `Connection.calibrate`. `tick` it until it is `done`; `ok` and `text` are then the verdict."""
+    """One run of a tracker's own calibration.
+
+    Made by `Connection.calibrate`. `tick` it until it is `done`; `ok` and `text` are then the verdict.
+    """
 
     def __init__(self, tracker: Calibrating, on_end: Callable[["Calibration"], None]) -> None:
         # If true, the participant's window must make way for the tracker's own until this is done.
@@ -43,7 +46,7 @@ class Calibration:
         shown.set()
 
     def cancel(self) -> None:
-        """Returns at once. The calibration is `done` a moment later."""
+        """Ask the tracker to stop calibrating. Returns at once. The calibration is `done` a moment later."""
         self._cancelled.set()
 
     def join(self) -> None:

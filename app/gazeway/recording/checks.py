@@ -10,11 +10,14 @@ import numpy as np
 
 from gazeway.core.screen import Screen
 from gazeway.recording.connection import NO_VIDEO, Connection
-from gazeway.recording.live import LIVE_S, LiveGaze
+from gazeway.recording.history import LIVE_S
+from gazeway.recording.live import LiveGaze
 
 Status = Literal["ok", "warning", "failed"]
 
 MOST_LOSS = 0.3
+# Pixels are square. Past this, a side was mistyped or the picture is stretched.
+_MOST_STRETCH = 0.03
 _LEAST_RATE_SHARE = 0.8
 _LEAST_RATE_HZ = 24.0
 _LEAST_FRAME_RATE_HZ = 12.0
@@ -38,12 +41,22 @@ class Check:
 def tracker_checks(connection: Connection) -> list[Check]:
     """Link, rate, clock and, for a head-mounted tracker, markers: all over the last two seconds."""
     live = connection.live()
-    checks = [_link(connection, live), _rate(connection, live), _clock(connection)]
+    if trouble := connection.why_wrong_stamps():
+        checks = [
+            Check("link", "ok", "Samples arrive."),
+            Check("rate", "warning", "It cannot be told from these time stamps."),
+            Check("clock", "failed", trouble),
+        ]
+    else:
+        checks = [_link(connection, live), _rate(connection, live), _clock(connection)]
     return [*checks, _markers(connection, live)] if connection.scene else checks
 
 
 def disk_check(folder: Path, *, keep_video: bool = False) -> Check:
-    """The folder need not exist yet. This touches the disk, which may be a slow one on a network."""
+    """Check that a session can be saved in this folder.
+
+    The folder need not exist yet. This touches the disk, which may be a slow one on a network.
+    """
     try:
         existing = next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists())
         free_bytes = shutil.disk_usage(existing).free
@@ -60,18 +73,32 @@ def disk_check(folder: Path, *, keep_video: bool = False) -> Check:
 
 
 def monitor_check(screen: Screen, monitor_px: tuple[int, int] | None, *, confirmed: bool) -> Check:
-    """`monitor_px` is None if there is no display. `confirmed`: someone vouched for size and distance."""
+    """Check the session's screen against the monitor.
+
+    `monitor_px` is None if there is no display. `confirmed`: someone vouched for size and distance.
+    """
     size = f"{screen.width_px}x{screen.height_px} px"
     described = f"{size}, {screen.width_mm:.0f}x{screen.height_mm:.0f} mm, {screen.distance_mm:.0f} mm away"
     if monitor_px not in (None, screen.size_px):
         text = f"The session needs {size}, which this monitor does not have. Choose another, or change it."
         return Check("monitor", "failed", text)
-    if abs(screen.height_mm / screen.height_px / screen.mm_per_px - 1) > 0.05:
-        text = f"{described}: the pixels would not be square. Measure again, or use the native resolution."
-        return Check("monitor", "warning", text)
+    if doubt := why_not_square(screen):
+        return Check("monitor", "warning", doubt)
     if not confirmed:
         return Check("monitor", "warning", f"{described} is assumed. Angles are wrong unless it is right.")
     return Check("monitor", "ok", f"{described}.")
+
+
+def why_not_square(screen: Screen) -> str:
+    """Question a size in millimetres that does not have the resolution's shape. Empty if it has."""
+    square_mm = screen.height_px * screen.mm_per_px
+    if abs(screen.height_mm / square_mm - 1) <= _MOST_STRETCH:
+        return ""
+    return (
+        f"With {screen.width_px}x{screen.height_px} px on {screen.width_mm:.0f}x{screen.height_mm:.0f} mm "
+        f"the pixels are not square: at this width, the height would be {square_mm:.0f} mm. "
+        "Measure again, or use the monitor's native resolution."
+    )
 
 
 def _link(connection: Connection, live: LiveGaze) -> Check:
@@ -79,15 +106,27 @@ def _link(connection: Connection, live: LiveGaze) -> Check:
         return Check("link", "failed", trouble)
     if connection.is_mouse:
         return Check("link", "ok", "The pointer stands in for the gaze.")
-    if live.eye_loss > MOST_LOSS:
-        return Check("link", "warning", eyes_lost(live))
+    if trouble := gaze_lost(connection, live):
+        return Check("link", "warning", trouble)
     if skipped := connection.acquisition.skipped:
         return Check("link", "warning", f"Gaze arrives, but unreadable messages were skipped: {skipped}.")
     return Check("link", "ok", "Gaze arrives.")
 
 
-def eyes_lost(live: LiveGaze) -> str:
-    return f"The eyes are lost in {live.eye_loss:.0%} of the samples. Check the participant's position."
+def gaze_lost(connection: Connection, live: LiveGaze) -> str:
+    """Name the main cause, if the tracker gives too little usable gaze. Markers have their own check."""
+    size = "{}x{} px".format(*connection.screen.size_px)
+    causes = {
+        "The eyes are lost in {:.0%} of the samples. Check the participant's position.": live.eye_loss,
+        "The gaze is frozen on one position in {:.0%} of the samples, which count as lost. "
+        "Check the participant's position, and the tracker's software.": live.frozen_loss,
+        f"The gaze is off the screen of {size} in {{:.0%}} of the samples, which count as lost. "
+        "If the participant is looking at it, check the calibration and the units.": live.off_screen_loss,
+    }
+    if sum(causes.values()) <= MOST_LOSS or not len(live.age_s) or connection.is_mouse:
+        return ""
+    text, share = max(causes.items(), key=lambda cause: cause[1])
+    return text.format(share)
 
 
 def _rate(connection: Connection, live: LiveGaze) -> Check:
@@ -137,7 +176,10 @@ def _markers(connection: Connection, live: LiveGaze) -> Check:
 
 
 def markers_lost(connection: Connection, live: LiveGaze) -> str:
-    """Empty if all is well, as it always is with a tracker that needs no markers."""
+    """Say which markers fail, and what that costs.
+
+    Empty if all is well, as it always is with a tracker that needs no markers.
+    """
     if connection.scene is None:
         return ""
     if (view := connection.scene.view) is None:

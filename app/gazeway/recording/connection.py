@@ -9,15 +9,19 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from gazeway.core.artefacts import off_screen
 from gazeway.core.errors import GazewayError
 from gazeway.core.gaze import Gaze
 from gazeway.quality.correction import Correction
 from gazeway.recording.acquisition import Acquisition
 from gazeway.recording.calibration import Calibration
-from gazeway.recording.live import LIVE_S, GazeFeed, LiveGaze
+from gazeway.recording.history import LIVE_S
+from gazeway.recording.live import GazeFeed, LiveGaze
 from gazeway.recording.specs import Setting
+from gazeway.recording.stamps import TIMING_S, why_wrong_stamps
 from gazeway.sessions.events import Calibrated
 from gazeway.sessions.writing.writer import SessionWriter
+from gazeway.trackers.link import Link
 from gazeway.trackers.mouse import MouseTracker
 from gazeway.trackers.protocol import Calibrating, Diagnosing, SceneSource, Tracker
 
@@ -37,7 +41,9 @@ NO_VIDEO = "No scene video arrives, so the gaze cannot be placed on the screen."
 
 
 class Connection:
-    """`Connection(spec.build(setting), setting).start()`, and in the end `close`.
+    """An open tracker, with its recent gaze and the correction in force.
+
+    `Connection(spec.build(setting), setting).start()`, and in the end `close`.
 
     Making one, waiting and closing block. All the rest returns at once and is safe from any thread.
     A head-mounted tracker needs `setting.markers`, from `TrackerSpec.markers`.
@@ -56,7 +62,7 @@ class Connection:
         self.acquisition = Acquisition(
             tracker, self.clock, keep_s, partial(self.note_calibration, True, _CALIBRATED_ELSEWHERE)
         )
-        self.gaze = GazeFeed(self.acquisition.samples, self.scene)
+        self.gaze = GazeFeed(self.acquisition.samples, self.scene, self.screen, may_rest=self.is_mouse)
         # From the validation accepted last, until the tracker is calibrated again.
         self.correction: Correction | None = None
         # The one under way, or else the latest.
@@ -72,7 +78,10 @@ class Connection:
 
     @property
     def can_calibrate(self) -> bool:
-        """If not, the tracker needs no calibration or gets it in its own software."""
+        """Whether Gazeway can run this tracker's calibration.
+
+        If not, the tracker needs no calibration or gets it in its own software.
+        """
         return isinstance(self.tracker, Calibrating)
 
     def start(self) -> Self:
@@ -89,14 +98,15 @@ class Connection:
             self.scene.poll()
 
     def live(self) -> LiveGaze:
-        """On the screen, and corrected."""
+        """The last two seconds of gaze, on the screen and corrected."""
         return self.gaze.live(self.clock(), self.correction)
 
     def recent_gaze(self) -> Gaze:
-        """As `live`, in milliseconds of the host clock."""
+        """As `live`, but lost where it is off the screen, and in milliseconds of the host clock."""
         now_s = self.clock()
         live = self.gaze.live(now_s, self.correction)
-        return Gaze((now_s - live.age_s) * 1000, live.xy_px)
+        xy_px = np.where(off_screen(live.xy_px, self.screen)[:, None], np.nan, live.xy_px)
+        return Gaze((now_s - live.age_s) * 1000, xy_px)
 
     def why_silent(self) -> str:
         """The likely cause and its remedy, while no sample comes."""
@@ -117,13 +127,22 @@ class Connection:
             return f"The tracker sends samples, but with no gaze in them. {_NO_EYES}"
         if self.scene and not self.scene.view:
             return f"{NO_VIDEO} {self.scene.failure or getattr(self.tracker, 'no_video_advice', _NO_CAMERA)}"
-        return ""
+        return self.why_wrong_stamps()
+
+    def why_wrong_stamps(self) -> str:
+        """Say what is wrong with the latest time stamps.
+
+        Empty if they keep pace, or too few have come to tell.
+        """
+        rows = self.acquisition.samples.since(self.clock() - LIVE_S)
+        return why_wrong_stamps(rows, getattr(self.tracker, "time_unit", None))
 
     def wait_for_gaze(self, timeout_s: float = GAZE_WAIT_S) -> None:
         """Return as soon as a session could start, or when the time is up."""
         deadline_s = time.monotonic() + timeout_s
-        while self.why_no_gaze() and time.monotonic() < deadline_s and not self._closing.wait(0.02):
-            pass
+        while (self._is_untimed() or self.why_no_gaze()) and time.monotonic() < deadline_s:
+            if self._closing.wait(0.02):
+                return
 
     def has_all_until(self, time_s: float) -> bool:
         """Whether the samples and frames taken until then have come, as far as they ever will."""
@@ -179,6 +198,12 @@ class Connection:
             self.tracker.close()
         except Exception:
             logging.getLogger(__name__).exception("The tracker did not close")
+
+    def _is_untimed(self) -> bool:
+        """Whether a device has sent gaze for too short a time for its stamps to be judged."""
+        rows = self.acquisition.samples.since(self.clock() - LIVE_S)
+        arrival_s = rows["arrival_time_s"][np.isfinite(rows["x_px"])]
+        return isinstance(self.tracker, Link) and (not len(arrival_s) or np.ptp(arrival_s) < TIMING_S)
 
     def _open_scene(self, keep_s: float) -> "MarkerSearch":
         from gazeway.recording.scene import MarkerSearch  # loads OpenCV

@@ -15,7 +15,7 @@ _CATALOGS = 3
 
 
 def record_demo(out: Path, tracker: str = DEMO_TRACKER, map_participants: int = 1) -> Iterator[Path]:
-    """Each run adds the next participants of both studies to `out`."""
+    """Simulate the next participants of both bundled studies into `out`, and yield their sessions."""
 
     def record(name: str, participants: int, id_prefix: str, most_trials: int | None) -> Iterator[Path]:
         study = bundled_experiment(name)

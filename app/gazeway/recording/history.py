@@ -4,11 +4,19 @@ from bisect import bisect_left
 
 import numpy as np
 
-from gazeway.core.arrays import Rows
+from gazeway.core.arrays import Floats, Rows
+
+# What the operator sees of a stream is this long.
+LIVE_S = 2.0
+
+
+def rate_of_hz(t_s: Floats) -> float:
+    span_s = float(np.ptp(t_s)) if len(t_s) else 0.0
+    return (len(t_s) - 1) / span_s if span_s else 0.0
 
 
 class History:
-    """One thread adds. Rows are never changed once added, so any other may read with no lock."""
+    """Keeps a stream's rows for a while. One thread adds, and any other may read with no lock."""
 
     def __init__(self, dtype: np.dtype[np.void], keep_s: float) -> None:
         self._keep_s = keep_s
@@ -28,6 +36,9 @@ class History:
         self._state = rows, added_s, past
 
     def since(self, added_from_s: float) -> Rows:
-        """In order of arrival. Nothing arrives before it is taken, so this holds all taken since then."""
+        """The rows added from this time on.
+
+        In order of arrival. Nothing arrives before it is taken, so this holds all taken since then.
+        """
         rows, added_s, count = self._state
         return rows[bisect_left(added_s, added_from_s, hi=count) : count]

@@ -8,24 +8,29 @@ from pathlib import Path
 import numpy as np
 
 from gazeway.core.arrays import Floats
+from gazeway.core.artefacts import frozen, off_screen
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
 from gazeway.recording.checks import Check, disk_check, monitor_check, tracker_checks
 from gazeway.recording.connection import GAZE_WAIT_S, Connection
-from gazeway.recording.live import rate_of_hz, taken_between
+from gazeway.recording.history import rate_of_hz
+from gazeway.recording.live import LONGEST_HOLD_MS, taken_between
 from gazeway.recording.specs import Setting, TrackerSpec
+from gazeway.recording.stamps import TIMING_S
 from gazeway.trackers.gazepoint import GazepointOptions, GazepointTracker, other_screen
 
 
 @dataclass(frozen=True)
 class Heard:
-    """The fields are the keys of `gazeway check --json`."""
+    """What a tracker sent. The fields are the keys of `gazeway check --json`."""
 
     tracker: str
     simulated: bool
     samples: int
-    # Those in which the tracker found the eyes.
+    # Those in which the tracker found the eyes, less the frozen ones and those off the screen.
     valid_samples: int
+    frozen_samples: int
+    off_screen_samples: int
     rate_hz: float
     # On a screen of `screen_px`. Glasses have one only while they see the markers.
     median_px: tuple[float, float] | None
@@ -81,6 +86,7 @@ def listen(
         end_s = start_s + duration_s
         if len(samples.since(-np.inf)):
             wait(duration_s + GAZE_WAIT_S, lambda: connection.has_all_until(end_s))
+            connection.wait_for_gaze(TIMING_S)
         checks = [*tracker_checks(connection), disk_check(folder)]
         view, scene_rate_hz = (scene.view, round(scene.rate_hz, 1)) if scene else (None, None)
     finally:
@@ -89,7 +95,8 @@ def listen(
     if ((t_s >= start_s) & (t_s < end_s)).sum() < 2:
         # A sender that has already stopped, or whose stamps lag: all that came is counted.
         start_s, end_s = -np.inf, np.inf
-    t_s, xy_px = t_s[(t_s >= start_s) & (t_s < end_s)], taken_between(samples, start_s, end_s)[1]
+    t_s = t_s[(t_s >= start_s) & (t_s < end_s)]
+    taken_s, xy_px = taken_between(samples, start_s, end_s)
     screen, gaze_px = setting.screen, connection.gaze.between(start_s, end_s).xy_px
     tracked_px = tracker.tracked_px if isinstance(tracker, GazepointTracker) else None
     if tracked_px and not knows_px:
@@ -103,11 +110,15 @@ def listen(
             place = "Gazepoint Control tracks the monitor at {}, {}.".format(*tracker.tracked_origin_px)
             check = replace(check, text=f"{check.text} {place}")
         checks.append(check)
+    is_frozen = frozen(taken_s * 1000, xy_px, LONGEST_HOLD_MS)
+    is_off = off_screen(gaze_px, screen) & ~is_frozen
     return Heard(
         tracker=connection.info.name,
         simulated=connection.info.simulated,
         samples=len(t_s),
-        valid_samples=int(np.isfinite(xy_px).all(axis=1).sum()),
+        valid_samples=int((np.isfinite(xy_px).all(axis=1) & ~is_frozen & ~is_off).sum()),
+        frozen_samples=int(is_frozen.sum()),
+        off_screen_samples=int(is_off.sum()),
         rate_hz=round(rate_of_hz(t_s), 1),
         median_px=_median_px(gaze_px),
         screen_px=screen.size_px,

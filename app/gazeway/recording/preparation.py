@@ -1,19 +1,25 @@
 """Everything slow or fallible that can be done before a participant sits down."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
+from gazeway.core.errors import GazewayError
 from gazeway.core.markers import MarkerLayout
 from gazeway.core.plan import Plan
 from gazeway.core.screen import Screen
+from gazeway.experiment.draft import Draft
 from gazeway.experiment.loading import Experiment, load_experiment, prepare_stimuli
 from gazeway.experiment.ordering import plan_session
+from gazeway.experiment.packing import files_of
 from gazeway.markers.layout import clear_viewport_px
 from gazeway.rendering.canvas import ensure_qt, png_bytes
 from gazeway.rendering.catalogs import check_catalog
 from gazeway.rendering.displays import render_stimulus
 from gazeway.sessions.model import ShownStimulus
+from gazeway.sessions.versions import digests_of
 from gazeway.stimuli.catalog_layout import too_small_for
 from gazeway.stimuli.catalogs import CatalogStimulus
 
@@ -28,24 +34,54 @@ class PreparedStudy:
     markers: MarkerLayout | None = None
     # Shortens each participant's plan, for a demonstration.
     most_trials: int | None = None
+    # The files that the stimuli were made from, each as it was just before it was read.
+    sources: Mapping[Path, object] = field(default_factory=dict)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether a map, a product table or a picture has been saved since."""
+        return any(file_stamp(path) != stamp for path, stamp in self.sources.items())
+
+    @cached_property
+    def digests(self) -> dict[str, bytes]:
+        """Of each stimulus, as a session would store it."""
+        return digests_of(self.stimuli)
 
     def plan(self, participant_number: int) -> Plan:
         plan = plan_session(self.experiment, participant_number)
         return replace(plan, trials=plan.trials[: self.most_trials])
 
 
+def file_stamp(path: Path) -> object:
+    """A value that changes whenever the file is saved."""
+    try:
+        saved = path.stat()
+    except (OSError, ValueError):
+        return None
+    # A GeoPackage's latest edits lie in a file beside it, which reading may leave empty.
+    edits = path.with_name(f"{path.name}-wal")
+    return saved.st_mtime_ns, saved.st_size, edits.stat().st_size if edits.exists() else 0
+
+
 def prepare_study(
     experiment_path: Path, screen: Screen, markers: MarkerLayout | None = None
 ) -> PreparedStudy:
-    """With a head-mounted tracker, give `TrackerSpec.markers`: the stimuli then keep clear of them."""
+    """Load an experiment and draw all its stimuli for one screen.
+
+    With a head-mounted tracker, give `TrackerSpec.markers`: the stimuli then keep clear of them.
+    """
     experiment = load_experiment(experiment_path)
+    sources = {}
+    # A file that is missing is reported below, with all other mistakes.
+    with suppress(GazewayError, OSError):
+        sources = {path: file_stamp(path) for path in files_of(Draft(experiment.text, experiment.path))}
     ensure_qt()
     viewport_px = clear_viewport_px(screen, markers) if markers else None
     stimuli = {
         name: ShownStimulus(stimulus, png_bytes(render_stimulus(stimulus, screen, markers)))
         for name, stimulus in prepare_stimuli(experiment, screen, viewport_px, check_catalog).items()
     }
-    return PreparedStudy(experiment, screen, stimuli, markers)
+    return PreparedStudy(experiment, screen, stimuli, markers, sources=sources)
 
 
 def size_warning(stimuli: Mapping[str, ShownStimulus], screen: Screen, accuracy_deg: float) -> str:

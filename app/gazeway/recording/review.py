@@ -25,11 +25,11 @@ class Review:
 
 
 def review_when_complete(round: Round, spans: Sequence[TargetSpan], connection: Connection) -> Review | None:
-    """None while samples or frames from the last target may still be on their way."""
+    """Measure a validation. None while samples or frames from the last target may still be on their way."""
     start_s, end_s = spans[0].start_ms / 1000, spans[-1].end_ms / 1000
     if not connection.has_all_until(end_s):
         return None
-    gaze = connection.gaze.between(start_s, end_s)
+    gaze = connection.gaze.without_frozen(start_s, end_s)
     if round.is_check and connection.correction:
         gaze = Gaze(gaze.t_ms, connection.correction.apply(gaze.xy_px))
     validation = validate(gaze, spans, connection.screen)

@@ -105,7 +105,10 @@ class Runner:
 
     @property
     def trial_to_skip(self) -> int | None:
-        """None where only the step is skipped, as in a break, a question or a validation."""
+        """The trial that `skip` would pass over.
+
+        None where only the step is skipped, as in a break, a question or a validation.
+        """
         return self.step.plan_index if self.active and self.step.skips == "trial" else None
 
     @property
@@ -254,7 +257,10 @@ class Runner:
         return self._open_trial is not None and self.step.plan_index == self._open_trial
 
     def _finish_step(self) -> Step:
-        """Stored before the next screen is drawn, so that a crash cannot part it from its response."""
+        """Take the step off the list, and store that it is finished.
+
+        That comes before the next screen is drawn, so that a crash cannot part it from its response.
+        """
         step = self._ahead.popleft()
         if step.key:
             in_trial = self._open_trial is not None

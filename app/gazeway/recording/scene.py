@@ -15,8 +15,7 @@ from gazeway.core.screen import Screen
 from gazeway.markers.detection import MarkerDetector
 from gazeway.markers.diagnosis import MarkerWatch
 from gazeway.markers.mapping import ScreenMapping, screen_outline
-from gazeway.recording.history import History
-from gazeway.recording.live import LIVE_S, rate_of_hz
+from gazeway.recording.history import LIVE_S, History, rate_of_hz
 from gazeway.sessions.events import CameraSeen
 from gazeway.sessions.writing.writer import SessionWriter
 from gazeway.trackers.protocol import SceneSource
@@ -50,7 +49,10 @@ class SceneView:
 
 
 class MarkerSearch:
-    """One thread calls `poll`. Any other may read, and set `writer` and `keep_video`."""
+    """Searches each scene frame for the markers, and maps gaze by them.
+
+    One thread calls `poll`. Any other may read, and set `writer` and `keep_video`.
+    """
 
     def __init__(
         self, source: SceneSource, layout: MarkerLayout, screen: Screen, clock: Clock, keep_s: float
@@ -67,7 +69,10 @@ class MarkerSearch:
 
     @property
     def view(self) -> SceneView | None:
-        """None while no video comes: a picture that stands still would reassure the operator."""
+        """The newest frame, as it was searched.
+
+        None while no video comes: a picture that stands still would reassure the operator.
+        """
         latest = self._latest
         return latest if latest and self._clock() - latest.seen_s < _STALE_S else None
 

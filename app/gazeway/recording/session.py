@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
 
+from gazeway.core.clock import slept_s
 from gazeway.core.errors import GazewayError
 from gazeway.core.plan import PlannedValidation
 from gazeway.core.view import View
@@ -12,7 +13,7 @@ from gazeway.markers.layout import clear_viewport_px
 from gazeway.quality.correction import ErrorLeft, left_after
 from gazeway.recording.announcing import Announcer, Outlet
 from gazeway.recording.calibration import Calibration
-from gazeway.recording.checks import MOST_LOSS, eyes_lost, markers_lost
+from gazeway.recording.checks import gaze_lost, markers_lost
 from gazeway.recording.connection import Connection
 from gazeway.recording.preparation import PreparedStudy
 from gazeway.recording.review import Review, review_when_complete
@@ -20,7 +21,7 @@ from gazeway.recording.runner import Present, Runner
 from gazeway.recording.steps.procedure import unroll
 from gazeway.recording.steps.step import Closing, Step
 from gazeway.recording.steps.validation import CalibrationStep, DecisionStep, TargetStep, nine_targets
-from gazeway.sessions.events import Decision, Event, Noted, Responded, ValidationJudged
+from gazeway.sessions.events import Decision, Event, GapEnded, GapStarted, Noted, Responded, ValidationJudged
 from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.recovering.recovery import Interrupted
 from gazeway.sessions.writing.writer import SessionWriter, resume_session, start_session
@@ -32,6 +33,11 @@ if TYPE_CHECKING:
 # Reasons for which a recording pauses by itself. See `Runner.pause_reason`.
 TRACKER_LOST = "paused for the tracker"
 CALIBRATING = "paused for calibration"
+# Also the reason of the gap for a time in which the program stood still.
+SUSPENDED = "program suspended"
+# No screen takes this long to draw.
+_LONGEST_TURN_S = 1.0
+_INCIDENT_SHOWN_S = 60.0
 # An unattended session ends if the tracker stays away for this long.
 GIVE_UP_S = 30.0
 # With nobody there, a page stays just long enough to be seen, and a stimulus for a few fixations.
@@ -51,7 +57,9 @@ class Person(Protocol):
 
 
 class Recording:
-    """Open it with `new` or `resumed`, `start` it, `tick` until its runner has ended, and `finish`.
+    """One part of a session, while it is recorded.
+
+    Open it with `new` or `resumed`, `start` it, `tick` until its runner has ended, and `finish`.
 
     Opening and finishing block. All the rest returns at once, and belongs to one thread. Opening is refused,
     with no file left, while the connection has no gaze. The connection then stays open; `finish` closes it.
@@ -85,7 +93,11 @@ class Recording:
         # Each with the step that it belongs to.
         self._review: tuple[Step, Review] | None = None
         self._calibration: tuple[Step, Calibration] | None = None
-        self._heard_s = self.clock()
+        self._heard_s = self._turn_s = self.clock()
+        self._slept_s = slept_s()
+        # What has befallen the recording without ending it: when, and in words for the operator.
+        self.incidents: list[tuple[float, str]] = []
+        self._writer_notice: str | None = None
         # The validations accepted so far.
         self.accepted: list[Review] = []
         # Why the recording stopped by itself, if it did.
@@ -104,7 +116,10 @@ class Recording:
         keep_video: bool = False,
         separate_process: bool = True,
     ) -> Self:
-        """`keep_video` stores a head-mounted tracker's scene video, which shows faces and rooms."""
+        """Open a new session.
+
+        `keep_video` stores a head-mounted tracker's scene video, which shows faces and rooms.
+        """
         plan = study.plan(participant_number)
         if connection.is_mouse:
             plan = replace(plan, validation=PlannedValidation(before=False, after=False))
@@ -118,7 +133,10 @@ class Recording:
 
     @classmethod
     def resumed(cls, interrupted: Interrupted, connection: Connection, *, keep_video: bool = False) -> Self:
-        """The connection must have been given the screen and the markers of `interrupted.header`."""
+        """Open a further part of a session.
+
+        The connection must have been given the screen and the markers of `interrupted.header`.
+        """
         header, stimuli = interrupted.header, interrupted.stimuli
         _require_ready(connection, header)
         writer = resume_session(interrupted, connection.info)
@@ -132,13 +150,13 @@ class Recording:
         return f"The tracker has fallen silent. {self.connection.why_silent()}"
 
     def warnings(self) -> list[str]:
-        """What spoils the gaze at the moment, without stopping the session."""
+        """What the operator should know at the moment, though it does not stop the session."""
         found = [self._announcer.failure] if self._announcer else []
+        found += [text for time_s, text in self.incidents if self.clock() - time_s < _INCIDENT_SHOWN_S]
         if not self.alarm and not self.calibration:
             live = self.connection.live()
-            found.append(markers_lost(self.connection, live))
-            if live.eye_loss > MOST_LOSS and len(live.age_s) and not self.connection.is_mouse:
-                found.append(eyes_lost(live))
+            found += [markers_lost(self.connection, live), gaze_lost(self.connection, live)]
+            found.append(self.connection.why_wrong_stamps())
         return list(filter(None, found))
 
     @property
@@ -153,7 +171,7 @@ class Recording:
         return self._calibration[1] if self._calibration else None
 
     def error_left(self) -> ErrorLeft:
-        """By the last nine targets that were accepted."""
+        """The error to expect, by the last nine targets that were accepted."""
         last = next((each for each in reversed(self.accepted) if not each.round.is_check), None)
         return left_after(last.validation, last.correction, self.header.screen) if last else ErrorLeft()
 
@@ -165,15 +183,42 @@ class Recording:
         accepting: bool = False,
         outlet: Outlet | None = None,
     ) -> None:
-        """`accepting` accepts every validation. `unattended` also turns pages, and resumes by itself.
+        """Show the first step.
+
+        `accepting` accepts every validation. `unattended` also turns pages, and resumes by itself.
 
         Trial events also go to `outlet`. Its owner makes it early, so that receivers can join, and closes it.
         """
         self._present, self._unattended = present or self._present, unattended
         self._accepting = accepting or unattended
         self._announcer = Announcer(outlet, self.header.plan) if outlet else None
-        self._heard_s = self.clock()
+        self._heard_s = self._turn_s = self.clock()
+        self._slept_s = slept_s()
         self.runner.start()
+
+    def note_turn(self) -> None:
+        """Store a long wait since the last call as a gap.
+
+        In real time, call it before each `tick`. Nothing could end the screen during such a wait, so a
+        phase that holds one is not the one that was planned.
+        """
+        since_s, self._turn_s = self._turn_s, self.clock()
+        slept_before_s, self._slept_s = self._slept_s, slept_s()
+        if not self.runner.active:
+            return
+        if self._slept_s - slept_before_s > _LONGEST_TURN_S:
+            # No gap can hold a time that the host clock did not count, so the step is cut instead.
+            self.runner.pause(SUSPENDED)
+            self._tell("The computer was asleep, so the session has paused.")
+        elif self._turn_s - since_s > _LONGEST_TURN_S:
+            self._emit(GapStarted(since_s, SUSPENDED))
+            self._emit(GapEnded(self._turn_s, SUSPENDED))
+            stood_s = self._turn_s - since_s
+            text = f"Gazeway stood still for {stood_s:.1f} s: it was suspended, or the computer was too busy."
+            step = self.runner.step
+            if step.is_viewing and step.plan_index is not None:
+                text += f" Trial {step.plan_index + 1} has a gap, which makes its gaze unusable."
+            self._tell(text)
 
     def tick(self) -> None:
         if not self.runner.active:
@@ -181,6 +226,10 @@ class Recording:
         if failure := self.writer.failure or self.connection.acquisition.failure:
             self.abort(failure)
             return
+        if (notice := self.writer.notice) and notice != self._writer_notice:
+            self._writer_notice = notice
+            self.runner.note(notice)
+            self._tell(notice)
         self._calibrate()
         self._insist_on_calibration()
         self._watch_tracker()
@@ -231,6 +280,9 @@ class Recording:
         self.connection.close()
         return self.writer.finish()
 
+    def _tell(self, incident: str) -> None:
+        self.incidents.append((self.clock(), incident))
+
     def _emit(self, event: Event) -> None:
         self.writer.add(event)
         if self._announcer:
@@ -247,7 +299,7 @@ class Recording:
         runner = self.runner
         if not self.connection.acquisition.silent:
             self._heard_s = self.clock()
-            if self._unattended and runner.pause_reason == TRACKER_LOST:
+            if self._unattended and runner.pause_reason in (TRACKER_LOST, SUSPENDED):
                 runner.resume()
         elif self._unattended and self.clock() - self._heard_s > GIVE_UP_S:
             self.abort(f"The tracker was silent for {GIVE_UP_S:.0f} s. {self.connection.why_silent()}")

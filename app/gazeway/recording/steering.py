@@ -19,7 +19,7 @@ _ARRIVED_PX = 0.5
 
 
 class Steering:
-    """For one phase. Tell it the input, and ask `step` for each frame."""
+    """Turns one phase's input into views of the map. Tell it the input, and ask `step` for each frame."""
 
     def __init__(self, first: View, limits: PanZoom, now_s: float) -> None:
         self._first, self._limits, self._stepped_s = first, limits, now_s

@@ -4,9 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gazeway.core.text import folded
+from gazeway.recording.preparation import PreparedStudy
 from gazeway.sessions.filenames import files_in
 from gazeway.sessions.naming import next_participant_number
 from gazeway.sessions.recovering.recovery import Interrupted, find_incomplete, find_interrupted
+from gazeway.sessions.versions import seen_otherwise
+
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,7 @@ class Survey:
 
 
 def survey(folder: Path, title: str | None) -> Survey:
-    """`title` is the experiment's, if one is chosen."""
+    """Find the unfinished sessions and the next free participant. `title` is the chosen experiment's."""
     if not folder.is_dir():
         return Survey([], [], "P01", 1)
     number = free = next_participant_number(folder, title) if title else 1
@@ -27,3 +31,23 @@ def survey(folder: Path, title: str | None) -> Survey:
     while f"p{free:02}" in taken:
         free += 1
     return Survey(find_interrupted(folder), find_incomplete(folder), f"P{free:02}", number)
+
+
+def version_warning(folder: Path, study: PreparedStudy) -> str:
+    """Warn if the next participant would see a stimulus otherwise than an earlier one in the folder did."""
+    changed = seen_otherwise(folder, study.digests) if folder.is_dir() else {}
+    if not changed:
+        return ""
+    names = _some([f"“{name}”" for name in changed])
+    who = _some(list(dict.fromkeys(each for participants in changed.values() for each in participants)))
+    return (
+        f"{names} {'differs' if len(changed) == 1 else 'differ'} from what {who} saw. The experiment, a file "
+        "behind it, the screen or the markers have changed, and the study would hold two versions. "
+        "Undo the change, or save in another folder, unless you mean it."
+    )
+
+
+def _some(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -64,7 +64,10 @@ def _prepare(stimulus: MapStimulus, screen: Screen) -> None:
 
 
 class Watcher:
-    """Works on a thread of its own, which only reads the gaze. Every method returns at once."""
+    """Finds the feature being looked at.
+
+    Works on a thread of its own, which only reads the gaze. Every method returns at once.
+    """
 
     def __init__(self, connection: Connection, detector: str, error_left: Callable[[], ErrorLeft]) -> None:
         self._connection, self._detector, self._error_left = connection, detector, error_left

@@ -107,7 +107,7 @@ class CheckPage(TrackerPage):
         self._refresh()
 
     def refuse(self, error: Exception) -> None:
-        """The session could not be opened. The tracker stays connected."""
+        """Show why the session could not be opened. The tracker stays connected."""
         self.refusal.setText(explain(error))
         self.refusal.show()
         self.panel.setEnabled(True)

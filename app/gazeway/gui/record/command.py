@@ -21,9 +21,10 @@ from gazeway.gui.record.interrupted import describe_resume, is_of
 from gazeway.gui.record.launch import Launch, NewSession, ResumedSession, check_resolution
 from gazeway.gui.record.marker_form import printed_layout
 from gazeway.gui.record.workspace import RecordWorkspace
+from gazeway.recording.checks import why_not_square
 from gazeway.recording.preparation import prepare_study, size_warning
-from gazeway.recording.specs import parse_spec
-from gazeway.recording.survey import Survey, survey
+from gazeway.recording.specs import TrackerSpec, parse_spec
+from gazeway.recording.survey import Survey, survey, version_warning
 from gazeway.sessions.naming import check_participant_free
 from gazeway.sessions.recovering.recovery import Interrupted
 
@@ -52,12 +53,21 @@ class Request:
 
 
 def record(request: Request) -> None:
-    """Returns when the window is closed or, unattended, when the session is saved."""
+    """Open the Record workspace for this request.
+
+    Returns when the window is closed or, unattended, when the session is saved.
+    """
     spec, experiment = parse_spec(request.tracker), load_experiment(request.experiment)
     found = survey(request.folder, experiment.title)
     earlier = _earlier_session(request, experiment, found)
     monitor = _choose_monitor(request)
     screen, confirmed = _describe_screen(request, monitor)
+    if earlier:
+        own = earlier.header.screen
+        # The monitor's remembered size counts too: it may be another monitor of the same resolution.
+        ResumedSession(earlier).check_screen(screen if confirmed else _with_options(own, request))
+    elif request.unattended and not confirmed:
+        _allow_assumed_screen(request, spec, screen, monitor)
     number = request.number or found.next_number
     window = _Window(request.unattended)
     launch = partial(
@@ -74,7 +84,12 @@ def record(request: Request) -> None:
     else:
         printed = printed_layout(request.placement, monitor) if spec.kind.head_mounted else None
         study = prepare_study(request.experiment, screen, spec.markers(screen, printed))
-        if warning := size_warning(study.stimuli, screen, spec.accuracy_deg):
+        warnings = [
+            why_not_square(screen),
+            size_warning(study.stimuli, screen, spec.accuracy_deg),
+            version_warning(request.folder, study),
+        ]
+        for warning in filter(None, warnings):
             _say(warning)
         if monitor and not request.unattended:
             window.form.fill(study, request.folder, request.tracker, monitor, confirmed=confirmed)
@@ -85,13 +100,8 @@ def record(request: Request) -> None:
                 monitors.remember(monitor, screen)
             if monitors.is_alone():
                 _say(one_monitor_advice())
-        elif monitor and not confirmed:
-            _say(
-                f"The screen is taken to be {screen.width_mm:g}x{screen.height_mm:g} mm, seen from "
-                f"{screen.distance_mm:g} mm. Give --screen-mm and --distance-mm if it is not."
-            )
         # A warning stays in the form until the operator has seen it.
-        if request.unattended or (confirmed and not earlier and not warning):
+        if request.unattended or (confirmed and not earlier and not any(warnings)):
             session = NewSession(study, request.folder, request.participant, number)
             window.launch(launch(session))
     window.run()
@@ -130,16 +140,44 @@ def _describe_screen(request: Request, monitor: QScreen | None) -> tuple[Screen,
     """The screen, and whether someone has vouched for its size and distance."""
     given = request.screen
     if monitor is None:
-        return given, True
+        return given, request.has_px and request.has_mm and request.has_distance
     if request.has_px:
         check_resolution(monitor, given.size_px)
     known = monitors.confirmed_screen(monitor)
-    screen = known or monitors.guessed_screen(monitor)
+    screen = _with_options(known or monitors.guessed_screen(monitor), request)
+    return screen, known is not None or (request.has_mm and request.has_distance)
+
+
+def _with_options(screen: Screen, request: Request) -> Screen:
+    given = request.screen
+    if request.has_px:
+        screen = replace(screen, width_px=given.width_px, height_px=given.height_px)
     if request.has_mm:
         screen = replace(screen, width_mm=given.width_mm, height_mm=given.height_mm)
     if request.has_distance:
         screen = replace(screen, distance_mm=given.distance_mm)
-    return screen, known is not None or (request.has_mm and request.has_distance)
+    return screen
+
+
+def _allow_assumed_screen(
+    request: Request, spec: TrackerSpec, screen: Screen, monitor: QScreen | None
+) -> None:
+    """Refuse an unmeasured screen for a real tracker, and else say what is assumed."""
+    given = {
+        "--screen-px WxH": request.has_px or monitor is not None,
+        "--screen-mm WxH": request.has_mm,
+        "--distance-mm N": request.has_distance,
+    }
+    missing = " and ".join(option for option, is_given in given.items() if not is_given)
+    if spec.kind.address != "none":
+        raise GazewayError(
+            f"The participant's screen is not known, and every position and angle rests on it. "
+            f"Give {missing}."
+        )
+    _say(
+        f"The screen is taken to be {screen.width_px}x{screen.height_px} px and {screen.width_mm:.0f}x"
+        f"{screen.height_mm:.0f} mm, seen from {screen.distance_mm:.0f} mm. Give {missing} if it is not."
+    )
 
 
 def _say(message: str) -> None:
@@ -158,6 +196,7 @@ class _Window(RecordWorkspace):
         self.resize(QSize(1240, 780).boundedTo(QGuiApplication.primaryScreen().availableSize() * 0.92))
         self._leaving = unattended
         self._trouble = ""
+        self._told: set[tuple[float, str]] = set()
         self._analysis: object = None
         self.launch_ended.connect(self._on_ended)
         self.session_finished.connect(self._analyze)
@@ -167,7 +206,7 @@ class _Window(RecordWorkspace):
             signal.signal(number, lambda *_: QTimer.singleShot(0, self._leave))
         # Python sees a signal only while it runs, and Qt's event loop is not Python.
         heartbeat = QTimer(self, interval=100)
-        heartbeat.timeout.connect(lambda: None)
+        heartbeat.timeout.connect(self._tell_incidents)
         heartbeat.start()
         self.show()
         run_windows()
@@ -176,6 +215,12 @@ class _Window(RecordWorkspace):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.may_close())
+
+    def _tell_incidents(self) -> None:
+        for incident in self.live.recording.incidents if self.live else ():
+            if incident not in self._told:
+                self._told.add(incident)
+                _say(incident[1])
 
     def _leave(self) -> None:
         self._leaving = True

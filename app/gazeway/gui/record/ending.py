@@ -27,7 +27,10 @@ def _count_left(path: Path, total: int) -> int:
 
 
 class EndPage(QWidget):
-    """`saved` is the session's path, or else why it could not be finished."""
+    """Says how a session ended and which trials are usable, and offers what comes next.
+
+    `saved` is the session's path, or else why it could not be finished.
+    """
 
     def __init__(
         self,
@@ -57,7 +60,8 @@ class EndPage(QWidget):
         )
         self.title = plain_label(title, "title", wrap=True)
         self.summary = plain_label(f"{reach}{skipped}.", wrap=True)
-        self.trouble = plain_label(recording.failure or "", "danger", wrap=True)
+        troubles = "\n".join(filter(None, [recording.failure, recording.writer.notice]))
+        self.trouble = plain_label(troubles, "danger", wrap=True)
         place = plain_label(str(saved), "muted", wrap=True)
         place.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._mark = mark = plain_label()
@@ -84,7 +88,7 @@ class EndPage(QWidget):
         if isinstance(saved, Path):
             self.verdict.setText("Checking the trials. Ask the participant to stay for a moment.")
             run_in_background(self, partial(judge_trials, saved), self._on_judged, self._on_failure)
-        self.trouble.setVisible(bool(recording.failure))
+        self.trouble.setVisible(bool(troubles))
         self.buttons: dict[str, QPushButton] = {}
         if done < total or not isinstance(saved, Path):
             self.buttons["resume"] = button("Resume…", "play", lambda: set_up(participant))
@@ -92,7 +96,9 @@ class EndPage(QWidget):
             self.buttons["redo"] = button(
                 "Redo unusable trials", "replay", lambda: redo(saved, self._unusable)
             )
-            self.buttons["redo"].setToolTip("The old attempts stay in the file, marked as repeated.")
+            self.buttons["redo"].setToolTip(
+                "The participant sees them again. The old attempts stay in the file, with their answers."
+            )
             self.buttons["redo"].hide()
         self._unusable: tuple[int, ...] = ()
         self.buttons["next"] = button("Next participant", "account-plus-outline", lambda: set_up(""))
@@ -113,7 +119,7 @@ class EndPage(QWidget):
         down.addStretch(1)
         down.addLayout(across, 1000)
         down.addStretch(1)
-        card.setMaximumHeight((self.fontMetrics().height() + 8) * total + (380 if recording.failure else 300))
+        card.setMaximumHeight((self.fontMetrics().height() + 8) * total + (380 if troubles else 300))
         # The page takes the focus, so that the participant's last space bar presses no button.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 

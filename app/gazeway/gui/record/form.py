@@ -27,7 +27,7 @@ from gazeway.gui.choosing import choose_file, choose_folder
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.memory import note_recent
 from gazeway.gui.record import monitors
-from gazeway.gui.record.interrupted import InterruptedOffers
+from gazeway.gui.record.interrupted import InterruptedOffers, is_of
 from gazeway.gui.record.keyboard import key_name
 from gazeway.gui.record.launch import EVENT_STREAM, Launch, NewSession, ResumedSession
 from gazeway.gui.record.marker_form import MarkerForm, printed_layout
@@ -38,7 +38,7 @@ from gazeway.gui.widgets import button, explain, plain_label, set_role
 from gazeway.markers.layout import drawn_layout
 from gazeway.recording.preparation import PreparedStudy
 from gazeway.recording.specs import Setting
-from gazeway.recording.survey import Survey, survey
+from gazeway.recording.survey import Survey, survey, version_warning
 from gazeway.sessions.naming import check_participant_free
 from gazeway.sessions.recovering.recovery import Interrupted, recover
 
@@ -115,18 +115,18 @@ class SetupForm(QWidget):
         self.preview.adopt(study)
 
     def recall_experiment(self) -> None:
-        """After resuming a crashed session, the next participant has the study that was last run."""
+        """Open the study that was last run, if none is chosen, as after resuming a crashed session."""
         if not self.experiment.text() and (last := monitors.settings().value("experiment")):
             self.open_experiment(Path(str(last)))
 
     def welcome_back(self, trouble: str) -> None:
-        """From a tracker that was let go with no session recorded."""
+        """Show the form again after a tracker was let go with no session recorded."""
         self._prepare()
         if trouble:
             self.complain(trouble)
 
     def set_participant(self, participant: str = "", number: int | None = None) -> None:
-        """What is left out is filled in with the next free one."""
+        """Fill in the id and the number. What is left out is filled in with the next free one."""
         self.participant.setText(participant)
         self.marker_form.keep_video.setChecked(False)
         self.number.setValue(number or self.number.value())
@@ -134,11 +134,16 @@ class SetupForm(QWidget):
         self.survey_folder()
 
     def survey_folder(self) -> None:
-        """Look for interrupted recordings and the next free participant."""
+        """Look for interrupted recordings, the next free participant, and stimuli that have changed."""
         self._surveys += 1
         self._surveying = True
-        study = self.preview.study
-        work = partial(survey, self._folder(), study.experiment.title if study else None)
+        study, folder = self.preview.study, self._folder()
+
+        def work() -> tuple[Survey, str]:
+            if study is None:
+                return survey(folder, None), ""
+            return survey(folder, study.experiment.title), version_warning(folder, study)
+
         run_in_background(self, work, *[partial(self._on_survey, self._surveys)] * 2)
         self._refresh()
 
@@ -154,7 +159,11 @@ class SetupForm(QWidget):
 
     def resume(self, interrupted: Interrupted) -> None:
         try:
-            self._launch(ResumedSession(interrupted))
+            session = ResumedSession(interrupted)
+            screen = self.monitor_form.participant_screen()
+            if self.monitor_form.confirmed.isChecked() and screen.size_px == session.setting.screen.size_px:
+                session.check_screen(screen)
+            self._launch(session)
         except GazewayError as error:
             self.complain(str(error))
 
@@ -208,6 +217,11 @@ class SetupForm(QWidget):
             return "Mend the experiment first." if self.experiment.text() else "Choose an experiment first."
         if not self.monitor_form.confirmed.isChecked():
             return "Measure the monitor's picture and the eye distance, then tick the box."
+        if any(
+            is_of(each, self.participant.text())
+            for each in self._survey.interrupted + self._survey.incomplete
+        ):
+            return "Resume this participant's session at the top, or give another id."
         return ""
 
     def _new_session(self) -> NewSession:
@@ -228,13 +242,15 @@ class SetupForm(QWidget):
             self.preview.prepare(Path(path), self.monitor_form.participant_screen(), markers, afresh=afresh)
         self._refresh()
 
-    def _on_survey(self, serial: int, found: Survey | Exception) -> None:
+    def _on_survey(self, serial: int, result: tuple[Survey, str] | Exception) -> None:
         if serial != self._surveys:
             return
         self._surveying = False
-        if isinstance(found, Exception):
-            self.complain(explain(found))
+        if isinstance(result, Exception):
+            self.complain(explain(result))
             return
+        found, warning = result
+        self.preview.warn_of_versions(warning)
         self._survey, participant, number = found, found.next_participant, found.next_number
         if self.participant.text() in ("", self._offered[0]):
             self.participant.setText(participant)

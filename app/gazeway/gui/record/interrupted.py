@@ -37,7 +37,10 @@ class InterruptedOffers(QWidget):
         self._column.setSpacing(1)
 
     def offer(self, interrupted: list[Interrupted], incomplete: list[Interrupted], participant: str) -> None:
-        """A session that was saved with trials left is offered only once its participant's id is typed."""
+        """Show a row for each session that can be resumed.
+
+        A session that was saved with trials left is offered only once its participant's id is typed.
+        """
         own = [each for each in interrupted + incomplete if is_of(each, participant)]
         offered = (own + [each for each in interrupted if each not in own])[:_MOST_OFFERS]
         if offered == self._offered:

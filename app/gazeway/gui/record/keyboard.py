@@ -51,7 +51,7 @@ class InputClock:
         self._turns_s = deque([clock()], maxlen=3)
 
     def note_turn(self) -> None:
-        """Call it at each turn of the event loop. No input waits longer than a few turns."""
+        """Note a turn of the event loop. No input waits longer than a few turns."""
         self._turns_s.append(self._clock())
 
     def time_s(self, stamp_ms: int) -> float:

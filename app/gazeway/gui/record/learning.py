@@ -20,7 +20,10 @@ _APART_S = 0.1
 
 
 class LearnPage(TrackerPage):
-    """It tries again and again by itself, since the operator may be the one who wears the tracker."""
+    """Measures the places of printed markers.
+
+    It tries again and again by itself, since the operator may be the one who wears the tracker.
+    """
 
     learned = Signal(object)  # a MarkerLayout
 

@@ -96,7 +96,7 @@ class LiveSession(QObject):
         )
 
     def pause(self, reason: str = PAUSED) -> None:
-        """With one monitor, this also uncovers the operator's controls."""
+        """Pause the session. With one monitor, this also uncovers the operator's controls."""
         if self.runner.state != "waiting":
             self._waiting = None
             self.runner.pause(reason)
@@ -124,6 +124,7 @@ class LiveSession(QObject):
             undrawn, self._undrawn = self._undrawn, None
             if undrawn:
                 raise undrawn
+            self.recording.note_turn()
             if self._mouse:
                 self._mouse.publish(self.window.pointer_px())
             if self._waiting:
@@ -139,7 +140,10 @@ class LiveSession(QObject):
 
     @contextmanager
     def _pausing_on_error(self) -> Iterator[None]:
-        """Gaze is still written in the pause, and the operator can resume, skip or stop."""
+        """Pause the session at any error.
+
+        Gaze is still written in the pause, and the operator can resume, skip or stop.
+        """
         try:
             yield
         except Exception as error:
@@ -147,7 +151,7 @@ class LiveSession(QObject):
                 self._halt(explain(error), _AFTER_ERROR)
 
     def _halt(self, trouble: str, reason: str = PAUSED) -> None:
-        """With nobody to resume it or nothing begun, the session is saved instead."""
+        """Pause for a trouble. With nobody to resume it or nothing begun, the session is saved instead."""
         if self._unattended or self.runner.state == "waiting":
             self.recording.abort(trouble)
         else:
@@ -234,6 +238,8 @@ class LiveSession(QObject):
 
     def _respond(self, response: Responded) -> None:
         with self._pausing_on_error():
+            # Input that waited out a stall may come before the timer does.
+            self.recording.note_turn()
             self.runner.respond(response)
 
     def _on_space(self, time_s: float) -> None:

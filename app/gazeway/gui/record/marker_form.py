@@ -17,7 +17,7 @@ _PRINTED_SIDE_MM = 50.0
 
 
 def printed_layout(placement: str, monitor: QScreen | None) -> MarkerLayout | None:
-    """None for drawn markers."""
+    """The learnt places of this monitor's printed markers, or None for drawn ones."""
     if placement == "drawn":
         return None
     if monitor and (learned := monitors.printed_markers(monitor)):
@@ -29,7 +29,7 @@ def printed_layout(placement: str, monitor: QScreen | None) -> MarkerLayout | No
 
 
 class MarkerForm(QWidget):
-    """Adds its rows to a form."""
+    """The rows of a form that choose a head-mounted tracker's markers and video."""
 
     changed = Signal()
     learning_wanted = Signal()

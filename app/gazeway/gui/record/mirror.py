@@ -69,7 +69,10 @@ def _paint_name(painter: QPainter, rect: QRectF, highlight: LiveHighlight) -> No
 
 
 class Mirror(QWidget):
-    """Drawn markers are greyed out, or the scene camera might find them here too."""
+    """The operator's copy of the participant's screen, with the live gaze.
+
+    Drawn markers are greyed out, or the scene camera might find them here too.
+    """
 
     def __init__(self, markers: MarkerLayout | None) -> None:
         super().__init__()

@@ -8,13 +8,11 @@ from gazeway.core.screen import Screen
 from gazeway.gui.application import application
 from gazeway.gui.record import monitors
 from gazeway.gui.widgets import plain_label, set_role
-
-# Pixels are square. Past this, a side was mistyped or the picture is stretched.
-_MOST_STRETCH = 0.03
+from gazeway.recording.checks import why_not_square
 
 
 class MonitorForm(QWidget):
-    """Adds its rows to a form."""
+    """The rows of a form that choose the monitor and give its size."""
 
     changed = Signal()
 
@@ -79,15 +77,13 @@ class MonitorForm(QWidget):
 
     def _on_change(self) -> None:
         screen = self.participant_screen()
-        stretch = abs(screen.height_mm / screen.height_px / screen.mm_per_px - 1)
-        if stretch > _MOST_STRETCH:
+        is_square = not why_not_square(screen)
+        if not is_square:
             text = f"At this width, the height would be {screen.height_px * screen.mm_per_px:.0f} mm."
         elif self.confirmed.isChecked():
             text = f"One degree is {screen.px_per_deg:.0f} px. Remembered for this monitor."
         else:
             text = "These are guesses, and every result in degrees rests on them."
         self.remark.setText(text)
-        set_role(
-            self.remark, "muted" if self.confirmed.isChecked() and stretch <= _MOST_STRETCH else "warning"
-        )
+        set_role(self.remark, "muted" if self.confirmed.isChecked() and is_square else "warning")
         self.changed.emit()

@@ -18,7 +18,10 @@ _LAYOUT = TypeAdapter(MarkerLayout)
 
 
 def physical_side_px(logical_px: int, scale: float) -> int:
-    """Qt rounds a scaled monitor's size. Of the sizes that round to it, real monitors have the roundest."""
+    """A monitor's side in physical pixels.
+
+    Qt rounds a scaled monitor's size. Of the sizes that round to it, real monitors have the roundest.
+    """
     lowest, highest = math.ceil((logical_px - 0.5) * scale), math.floor((logical_px + 0.5) * scale)
     return max(range(lowest, max(lowest, highest) + 1), key=lambda px: px & -px)
 

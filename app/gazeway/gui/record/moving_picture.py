@@ -20,7 +20,9 @@ _SHEETS_KEPT = 3
 
 
 class MovingPicture:
-    """A frame is made at once from the sheets drawn so far, while a sharp one is drawn in the background.
+    """The frames of a map that pans and zooms.
+
+    A frame is made at once from the sheets drawn so far, while a sharp one is drawn in the background.
 
     `first` is the whole screen in the first view. What lies around the map, such as markers, comes from it.
     """

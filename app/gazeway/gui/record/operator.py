@@ -44,7 +44,10 @@ _ICONS = {
 
 
 class OperatorView(QWidget):
-    """No button here takes the focus and nothing opens a dialog, so the space bar stays the participant's."""
+    """The operator's page during a session.
+
+    No button here takes the focus and nothing opens a dialog, so the space bar stays the participant's.
+    """
 
     def __init__(self, live: LiveSession) -> None:
         super().__init__()
@@ -134,12 +137,15 @@ class OperatorView(QWidget):
         self.question.show()
 
     def save_note(self) -> None:
-        """Also for a note that is half typed when the session ends."""
+        """Store the note that is being typed, also when the session ends in the middle of it."""
         self._runner.note(self.note.text(), self._note_s)
         self.note.clear()
 
     def _may_resume(self) -> bool:
-        """A tracker that was restarted may stay silent until it is calibrated."""
+        """Whether Resume would work now.
+
+        A tracker that was restarted may stay silent until it is calibrated.
+        """
         is_ready = not self._live.recording.alarm or isinstance(self._runner.step, CalibrationStep)
         return self._runner.state == "paused" and is_ready
 
@@ -206,7 +212,7 @@ class OperatorView(QWidget):
         self.progress.setValue(len(trials) if isinstance(step, Closing) else step.plan_index or 0)
         self.trials.show_progress(step.plan_index)
         gaze = recording.connection.live()
-        loss = gaze.eye_loss if self._markers_are_away() else gaze.loss
+        loss = gaze.eye_loss + gaze.frozen_loss if self._markers_are_away() else gaze.loss
         self.rate.setText(f"{gaze.rate_hz:.0f} Hz")
         self.loss.setText(f"{loss:.0%}")
         self.elapsed.setText(_minutes(self._clock() - self._started_s))

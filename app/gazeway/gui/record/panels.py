@@ -23,7 +23,7 @@ def simulated_badge() -> QLabel:
 def quiet_button(
     text: str, icon_name: str, on_click: Callable[[], object], *, primary: bool = False
 ) -> QPushButton:
-    """It never takes the focus, so no key of the participant's can press it."""
+    """A button that never takes the focus, so that no key of the participant's can press it."""
     made = button(text, icon_name, on_click, primary=primary)
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return made
@@ -66,7 +66,7 @@ class Notice(QFrame):
         column.addWidget(self.text)
 
     def say(self, title: str, text: str = "", color: str = "danger") -> None:
-        """With no title, it goes."""
+        """Show a title and a text in the band, or with no title hide it."""
         self.title.setText(title)
         self.text.setText(text)
         if color != self.color:

@@ -98,12 +98,12 @@ class ParticipantWindow(QWidget):
         )
 
     def present(self, picture: QImage) -> None:
-        """Returns when the frame has been handed to the window system."""
+        """Show a picture. Returns when the frame has been handed to the window system."""
         self.picture = picture
         self.repaint()
 
     def pointer_px(self) -> tuple[float, float] | None:
-        """None while the pointer is on another monitor."""
+        """Where the pointer is, or None while it is on another monitor."""
         monitor = monitor_of(self) or QGuiApplication.primaryScreen()
         place = QPointF(self.mapFromGlobal(QCursor.pos(monitor)))
         # On a scaled display, only move events tell the fraction of a logical pixel.

@@ -24,7 +24,10 @@ def decode_picture(shown: ShownStimulus) -> QImage:
 
 
 class Pictures:
-    """Holds only the next few, since a long study's would not fit in memory."""
+    """Draws the participant's screens ahead of time.
+
+    Holds only the next few, since a long study's would not fit in memory.
+    """
 
     def __init__(
         self, stimuli: Mapping[str, ShownStimulus], screen: Screen, markers: MarkerLayout | None

@@ -23,13 +23,16 @@ from gazeway.gui import theme
 from gazeway.gui.jobs import Latest
 from gazeway.gui.record.pictures import decode_picture
 from gazeway.gui.widgets import EmptyPanel, button, explain, plain_label
-from gazeway.recording.preparation import PreparedStudy, prepare_study, size_warning
+from gazeway.recording.preparation import PreparedStudy, file_stamp, prepare_study, size_warning
 
 _THUMBNAIL = QSize(200, 160)
 
 
 class StudyPreview(QStackedWidget):
-    """`study` is set only while it is the one last asked for, and has no mistake."""
+    """Shows the chosen experiment's stimuli, or its mistakes.
+
+    `study` is set only while it is the one last asked for, and has no mistake.
+    """
 
     changed = Signal()
 
@@ -38,12 +41,14 @@ class StudyPreview(QStackedWidget):
         self.study: PreparedStudy | None = None
         self._wanted: tuple[Path, Screen, MarkerLayout | None] | None = None
         self._jobs = Latest(self)
-        self._saved_ns: int | None = None
+        self._stamp: object = None
         self._busy = EmptyPanel("timer-sand", "", "Checking the experiment and drawing its stimuli.")
         self._title = plain_label("", "title", wrap=True)
-        self._verdict = plain_label("", "good")
+        self._found = plain_label("", "good")
         self.warning = plain_label("", "banner", wrap=True)
         self.warning.hide()
+        self.versions = plain_label("", "banner", wrap=True)
+        self.versions.hide()
         self.thumbnails = QListWidget()
         self.thumbnails.setViewMode(QListWidget.ViewMode.IconMode)
         self.thumbnails.setSpacing(8)
@@ -53,7 +58,7 @@ class StudyPreview(QStackedWidget):
         self.thumbnails.setIconSize(_THUMBNAIL)
         self.thumbnails.setStyleSheet("QListWidget { background: transparent; border: none; }")
         self.mistakes = QPlainTextEdit(readOnly=True)
-        self._ready = self._page(self._title, self._verdict, self.warning, self.thumbnails)
+        self._ready = self._page(self._title, self._found, self.versions, self.warning, self.thumbnails)
         self._failed = self._page(
             plain_label("This experiment cannot run yet", "title"),
             plain_label("Mend the file, save it, and check again.", "danger"),
@@ -80,6 +85,10 @@ class StudyPreview(QStackedWidget):
         self.warning.setText(size_warning(study.stimuli, study.screen, accuracy_deg) if study else "")
         self.warning.setVisible(bool(self.warning.text()))
 
+    def warn_of_versions(self, warning: str) -> None:
+        self.versions.setText(warning)
+        self.versions.setVisible(bool(warning))
+
     def adopt(self, study: PreparedStudy) -> None:
         self._wanted = study.experiment.path, study.screen, study.markers
         self._run(lambda: study)
@@ -89,8 +98,9 @@ class StudyPreview(QStackedWidget):
             self._run(partial(prepare_study, *self._wanted))
 
     def follow_file(self) -> None:
-        """Start over if the experiment was saved since it was prepared."""
-        if self._wanted and _saved_ns(self._wanted[0]) != self._saved_ns:
+        """Start over if the experiment, or a file behind its stimuli, was saved since it was prepared."""
+        is_outdated = self.study is not None and self.study.is_outdated
+        if self._wanted and (is_outdated or file_stamp(self._wanted[0]) != self._stamp):
             self.reload()
 
     def event(self, event: QEvent) -> bool:
@@ -100,7 +110,7 @@ class StudyPreview(QStackedWidget):
 
     def _run(self, prepare: Callable[[], PreparedStudy]) -> None:
         assert self._wanted is not None
-        self._saved_ns = _saved_ns(self._wanted[0])
+        self._stamp = file_stamp(self._wanted[0])
         self.study, scale = None, self.devicePixelRatioF()
         self._busy.title.setText(self._wanted[0].name)
         self.setCurrentWidget(self._busy)
@@ -115,7 +125,7 @@ class StudyPreview(QStackedWidget):
             self.study, thumbnails = result
             self._title.setText(self.study.experiment.title)
             width_px, height_px = self.study.screen.size_px
-            self._verdict.setText(
+            self._found.setText(
                 f"No mistakes found. Every stimulus is drawn for {width_px} × {height_px} px."
             )
             self.thumbnails.clear()
@@ -135,13 +145,6 @@ class StudyPreview(QStackedWidget):
         for widget in rest:
             column.addWidget(widget)
         return page
-
-
-def _saved_ns(path: Path) -> int | None:
-    try:
-        return path.stat().st_mtime_ns
-    except (OSError, ValueError):
-        return None
 
 
 def _with_thumbnails(study: PreparedStudy, scale: float) -> tuple[PreparedStudy, dict[str, QImage]]:

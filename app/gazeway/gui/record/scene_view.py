@@ -20,7 +20,10 @@ _FOUND, _MISSING, _OUTLINE = QColor("#19d37e"), QColor("#ff4b3e"), QColor("#ffd2
 
 
 class ScenePicture(QWidget):
-    """Found markers are painted over, or the scene camera might find them here too."""
+    """The scene camera's newest frame.
+
+    Found markers are painted over, or the scene camera might find them here too.
+    """
 
     def __init__(self, *, outlined: bool = True) -> None:
         super().__init__()

@@ -14,7 +14,10 @@ from gazeway.recording.specs import TRACKERS, TrackerKind, TrackerSpec, parse_sp
 
 
 class TrackerForm(QWidget):
-    """Adds its rows to a form. Each kind of tracker comes back with the address and options last used."""
+    """The rows of a form that choose a tracker.
+
+    Each kind comes back with the address and options last used.
+    """
 
     changed = Signal()
 

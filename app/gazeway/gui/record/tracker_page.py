@@ -16,7 +16,10 @@ _FRAME_MS = 33
 
 
 class TrackerPage(QWidget):
-    """With one monitor and drawn markers, its `panel` stands between them on the participant's screen."""
+    """A page for work with a connected tracker, before a session.
+
+    With one monitor and drawn markers, its `panel` stands between them on the participant's screen.
+    """
 
     given_up = Signal()
 
@@ -41,7 +44,10 @@ class TrackerPage(QWidget):
         self._on_frame()
 
     def end(self) -> None:
-        """The participant's window stays, for the session that may follow."""
+        """Stop refreshing the page and taking keys.
+
+        The participant's window stays, for the session that may follow.
+        """
         self._timer.stop()
         application().removeEventFilter(self._keyboard)
         self.place_panel(on_stage=False)

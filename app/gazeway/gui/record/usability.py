@@ -17,17 +17,17 @@ from gazeway.sessions.reader import read_session
 
 @dataclass(frozen=True)
 class TrialUsability:
-    """Of a planned trial's completed attempt, or else its latest. `reason` is empty if it is usable."""
+    """Whether a trial can be used, by its completed attempt or else its latest. If so, `reason` is empty."""
 
     title: str
     reason: str = "not recorded"
-    eye_loss: float = math.nan
+    gaze_loss: float = math.nan
     marker_loss: float = math.nan
     accuracy_deg: float = math.nan
 
 
 def judge_trials(path: Path) -> list[TrialUsability]:
-    """One for each trial of the plan, in its order, by the rules of the study in its folder."""
+    """Judge each trial of the plan, in its order, by the rules of the study in its folder."""
     from gazeway.analysis.gaze.quality import trial_quality  # loads pandas
     from gazeway.analysis.study.file import load_study
 
@@ -41,7 +41,10 @@ def judge_trials(path: Path) -> list[TrialUsability]:
     trials = []
     for number, trial in enumerate(session.header.plan.trials, 1):
         row = latest.get(trial.name)
-        figures = [row[name] for name in ("reason", "eye_loss", "marker_loss", "accuracy_deg")] if row else []
+        figures = []
+        if row:
+            gaze_loss = row["eye_loss"] + row["off_screen_loss"] + row["frozen_loss"]
+            figures = [row["reason"], gaze_loss, row["marker_loss"], row["accuracy_deg"]]
         trials.append(TrialUsability(trial_title(number, trial), *figures))
     return trials
 
@@ -50,7 +53,7 @@ class UsabilityTable(QTreeWidget):
     def __init__(self, *, head_mounted: bool) -> None:
         super().__init__()
         self.setRootIsDecorated(False)
-        self.setHeaderLabels(["Trial", "Eyes lost", "Markers lost", "Error", "Usable"])
+        self.setHeaderLabels(["Trial", "Gaze lost", "Markers lost", "Error", "Usable"])
         self.setColumnHidden(2, not head_mounted)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSelectionMode(self.SelectionMode.NoSelection)
@@ -60,7 +63,7 @@ class UsabilityTable(QTreeWidget):
     def show_trials(self, trials: list[TrialUsability]) -> None:
         for each in trials:
             losses = (
-                f"{loss:.0%}" if math.isfinite(loss) else "–" for loss in (each.eye_loss, each.marker_loss)
+                f"{loss:.0%}" if math.isfinite(loss) else "–" for loss in (each.gaze_loss, each.marker_loss)
             )
             usable = f"No: {each.reason}" if each.reason else "Yes"
             item = QTreeWidgetItem(self, [each.title, *losses, degrees(each.accuracy_deg), usable])

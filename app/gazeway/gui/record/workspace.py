@@ -66,7 +66,10 @@ class RecordWorkspace(QWidget):
             self.form.open_experiment(path)
 
     def may_close(self) -> bool:
-        """Not while a tracker is connected. In a session, the operator is asked whether to stop."""
+        """Whether the window may close.
+
+        Not while a tracker is connected. In a session, the operator is asked whether to stop.
+        """
         if isinstance(self.page, OperatorView):
             self.page.ask_to_stop()
         else:
