@@ -36,6 +36,8 @@ class Aim:
     purpose: Purpose
     # The eyes then follow the point as it moves.
     move: Move | None = None
+    # How far from the point the eyes land, if not by a saccade's own small scatter.
+    miss_deg: Floats | None = None
 
 
 @dataclass(frozen=True)

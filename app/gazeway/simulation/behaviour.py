@@ -14,12 +14,12 @@ from gazeway.core.view import Box, View
 from gazeway.simulation.aims import Aim, Behaviour, Done, look_s
 from gazeway.simulation.browsing import Shopper
 from gazeway.simulation.navigating import Navigator
+from gazeway.simulation.tracing import Tracing, trace
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.displays import Display, StimulusDisplay, TargetDisplay, TextDisplay
 from gazeway.stimuli.maps import MapStimulus, Route
 from gazeway.stimuli.pictures import PictureStimulus
 
-_BACKWARD_SHARE = 0.07
 _AWAY_SHARE = 0.05
 _LOOKS_PER_ROW = 9
 
@@ -163,22 +163,14 @@ def _points_along(vertices: Floats, along: Floats) -> Floats:
 def _follow(
     ways_px: list[Floats], view: View, px_per_deg: Callable[[], float], rng: Generator
 ) -> Iterator[Aim]:
-    """Along each stretch in steps of a degree or two, now and then back, or away from the route."""
+    """Traces each stretch, with now and then a glance away from the route."""
     for way_px in ways_px:
-        at = 0
-        yield Aim(way_px[at], look_s(0.35, rng), "route")
-        while at < len(way_px) - 1:
-            step_px = math.ceil(rng.lognormal(math.log(1.5), 0.3) * px_per_deg())
-            whim = rng.random()
-            if whim < _AWAY_SHARE:
-                away_px = way_px[at] + rng.uniform(2.5, 7) * px_per_deg() * _direction(rng)
+        for number, (xy_px, miss_deg) in enumerate(trace(way_px, px_per_deg, rng, Tracing())):
+            if number and rng.random() < _AWAY_SHARE:
+                away_px = xy_px + rng.uniform(2.5, 7) * px_per_deg() * _direction(rng)
                 away_px = np.clip(away_px, view.viewport_px[:2], view.viewport_px[2:])
                 yield Aim(away_px, look_s(0.2, rng), "away")
-            backward = whim > 1 - _BACKWARD_SHARE and at >= step_px
-            at = at - step_px if backward else at + step_px
-            if at + step_px / 2 >= len(way_px) - 1:
-                at = len(way_px) - 1
-            yield Aim(way_px[at], look_s(0.28, rng), "route")
+            yield Aim(xy_px, look_s(0.28 if number else 0.35, rng), "route", miss_deg=miss_deg)
 
 
 def _direction(rng: Generator) -> Floats:

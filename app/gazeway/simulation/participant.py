@@ -175,7 +175,10 @@ class Participant:
                 value, xy_px = ("space", None) if wish.kind == "key" else ("", at_px)
                 self._response = Responded(last.end_s, wish.kind, value, xy_px)
                 continue
-            x_px, y_px = self._rng.normal(wish.xy_px, _LANDING_SCATTER_DEG * self._screen.px_per_deg).tolist()
+            miss_deg = (
+                self._rng.normal(0, _LANDING_SCATTER_DEG, 2) if wish.miss_deg is None else wish.miss_deg
+            )
+            x_px, y_px = (wish.xy_px + miss_deg * self._screen.px_per_deg).tolist()
             from_px = last.last_px if last.move else last.xy_px
             amplitude_deg = math.dist(from_px, (x_px, y_px)) / self._screen.px_per_deg
             # The main sequence: a saccade lasts 21 ms and 2.2 ms for each degree.
