@@ -67,7 +67,7 @@ def _points(path):
 
 
 def corner_likelihood(trials, corner_deg):
-    """The log-likelihood of this corner cutting at its best scatter, if looks aim at any point of the path."""
+    """The log-likelihood of this reach at its best scatter, if looks aim at any point of the path."""
     squares = []
     for path, xy_deg in trials:
         way = _points(path)
@@ -115,7 +115,7 @@ def tracing_measures(trials):
 
 
 def real_validations(reference_data):
-    """Of each recording that an operator would accept: the targets, their errors, and the slip by speaking."""
+    """Of each recording that an operator would accept: targets, errors, and the slip by speaking."""
     folder = reference_data / "gaze/glasses"
     looks = pd.read_csv(folder / "validation_fixations.csv").query("phase == 'validation1'")
     samples = pd.read_csv(folder / "samples.csv.gz")

@@ -48,7 +48,9 @@ _SKIPPED_LAYERS = {
     "GPX": ("track_points", "route_points"),  # the vertices of the tracks and routes, over again
     "OSM": ("multilinestrings", "other_relations"),  # bus lines, turn restrictions and the like
 }
-_UNTYPED_DRIVERS = ("OSM", "KML", "CSV")
+_UNTYPED_DRIVERS = ("OSM", "KML", "LIBKML", "CSV")
+# Where GDAL has that driver, as on Windows, it adds these for how Google Earth draws a placemark.
+_LIBKML_FIELDS = ("altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon")
 _QUERY = (
     '<OGRVRTDataSource><OGRVRTLayer name="query"><SrcDataSource>{dataset}</SrcDataSource>'
     "<SrcSQL>{sql}</SrcSQL></OGRVRTLayer></OGRVRTDataSource>"
@@ -234,6 +236,8 @@ def _read(path: Path, address: _Address, options: dict[str, Any]) -> Source:
     if driver == "KML":
         with _open_bytes(path, dataset) as file:
             fields = extended_data(file, fields["Name"], geometries) | fields
+    elif driver == "LIBKML":
+        fields = {field: values for field, values in fields.items() if field not in _LIBKML_FIELDS}
     is_text = (field for field, kind in types.items() if not kind.startswith(("int", "float", "json")))
     text_fields = frozenset(() if driver in _UNTYPED_DRIVERS else is_text)
     return Source(name, driver, crs, geometries, fields, text_fields).subset(name, has_place(geometries))
