@@ -227,7 +227,7 @@ def _item(value: Any, place: Place, *, inline: bool, heading: bool = False) -> I
             return AoT(entries)
         array = tomlkit.array()
         array.extend(entries)
-        return array.multiline(not inline and _takes_lines(entries))
+        return array.multiline((not inline or place[-1] == "aois") and _takes_lines(entries))
     if isinstance(value, str) and "\n" in value:
         lines = "\n".join(tomlkit.string(line).as_string()[1:-1] for line in value.split("\n"))
         return tomlkit.value(f'"""\n{lines}"""')

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
 
 from gazeway.core.arrays import Floats
 from gazeway.rendering.canvas import font, pen
@@ -29,31 +29,34 @@ def paint_aois(
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     sight = QRectF(painter.window())
     shapes = [
-        (aoi.name, polygon, color, index in strong)
+        (aoi, polygon, color, index in strong)
         for index, (aoi, outline, color) in enumerate(zip(aois, outlines, aoi_colors(aois), strict=True))
         if (polygon := polyline(outline)).boundingRect().intersects(sight)
     ]
     for _, polygon, color, is_strong in shapes:
         width = 2.5 if is_strong else 1.5
-        painter.setBrush(sheer(color, 0.22 if is_strong else 0.08))
+        painter.setBrush(sheer(color, 0.16 if is_strong else 0.05))
         painter.setPen(sheer_pen(PAPER, width + 2, 0.8))
         painter.drawPolygon(polygon, Qt.FillRule.WindingFill)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(pen(color, width))
         painter.drawPolygon(polygon)
     painter.setFont(font(11, bold=True))
-    for name, polygon, color, _ in shapes:
-        _paint_name(painter, name, polygon.boundingRect() & sight, color)
+    for aoi, polygon, color, _ in shapes:
+        _paint_name(painter, aoi, polygon, sight, color)
     painter.restore()
 
 
-def _paint_name(painter: QPainter, name: str, box: QRectF, color: str) -> None:
-    """At the top of the shape. A name with no room is left out, and appears on zooming in."""
-    metrics = QFontMetricsF(painter.font())
-    text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, min(box.width() - 8, _LONGEST_LABEL))
-    label = QRectF(0, box.top(), metrics.horizontalAdvance(text) + 8, metrics.height() + 2)
-    if text.strip("…") and box.height() >= label.height() / 2:
-        label.moveLeft(box.center().x() - label.width() / 2)
-        painter.fillRect(label, QColor(color))
-        painter.setPen(QColor(PAPER))
-        painter.drawText(label, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)
+def _paint_name(painter: QPainter, aoi: DrawnAOI, outline: QPolygonF, sight: QRectF, color: str) -> None:
+    """In a rectangle's corner, and else in the middle. A name with no room appears on zooming in."""
+    metrics, box = QFontMetricsF(painter.font()), outline.boundingRect() & sight
+    text = metrics.elidedText(aoi.name, Qt.TextElideMode.ElideRight, min(box.width() - 8, _LONGEST_LABEL))
+    label = QRectF(box.topLeft(), QSizeF(metrics.horizontalAdvance(text) + 10, metrics.height() + 2))
+    if not text.strip("…") or box.height() < label.height() / 2:
+        return
+    if aoi.shape != "rectangle":
+        is_inside = outline.containsPoint(box.center(), Qt.FillRule.WindingFill)
+        label.moveCenter(box.center() if is_inside else outline.at(0))
+    painter.fillRect(label, sheer(color, 0.9))
+    painter.setPen(QColor(PAPER))
+    painter.drawText(label, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)

@@ -11,7 +11,7 @@ import shapely
 
 from gazeway.core.arrays import Objects
 from gazeway.core.errors import GazewayError, suggest
-from gazeway.core.tables import Table, header_key, read_table
+from gazeway.core.tables import Table, as_spreadsheet_text, header_key, read_table
 from gazeway.core.text import folded, tidy
 from gazeway.stimuli.aois import MAX_AOIS, DrawnAOI, Frame, Point, Shape
 
@@ -30,14 +30,14 @@ def read_aois(path: Path, frame: Frame = "screen", stimulus: str | None = None) 
     If the table has a column `stimulus`, only the rows of `stimulus` and those that name none are taken.
     """
     table = read_table(path, (_NAME, *_EDGES_PX), may_lack=True)
-    names = table.labels(_NAME)
+    names = _texts(table, _NAME)
     if len(table) > MAX_AOIS:
         raise GazewayError(f"{path} has {len(table):,} AOIs, and a table may have {MAX_AOIS:,}. Split it.")
     if "points" not in table and _EDGES_MAP[0] not in table:
         table.numbers(*_EDGES_PX)  # names a column that is missing
     edges_px, edges_map, screens_px = (_numbers(table, each) for each in (_EDGES_PX, _EDGES_MAP, _SCREEN))
     groups, shapes, frames, points, stimuli = (
-        table.labels(name) if name in table else np.full(len(table), "", object)
+        _texts(table, name) if name in table else np.full(len(table), "", object)
         for name in ("group", "shape", "frame", "points", "stimulus")
     )
     own_keys = set(map(header_key, _OWN))
@@ -91,6 +91,14 @@ def aoi_table(aois: Sequence[DrawnAOI]) -> pd.DataFrame:
     return pd.DataFrame(rows or {each.partition("|")[0]: [] for each in (_NAME, *_EDGES_PX)})
 
 
+def _texts(table: Table, name: str) -> Objects:
+    """Without the apostrophe that keeps a spreadsheet from running a written text, such as "-20 %"."""
+    cells = table.labels(name)
+    return np.array(
+        [cell[1:] if cell and as_spreadsheet_text(cell[1:]) == cell else cell for cell in cells], object
+    )
+
+
 def _numbers(table: Table, names: Sequence[str]) -> Any:
     given = any(name in table for name in names)
     return table.numbers(*names) if given else np.full((len(table), len(names)), np.nan)
@@ -98,7 +106,7 @@ def _numbers(table: Table, names: Sequence[str]) -> Any:
 
 def _values(table: Table, header: str) -> list[Any]:
     """Numbers if every cell is one, and else text. Codes such as 007 stay text."""
-    texts: Objects = table.labels(header)
+    texts: Objects = _texts(table, header)
     if any(text[:1] == "0" and text[1:2].isdigit() for text in texts):
         return list(texts)
     try:

@@ -6,15 +6,16 @@ from typing import Literal
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter
-from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication
 
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
 from gazeway.gui import theme
 from gazeway.gui.aois import drags
-from gazeway.gui.aois.document import MAX_NAME, Document
+from gazeway.gui.aois.document import Document
 from gazeway.gui.aois.drags import Drag, Guides, Pointer
-from gazeway.gui.aois.surface import Surface
+from gazeway.gui.aois.name_box import ENTER_KEYS, NameBox
+from gazeway.gui.aois.surface import Surface, box_around
 from gazeway.gui.aois.view import StimulusView
 from gazeway.rendering.aois import paint_aois
 from gazeway.rendering.canvas import pen, rect
@@ -27,62 +28,11 @@ _Button, _Cursor, _Key, _Modifier = Qt.MouseButton, Qt.CursorShape, Qt.Key, Qt.K
 # In the widget's pixels.
 _GRAB, _SNAP, _HANDLE = 7, 5, 3.5
 _ARROWS = {_Key.Key_Left: (-1, 0), _Key.Key_Right: (1, 0), _Key.Key_Up: (0, -1), _Key.Key_Down: (0, 1)}
-_ENTER = _Key.Key_Return, _Key.Key_Enter
 # In the order of BOX_HANDLES.
 _HANDLE_CURSORS = (
     *(_Cursor.SizeFDiagCursor, _Cursor.SizeBDiagCursor, _Cursor.SizeBDiagCursor, _Cursor.SizeFDiagCursor),
     *(_Cursor.SizeVerCursor, _Cursor.SizeVerCursor, _Cursor.SizeHorCursor, _Cursor.SizeHorCursor),
 )
-
-
-class _NameBox(QLineEdit):
-    """Opens on a shape. Enter, or a click elsewhere, takes the name, and Esc leaves the old one."""
-
-    named = Signal(str)
-
-    def __init__(self, canvas: QWidget) -> None:
-        super().__init__(canvas, maxLength=MAX_NAME, accessibleName="The AOI's name")
-        self._canvas = canvas
-        self.hide()
-
-    def ask(self, name: str, over: QRectF) -> None:
-        self.setText(name)
-        self.resize(180, self.sizeHint().height())
-        room = self._canvas.size() - self.size()
-        corner = np.clip((over.center().x() - self.width() / 2, over.top()), 0, (room.width(), room.height()))
-        self.move(*corner.astype(int).tolist())
-        self.show()
-        self.setFocus()
-        self.selectAll()
-
-    def finish(self) -> None:
-        if not self.isHidden():
-            name, is_typed = self.text().strip(), self.isModified()
-            self.setModified(False)
-            if self.hasFocus():
-                self._canvas.setFocus()
-            self.hide()
-            self.named.emit(name if is_typed else "")
-
-    def event(self, event: QEvent) -> bool:
-        # Until something is typed, Ctrl+Z takes back the shape.
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
-            is_undo = event.key() == _Key.Key_Z and event.modifiers() & _Modifier.ControlModifier
-            if is_undo and not self.isModified():
-                return False
-        return super().event(event)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (*_ENTER, _Key.Key_Escape):
-            self.setModified(self.isModified() and event.key() in _ENTER)
-            self.finish()
-        else:
-            super().keyPressEvent(event)
-
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        super().focusOutEvent(event)
-        if event.reason() not in (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason):
-            self.finish()
 
 
 class AOICanvas(StimulusView):
@@ -111,7 +61,7 @@ class AOICanvas(StimulusView):
         self._panning = self._holds_space = self._is_new = False
         self._band_px: Floats | None = None
         self._naming_step: object = None
-        self.name_box = _NameBox(self)
+        self.name_box = NameBox(self)
         self.name_box.named.connect(self._take_name)
         self.view_changed.connect(self.name_box.finish)
         document.watch(self.update)
@@ -235,7 +185,7 @@ class AOICanvas(StimulusView):
             self.setCursor(_Cursor.OpenHandCursor)
         elif self._drag:
             return
-        elif key in _ENTER:
+        elif key in ENTER_KEYS:
             (self.finish_polygon if self.corners_px else self.ask_name)()
         elif key in _ARROWS and self.surface:
             self._nudge(self.surface, np.array(_ARROWS[key], float), event.modifiers())
@@ -250,9 +200,7 @@ class AOICanvas(StimulusView):
     def paint_over(self, painter: QPainter, surface: Surface) -> None:
         aois, selected = self._document.shown
         outlines = [self.on_widget(surface.outline_px(aoi)) for aoi in aois]
-        paint_aois(
-            painter, aois, outlines, {*selected, *({self._hovered or 0} if self._hovered is not None else ())}
-        )
+        paint_aois(painter, aois, outlines, {*selected, -1 if self._hovered is None else self._hovered})
         accent = theme.color("accent")
         if len(selected) == 1:
             aoi = aois[selected[0]]
@@ -261,8 +209,8 @@ class AOICanvas(StimulusView):
         elif selected:
             painter.setPen(pen(INK, 1, (4, 3)))
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            for index in selected:
-                painter.drawRect(polyline(outlines[index]).boundingRect().adjusted(-3, -3, 3, 3))
+            around = box_around([outlines[index] for index in selected])
+            painter.drawRect(rect(around).adjusted(-4, -4, 4, 4))
         painter.setPen(pen(accent.name(), 1.5))
         painter.setBrush(sheer(accent, 0.12))
         if self._band_px is not None:

@@ -26,12 +26,13 @@ class _Question(QDialog):
         self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         self.confirm = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         self.confirm.setProperty("role", "primary")
-        self.confirm.setDefault(True)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         column = vbox(self, spacing=10, margins=(16, 16, 16, 16))
         for part in (plain_label(text, wrap=True), body, self.fault, self.buttons):
             column.addWidget(part)
+        # Only now that it is in the dialog does this reach it.
+        self.confirm.setDefault(True)
 
 
 class GridDialog(_Question):
@@ -71,10 +72,11 @@ class CopyDialog(_Question):
         self, parent: QWidget, what: str, icons: Mapping[str, str], take: Callable[[list[str]], object]
     ) -> None:
         """`icons` has the name of an icon for each stimulus that is offered."""
-        self.list = QListWidget(accessibleName="Stimuli to copy to")
+        self.list = QListWidget()
+        self.list.setAccessibleName("Stimuli to copy to")
         self.list.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
         text = (
-            f"Click the stimuli that get {what}. Each AOI keeps its place on the screen, or on the "
+            f"Tick the stimuli that get {what}. Each AOI keeps its place on the screen, or on the "
             "ground if it is fixed there. It replaces one of the same name."
         )
         super().__init__(parent, "Copy to other stimuli", text, self.list, "Copy")
@@ -83,11 +85,16 @@ class CopyDialog(_Question):
         self.all = QPushButton("Select all", autoDefault=False)
         self.all.clicked.connect(self.list.selectAll)
         self.buttons.addButton(self.all, QDialogButtonBox.ButtonRole.ResetRole)
-        self.confirm.setEnabled(False)
-        self.list.itemSelectionChanged.connect(
-            lambda: self.confirm.setEnabled(bool(self.list.selectedItems()))
-        )
+        self.list.itemSelectionChanged.connect(self._tick)
         self.accepted.connect(lambda: take([item.text() for item in self.list.selectedItems()]))
         if len(icons) == 1:
             self.list.selectAll()
+        self._tick()
         self.resize(420, 400)
+
+    def _tick(self) -> None:
+        """The ticks follow the selection, so that a click anywhere on a row counts."""
+        for item in map(self.list.item, range(self.list.count())):
+            item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsUserCheckable)
+            item.setCheckState(Qt.CheckState.Checked if item.isSelected() else Qt.CheckState.Unchecked)
+        self.confirm.setEnabled(bool(self.list.selectedItems()))

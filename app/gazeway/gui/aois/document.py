@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count, product
 
 import numpy as np
 
 from gazeway.core.errors import GazewayError
 from gazeway.gui.aois.surface import Surface
-from gazeway.stimuli.aois import MAX_AOIS, Attributes, DrawnAOI
+from gazeway.stimuli.aois import MAX_AOIS, Attributes, DrawnAOI, Shape
 
 Drawn = tuple[DrawnAOI, ...]
 MAX_NAME = 200
@@ -143,8 +144,8 @@ class Document:
         """Name the selected shapes. As parts of one AOI, they take its group and attributes."""
         if name and self.selected:
             like = next((aoi for aoi in self.aois if aoi.name == name), self.chosen[0])
-            own = {"name": name, "group": like.group, "attributes": like.attributes}
-            self.change(self.with_chosen(lambda aoi: replace(aoi, **own)), step=step)  # type: ignore[arg-type]
+            named = partial(replace, name=name, group=like.group, attributes=like.attributes)
+            self.change(self.with_chosen(named), step=step)
 
     def set_group(self, group: str) -> None:
         self._edit_whole(lambda aoi: replace(aoi, group=group))
@@ -161,24 +162,16 @@ class Document:
             raise GazewayError("The cells have no room. Take fewer, or a smaller gap.")
         aois = [aoi for index, aoi in enumerate(self.aois) if not whole or index not in self.selected]
         taken, first = {aoi.name for aoi in aois}, len(aois)
+        # A shape that was drawn only to be divided has no name worth passing on.
+        stem = whole.name[: MAX_NAME - 10] if whole and not re.fullmatch(r"AOI \d+", whole.name) else ""
+        group, attributes = (whole.group, whole.attributes) if whole else ("", {})
+        shape: Shape = "ellipse" if whole and whole.shape == "ellipse" else "rectangle"
         for row, column in product(range(rows), range(columns)):
+            taken.add(name := free_name(f"{stem} {_letters(row)}{column + 1}".strip(), taken))
             corner = low + pitch * (column, row)
-            name = free_name(
-                f"{whole.name[: MAX_NAME - 10] + ' ' if whole else ''}{_letters(row)}{column + 1}", taken
-            )
-            taken.add(name)
-            cell = surface.made(
-                name,
-                "ellipse" if whole and whole.shape == "ellipse" else "rectangle",
-                np.array([corner, corner + pitch - gap_px]),
-                whole.frame if whole else surface.frames[0],
-            )
-            like = (
-                {"group": whole.group or whole.name, "attributes": whole.attributes}
-                if whole
-                else {"group": "grid"}
-            )
-            aois.append(replace(cell, **like))  # type: ignore[arg-type]
+            corners_px = np.array([corner, corner + pitch - gap_px])
+            cell = surface.made(name, shape, corners_px, whole.frame if whole else surface.frames[0])
+            aois.append(replace(cell, group=group or stem, attributes=attributes))
         return aois, range(first, len(aois))
 
     def undo(self) -> None:

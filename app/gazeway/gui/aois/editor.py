@@ -6,15 +6,16 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QActionGroup, QImage, QKeyEvent
-from PySide6.QtWidgets import QDialog, QFrame, QMenu, QMessageBox, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QFrame, QMenu, QMessageBox, QTreeWidgetItem, QWidget
 
 from gazeway.core.arrays import Floats
 from gazeway.core.text import counted
 from gazeway.gui.aois.canvas import AOICanvas, Tool
 from gazeway.gui.aois.commands import Commands
 from gazeway.gui.aois.document import Document
+from gazeway.gui.aois.hints import hint
 from gazeway.gui.aois.library import Library, load_surfaces
-from gazeway.gui.aois.panel import SHAPE_ICONS, AOIPanel
+from gazeway.gui.aois.panel import SHAPE_ICONS, AOIPanel, flat_list
 from gazeway.gui.aois.surface import Surface
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import (
@@ -34,14 +35,7 @@ from gazeway.gui.widgets import (
 )
 from gazeway.stimuli.aois import Frame
 
-_LOOKING = "The wheel zooms, and the right button pans."
-# For each tool: its key, and what to do with it.
-_TOOLS: dict[Tool, tuple[str, str]] = {
-    "select": ("V", "Click an AOI, or drag around several. Shift+click adds one."),
-    "rectangle": ("R", "Drag across what you want to measure. Shift makes a square."),
-    "ellipse": ("E", "Drag across what you want to measure. Shift makes a circle."),
-    "polygon": ("P", "Click each corner of what you want to measure."),
-}
+_TOOL_KEYS: dict[Tool, str] = {"select": "V", "rectangle": "R", "ellipse": "E", "polygon": "P"}
 
 
 def draw_aois_action(parent: QWidget, open_editor: Callable[[], object]) -> QAction:
@@ -61,11 +55,11 @@ class AOIEditor(QDialog):
         self.canvas, self.panel = AOICanvas(document), AOIPanel(document)
         self.commands = Commands(self, library, document, self.canvas, self._flush)
         self._loading, self._reading_gaze = Latest(self), Latest(self)
-        self._shown = ""
+        self._shown = self._problem = ""
         # By stimulus, once all sessions are read.
         self._gaze_px: dict[str, list[Floats]] = {}
         self._gaze_shown_px: list[Floats] = []
-        self.stimuli = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, accessibleName="Stimuli")
+        self.stimuli = flat_list("Stimulus", "AOIs")
         self._rows = {name: QTreeWidgetItem(self.stimuli, [name]) for name in library.icons}
         self.hint, self.gaze_note = plain_label(role="muted", wrap=True), ShrinkingLabel(role="muted")
         self.done_button = button("Done", "check", self.accept, primary=True)
@@ -80,7 +74,7 @@ class AOIEditor(QDialog):
                 key,
                 checkable=True,
             )
-            for tool, (key, _) in _TOOLS.items()
+            for tool, key in _TOOL_KEYS.items()
         }
         self.gaze = action(
             self, "Gaze", "eye-outline", self._show_gaze, "H", "Show everyone's fixations", checkable=True
@@ -125,9 +119,7 @@ class AOIEditor(QDialog):
         for part in (canvas, panel):
             part.failed.connect(partial(self._say, role="danger"))
         self.commands.said.connect(partial(self._say, role="heading"))
-        panel.picked.connect(
-            lambda: document.chosen and canvas.reveal(document.surface.box_px(document.chosen))
-        )
+        panel.picked.connect(self._reveal_chosen)
         panel.frame_chosen.connect(self._take_frame)
         panel.list.itemDoubleClicked.connect(self.commands.by_name["rename"].trigger)
         panel.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -173,7 +165,6 @@ class AOIEditor(QDialog):
         for each_button in bar.findChildren(QWidget):
             each_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
-        self.stimuli.setHeaderLabels(["Stimulus", "AOIs"])
         self.stimuli.header().setStretchLastSection(False)
         self.stimuli.header().setSectionResizeMode(0, self.stimuli.header().ResizeMode.Stretch)
         self.stimuli.header().setSectionResizeMode(1, self.stimuli.header().ResizeMode.ResizeToContents)
@@ -213,6 +204,10 @@ class AOIEditor(QDialog):
     def _take_tool(self, tool: Tool) -> None:
         self._flush()
         self.canvas.take_tool(tool)
+
+    def _reveal_chosen(self) -> None:
+        if chosen := self.document.chosen:
+            self.canvas.reveal(self.document.surface.box_px(chosen))
 
     def _take_frame(self, frame: Frame) -> None:
         self.canvas.frame = frame
@@ -255,13 +250,13 @@ class AOIEditor(QDialog):
                 self._gaze_button.show()
                 self._read_gaze(name, sessions)
 
-        self._shown, self._gaze_shown_px = name, []
+        self._shown, self._problem, self._gaze_shown_px = name, "", []
         with QSignalBlocker(self.stimuli):
             self.stimuli.setCurrentItem(self._rows[name])
         self._reading_gaze.cancel()
         self.canvas.show_surface(None, QImage())
         self._show_gaze()
-        self._loading.run(load, show, lambda error: self._say(explain(error), "danger"))
+        self._loading.run(load, show, self._fail)
 
     def _read_gaze(self, name: str, sessions: Iterator[Floats]) -> None:
         """A session at a time, so that drawing can begin at once."""
@@ -274,7 +269,7 @@ class AOIEditor(QDialog):
                 self._show_gaze()
                 self._read_gaze(name, sessions)
 
-        self._reading_gaze.run(lambda: next(sessions, None), take, lambda e: self._say(explain(e), "danger"))
+        self._reading_gaze.run(lambda: next(sessions, None), take, self._fail)
 
     def _show_gaze(self) -> None:
         parts = self._gaze_shown_px if self.gaze.isChecked() else []
@@ -285,30 +280,15 @@ class AOIEditor(QDialog):
             f"The dots are {counted(len(xy_px), 'fixation')} from {sessions}." * bool(parts)
         )
 
+    def _fail(self, error: Exception) -> None:
+        self._problem = explain(error)
+        self._say(self._problem, "danger")
+
     def _say(self, text: str = "", role: str = "muted") -> None:
         """Say what has happened, or else what the hand can do next."""
-        canvas, chosen = self.canvas, self.document.chosen
-        if text:
-            pass
-        elif canvas.surface is None:
-            text = f"Opening {self._shown}…"
-        elif not canvas.name_box.isHidden():
-            text = "Type its name, and press Enter. Shapes of the same name are parts of one AOI."
-        elif canvas.corners_px:
-            text = "Click the next corner, or the first one to finish. Backspace takes one back."
-        elif chosen:
-            is_polygon = len(chosen) == 1 and chosen[0].shape == "polygon"
-            corners = " A round handle adds a corner, and a right-click removes one." * is_polygon
-            drawing = " Drag elsewhere to draw the next, or press Esc to draw inside this one."
-            text = (
-                "Drag it or its handles, or use the arrow keys."
-                if len(chosen) == 1
-                else ("Drag them, or give them a group on the right.")
-            )
-            text += corners + drawing * (canvas.tool in ("rectangle", "ellipse"))
-        else:
-            text = f"{_TOOLS[canvas.tool][1]} {_LOOKING}"
-        self.hint.setText(text)
+        if not text and self.canvas.surface is None:
+            text, role = (self._problem, "danger") if self._problem else (f"Opening {self._shown}…", role)
+        self.hint.setText(text or hint(self.canvas, self.document.chosen))
         if self.hint.property("role") != role:
             set_role(self.hint, role)
 

@@ -34,8 +34,7 @@ class AOIPanel(QFrame):
         self._listed: Drawn | None = None
         self._filled: object = None
         self._icons = {shape: icon(name) for shape, name in SHAPE_ICONS.items()}
-        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, accessibleName="AOIs")
-        self.list.setHeaderLabels(["AOI", "Group"])
+        self.list = flat_list("AOI", "Group")
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.list.itemSelectionChanged.connect(self._pick)
@@ -136,13 +135,11 @@ class AOIPanel(QFrame):
             surface = self._document.surface
             size_px = np.ptp(surface.box_px(chosen), axis=0)
             size_deg = size_px / surface.screen.px_per_deg
-            text = "{:.0f} × {:.0f} px on the screen".format(*size_px)
-            if np.isfinite(size_deg).all():
-                text += ", {:.1f}° × {:.1f}°".format(*size_deg)
+            text = "{:.0f} × {:.0f} px on the screen\n{:.1f}° × {:.1f}°".format(*size_px, *size_deg)
             if not surface.is_in_sight(chosen[0]):
                 text, is_small = "It lies where nobody can see it.", True
             elif is_small := bool(size_deg.min() < _SMALL_DEG):
-                text += f". Under {_SMALL_DEG:g}°, a tracker misses many looks at it."
+                text += f". Under {_SMALL_DEG:g}°, trackers miss many looks."
         self.size_note.setText(text)
         if self.size_note.property("role") != (role := "warning" if is_small else "muted"):
             set_role(self.size_note, role)
@@ -163,6 +160,15 @@ class AOIPanel(QFrame):
             self.failed.emit(str(error))
         else:
             self._fill_form()
+
+
+def flat_list(*headings: str) -> QTreeWidget:
+    rows = QTreeWidget()
+    rows.setAccessibleName(headings[0])
+    rows.setHeaderLabels(list(headings))
+    rows.setRootIsDecorated(False)
+    rows.setUniformRowHeights(True)
+    return rows
 
 
 def attributes_text(attributes: Attributes) -> str:

@@ -21,9 +21,11 @@ from gazeway.gui import theme
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import busy_bar, explain, hbox, plain_label, plain_tooltip, set_role, vbox
 from gazeway.markers.layout import clear_viewport_px, drawn_layout
+from gazeway.rendering.aois import paint_aois
 from gazeway.rendering.canvas import SMOOTH, pen
 from gazeway.rendering.catalogs import check_catalog
 from gazeway.rendering.displays import render_display, render_stimulus
+from gazeway.stimuli.aois import screen_from_frame
 from gazeway.stimuli.catalog_layout import too_small_for
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.displays import Stimulus, TextDisplay
@@ -115,6 +117,7 @@ class ScreenCanvas(QWidget):
         self.setMinimumSize(240, 160)
         self.setAccessibleName("The participant's screen")
         self.setup, self.drawing, self.marks = Setup(), Drawing(), QImage()
+        self.shows_aois = True
         self._shrunk: dict[tuple[int, int], QImage] = {}
 
     def take(self, drawing: Drawing) -> None:
@@ -140,6 +143,22 @@ class ScreenCanvas(QWidget):
             painter.setRenderHints(SMOOTH)
             painter.setTransform(self.from_screen)
             self.paint_screen(painter)
+            if self.shows_aois and self.is_as_drawn and (stimulus := self.drawing.stimulus):
+                self._paint_aois(painter, stimulus)
+
+    @property
+    def is_as_drawn(self) -> bool:
+        """False while the picture is shifted under the hand."""
+        return True
+
+    def _paint_aois(self, painter: QPainter, stimulus: Stimulus) -> None:
+        place, screen = self.from_screen, self.setup.screen
+        painter.resetTransform()
+        painter.setClipRect(place.mapRect(QRectF(0, 0, *screen.size_px)))
+        outlines_px = (screen_from_frame(aoi.outline, aoi, stimulus, screen) for aoi in stimulus.drawn)
+        paint_aois(
+            painter, stimulus.drawn, [each * place.m11() + (place.dx(), place.dy()) for each in outlines_px]
+        )
 
     def paint_screen(self, painter: QPainter) -> None:
         whole = QRectF(0, 0, *self.setup.screen.size_px)
@@ -179,6 +198,11 @@ class Preview(QWidget):
             )
         )
         self.crowding.toggled.connect(self._check_crowding)
+        self.aois = QCheckBox("Show AOIs")
+        self.aois.setChecked(True)
+        self.aois.setToolTip("The participant never sees them")
+        self.aois.hide()
+        self.aois.toggled.connect(self._show_aois)
         self.note = plain_label(role="muted", wrap=True)
         self.note.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self._bar = busy_bar()
@@ -192,6 +216,7 @@ class Preview(QWidget):
         over.addWidget(self._bar, alignment=Qt.AlignmentFlag.AlignHCenter)
         foot = hbox(spacing=12, margins=(10, 3, 10, 3))
         foot.addWidget(self.crowding)
+        foot.addWidget(self.aois)
         foot.addWidget(self.note, 1)
         column = vbox(self)
         column.addWidget(self.canvas, 1)
@@ -253,8 +278,13 @@ class Preview(QWidget):
         self.problem.setText(drawing.problem)
         self.problem.setVisible(bool(drawing.problem))
         self.crowding.setEnabled(isinstance(drawing.stimulus, MapStimulus | CatalogStimulus))
+        self.aois.setVisible(bool(drawing.stimulus and drawing.stimulus.drawn))
         self._check_crowding()
         self.drawn.emit()
+
+    def _show_aois(self, shown: bool) -> None:
+        self.canvas.shows_aois = shown
+        self.canvas.update()
 
     def _check_crowding(self) -> None:
         stimulus, setup = self.canvas.drawing.stimulus, self.canvas.setup

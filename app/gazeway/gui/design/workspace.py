@@ -228,6 +228,10 @@ class DesignWorkspace(QWidget):
         if (draft.path and draft.path.exists() and not draft.modified) or self._save():
             self.record_wanted.emit(draft.file)
 
+    def _draw_aois(self) -> None:
+        assert self.editor is not None
+        self.editor.draw_aois()
+
     def _start_pilot(self) -> None:
         assert self.editor is not None
         place, rows = self.editor.outline.place, self.editor.outline.tree.rows
@@ -286,7 +290,7 @@ class DesignWorkspace(QWidget):
             "pack": action(self, "Pac&k…", "package-variant-closed", self._choose_pack_folder, tip=packing),
             "undo": action(self, "&Undo", "undo", lambda: self.draft.undo(), "Ctrl+Z"),
             "redo": action(self, "&Redo", "redo", lambda: self.draft.redo(), "Ctrl+Y; Ctrl+Shift+Z"),
-            "aois": draw_aois_action(self, lambda: self.editor and self.editor.draw_aois()),
+            "aois": draw_aois_action(self, self._draw_aois),
             "pilot": action(self, "&Pilot the trial", "play", self._start_pilot, "F5"),
         }
         self.addActions(list(commands.values()))

@@ -107,6 +107,10 @@ class MapCanvas(ScreenCanvas):
             self.view.screen_from_map(xy_map) * to_widget.m11() + (to_widget.dx(), to_widget.dy())
         )
 
+    @property
+    def is_as_drawn(self) -> bool:
+        return self.ground is not None and self.view == self.ground.stimulus.view
+
     def paint_screen(self, painter: QPainter) -> None:
         super().paint_screen(painter)
         if not (self.ground and self.view):
