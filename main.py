@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 SUPPORTED = ("3.13", "3.12", "3.11")
-TRACKER_EXTRAS = ("pupil", "neon", "lsl")
+TRACKER_EXTRAS = ("pupil", "neon", "lsl", "eyelink")
 
 
 def say(message: str) -> None:

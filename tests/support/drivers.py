@@ -35,12 +35,14 @@ class Emulated:
     says_simulated: bool = True
 
 
-# By the driver's name in TRACKERS.
+# By the driver's name in TRACKERS, and what tells two of one driver apart.
 EMULATED = {
     "pupil": Emulated(lambda: device("pupil").PupilEmulator(glasses_source())),
     "neon": Emulated(lambda: device("neon").NeonEmulator(glasses_source())),
     "gazepoint": Emulated(lambda: device("gazepoint").GazepointEmulator(remote_source(150), SCREEN)),
-    "tobii": Emulated(lambda: import_module("tests.support.tobii").TobiiEmulator(remote_source(), SCREEN)),
+    "tobii": Emulated(lambda: device("tobii").TobiiEmulator(remote_source(), SCREEN)),
+    "tobii?sdk=2": Emulated(lambda: device("tobii").TobiiEmulator(remote_source(), SCREEN, "2")),
+    "eyelink": Emulated(lambda: device("eyelink").EyeLinkEmulator(remote_source(500))),
     # The LSL clock counts from the computer's start, which may be too recent for a reset to show.
     "lsl": Emulated(lambda: device("lsl").LslEmulator(remote_source(), SCREEN, own_clock=True)),
     "tcp": Emulated(lambda: device("text").TcpTextEmulator(remote_source()), says_simulated=False),

@@ -19,7 +19,7 @@ every_driver = pytest.mark.parametrize("name", EMULATED)
 
 def test_every_device_driver_has_an_emulator():
     devices = {name for name in TRACKERS if name != "mouse" and not name.startswith("simulated")}
-    assert devices == set(EMULATED)
+    assert devices == {name.partition("?")[0] for name in EMULATED}
 
 
 @pytest.fixture

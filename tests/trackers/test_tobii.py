@@ -1,25 +1,22 @@
-import ast
-import os
+import platform
 import shutil
-import signal
-import subprocess
 import sys
-import time
-from pathlib import Path
 from threading import Event
 
 import numpy as np
 import pytest
 
 from gazeway.core.errors import GazewayError
-from gazeway.trackers.tobii.process import bridge_command
+from gazeway.trackers.tobii import sdk
+from gazeway.trackers.tobii.options import TobiiOptions
+from tests.support.devices.faked import FakeLibrary
+from tests.support.devices.tobii import FAILURE, SUCCESS, VERSIONS, TobiiEmulator
 from tests.support.drivers import SCREEN, build, listening, remote_source
-from tests.support.tobii import FAILURE, SUCCESS, TobiiEmulator
 
 
-@pytest.fixture
-def device():
-    with TobiiEmulator(remote_source(60), SCREEN) as emulator:
+@pytest.fixture(params=VERSIONS)
+def device(request):
+    with TobiiEmulator(remote_source(60), SCREEN, request.param) as emulator:
         yield emulator
 
 
@@ -33,7 +30,8 @@ def test_an_eye_counts_only_while_its_flag_is_set(device):
     device.shut_eye = "left"
     with listening(build(device.spec.replace("tet-tcp://", ""))) as heard:
         sample = heard.fresh()[-1]
-    assert (heard.info.name, heard.info.rate_hz, heard.info.pupil_unit) == ("tobii X60", 60, "mm")
+    assert heard.info.name in ("tobii X60 (SDK 1.11.0)", "tobii Spark (SDK 2.1.0)")
+    assert (heard.info.rate_hz, heard.info.pupil_unit) == (60, "mm")
     assert sample[["x_px", "y_px", "right_pupil"]].tolist() == pytest.approx((100, 50, 3.5))
     assert np.isnan(sample[["left_x_px", "left_pupil"]].tolist()).all()
 
@@ -87,30 +85,6 @@ def test_the_calibration_survives_a_power_cut(device):
         assert device.calibration == "this participant's"
 
 
-def test_a_process_that_dies_is_restarted(device):
-    with listening(build(device.spec)) as heard:
-        os.kill(device.pids[0], signal.SIGTERM)
-        heard.until(lambda: len(device.pids) == 2)
-        heard.fresh()
-        assert not heard.jumps
-
-
-def test_the_process_ends_when_its_parent_is_killed(device):
-    script = (
-        "import sys; from tests.support.drivers import build;"
-        "tracker = build(sys.argv[1]); tracker.open(); print(flush=True); input()"
-    )
-    command, root = [sys.executable, "-c", script, device.spec], Path(__file__).parents[2]
-    with subprocess.Popen(command, cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
-        parent.stdout.readline()
-        assert device.clients
-        parent.kill()
-    deadline_s = time.monotonic() + 20
-    while device.clients:
-        assert time.monotonic() < deadline_s
-        time.sleep(0.01)
-
-
 def test_with_no_address_only_a_lone_tracker_is_taken(device):
     with pytest.raises(GazewayError, match="No Tobii tracker was found"):
         build(device.discoverable()).open()
@@ -125,26 +99,47 @@ def test_a_rate_that_the_tracker_lacks(device):
         build(device.spec + "&rate_hz=300").open()
 
 
-def test_a_python_without_the_sdk(device):
-    device.sdk.unlink()
-    with pytest.raises(GazewayError, match=r"No module named.*tobii-research==1\.11\.0"):
-        build(device.spec).open()
+def test_the_sdk_that_finds_the_tracker_is_taken_and_kept(device, monkeypatch):
+    libraries = {
+        name: FakeLibrary("tobii_research", version=version, addresses=[device.address])
+        for name, version in VERSIONS.items()
+    }
+    monkeypatch.setattr(sdk, "uv_python", lambda name: [libraries[name].python])
+    monkeypatch.setattr(platform, "machine", lambda: "x86_64")
+    right, wrong = ("1", "2") if device.model == "X60" else ("2", "1")
+    with pytest.raises(GazewayError, match=r"No Tobii tracker was found.*SDK 2 finds no discontinued"):
+        build(f"tobii?sdk={wrong}").open()
+    with pytest.raises(GazewayError, match="cannot run at 300 Hz"):
+        build("tobii?rate_hz=300").open()
+    for spec in ("tobii", f"tobii://{device.address}"):
+        with listening(build(spec)) as heard:
+            assert heard.info.name.endswith(f"(SDK {VERSIONS[right]})")
+            connections = len(device.pids)
+            device.restart()
+            heard.fresh()
+            assert len(device.pids) == connections + 1
 
 
-def test_which_python_runs_the_sdk(monkeypatch, tmp_path):
-    with pytest.raises(GazewayError, match="There is no program"):
-        bridge_command(str(tmp_path / "python"))
+def test_a_named_python_with_the_other_sdk_is_refused(device):
+    with pytest.raises(GazewayError, match="Leave out"):
+        build(f"{device.spec}&sdk={2 if device.model == 'X60' else 1}").open()
+
+
+def test_which_sdks_uv_fetches(monkeypatch):
+    def packages(**options):
+        return [" ".join(program.python) for program in sdk.programs_to_try(TobiiOptions(**options))]
+
+    monkeypatch.setattr(sys, "platform", "linux")
     monkeypatch.setattr(shutil, "which", lambda _: None)
     with pytest.raises(GazewayError, match="Install the program uv"):
-        bridge_command("")
+        packages()
     monkeypatch.setattr(shutil, "which", lambda name: name)
-    assert (
-        " ".join(bridge_command("")[:-1]) == "uv run --no-project --python 3.10 --with tobii-research==1.11.0"
+    old, new = (
+        f"uv run --no-project --python 3.10 --with tobii-research=={each}" for each in VERSIONS.values()
     )
-
-
-def test_the_bridge_is_python_3_10_and_stands_alone():
-    tree = ast.parse(Path(bridge_command(sys.executable)[-1]).read_text("utf-8"), feature_version=(3, 10))
-    modules = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
-    modules |= {name.name for node in ast.walk(tree) if isinstance(node, ast.Import) for name in node.names}
-    assert modules <= sys.stdlib_module_names
+    assert (packages(), packages(sdk="2")) == ([old, new], [new])
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(platform, "machine", lambda: "arm64")
+    assert packages() == [new]
+    with pytest.raises(GazewayError, match="Apple silicon"):
+        packages(sdk="1")

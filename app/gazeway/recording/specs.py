@@ -16,6 +16,8 @@ from gazeway.core.parameters import Parameters
 from gazeway.core.screen import Screen
 from gazeway.markers.layout import drawn_layout
 from gazeway.trackers.capture import Capture
+from gazeway.trackers.eyelink.driver import USUAL_ADDRESS, EyeLinkTracker
+from gazeway.trackers.eyelink.options import EyeLinkOptions
 from gazeway.trackers.gazepoint import GazepointOptions, GazepointTracker
 from gazeway.trackers.link import import_extra
 from gazeway.trackers.lsl.driver import LslTracker
@@ -87,6 +89,8 @@ class TrackerKind:
     build: Callable[[TrackerSpec, Setting], Tracker]
     # What may follow "://". A host that is left out is this computer; a name that is left out is empty.
     address: Literal["none", "host", "name"] = "none"
+    # What a form calls it.
+    address_title: str = "Address"
     # With none, the SPEC must give the port.
     default_port: int | None = None
     head_mounted: bool = False
@@ -217,8 +221,21 @@ TRACKERS = {
     "tobii": TrackerKind(
         "Tobii Pro", "tobii", TobiiOptions, _by_name(TobiiTracker), address="name", accuracy_deg=0.6
     ),
+    "eyelink": TrackerKind(
+        "SR Research EyeLink",
+        f"eyelink://{USUAL_ADDRESS}",
+        EyeLinkOptions,
+        _by_name(EyeLinkTracker),
+        address="name",
+        accuracy_deg=0.5,
+    ),
     "lsl": TrackerKind(
-        "Lab Streaming Layer", "lsl://EyeLink", LslOptions, _by_name(LslTracker), address="name"
+        "Lab Streaming Layer",
+        "lsl://EyeLink",
+        LslOptions,
+        _by_name(LslTracker),
+        address="name",
+        address_title="Name",
     ),
     "tcp": TrackerKind(
         "Lines of text over TCP",

@@ -40,11 +40,12 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except (ImportError, OSError, RuntimeError) as error:
         raise GazewayError(
             f'This needs the package "{module}", which could not be loaded ({error}). '
-            f"Install it with: {_install_command(extra)}"
+            f"Install it with: {install_command(extra)}"
         ) from None
 
 
-def _install_command(extra: str) -> str:
+def install_command(extra: str) -> str:
+    """The line that installs a tracker's extra into the Python that runs Gazeway."""
     if IS_CHECKOUT:
         return f"python main.py install {extra}"
     # The packages themselves: asked for "gazeway[extra]", pip might fetch another project of that name.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Event
 from typing import Protocol, runtime_checkable
 
@@ -65,3 +66,17 @@ class Calibrating(Protocol):
         The error is a SpoiledCalibrationError unless the tracker still has its earlier calibration.
         `show_target` takes screen pixels, and returns once the target is on the participant's screen.
         """
+
+
+@runtime_checkable
+class SelfRecording(Protocol):
+    """A tracker that records files of its own, on its own computer."""
+
+    # Their names there, so far.
+    own_files: list[str]
+
+    def send(self, text: str, host_time_s: float) -> None:
+        """Write a trial event into the file. Returns at once."""
+
+    def fetch_files(self, session: Path) -> None:
+        """After `close`: copy them beside the session, replacing nothing. A GazewayError names any left."""

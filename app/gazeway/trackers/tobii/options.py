@@ -1,11 +1,18 @@
 """What a user can say about a Tobii tracker."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from gazeway.core.parameters import Parameters
 
 
 class TobiiOptions(Parameters):
+    sdk: Literal["1", "2"] | None = Field(
+        None,
+        title="SDK",
+        description="2 for today's models, 1 for discontinued ones. Left out, both are tried.",
+    )
     python: str = Field(
         "", title="Python", description="A Python 3.10 that has tobii-research. Left out, uv provides one."
     )

@@ -1,4 +1,4 @@
-"""The process in which bridge.py runs."""
+"""The process in which child.py runs a bridge."""
 
 import contextlib
 import json
@@ -9,44 +9,46 @@ import subprocess
 import sys
 import tempfile
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 
 from gazeway.core.clock import Clock
 from gazeway.core.errors import GazewayError
-from gazeway.trackers.link import TIMEOUT_S
+from gazeway.trackers.bridged import child
 
-# 2.x dropped the X60 and every other discontinued model.
-SDK = "tobii-research==1.11.0"
 _MAX_LINE_BYTES = 16_000_000
 
 
-def bridge_command(python: str) -> list[str]:
-    script = str(Path(__file__).with_name("bridge.py"))
-    if python:
-        # Windows' "Copy as path" adds the quotes.
-        if found := shutil.which(Path(python.strip('" ')).expanduser()):
-            return [str(found), script]
-        raise GazewayError(
-            f'There is no program "{python}". After ?python= give the whole path of a Python 3.10, '
-            "which on Windows ends in python.exe."
-        )
-    if uv := shutil.which("uv"):
-        return [uv, "run", "--no-project", "--python", "3.10", "--with", SDK, script]
+@dataclass(frozen=True)
+class Program:
+    # A command that runs the script named after it.
+    python: list[str]
+    bridge: Path
+    # For messages: the library's name, and a sentence on how to get a Python that has it.
+    library: str
+    remedy: str
+
+
+def find_python(path: str) -> str:
+    """The program that a tracker's `python` option names."""
+    # Windows' "Copy as path" adds the quotes.
+    if found := shutil.which(Path(path.strip('" ')).expanduser()):
+        return str(found)
     raise GazewayError(
-        "Tobii's SDK runs only on Python 3.10. Install the program uv, with which Gazeway fetches both. "
-        f"Or install Python 3.10, run its pip with: install {SDK}, and add ?python=PATH to the tracker."
+        f'There is no program "{path}". After ?python= give the whole path of a Python, '
+        "which on Windows ends in python.exe."
     )
 
 
 class BridgeProcess:
-    def __init__(self, command: list[str], clock: Clock) -> None:
-        self._clock = clock
+    def __init__(self, program: Program, clock: Clock) -> None:
+        self._program, self._clock = program, clock
         self._lines: queue.SimpleQueue[tuple[bytes, float]] = queue.SimpleQueue()
         self._sending = threading.Lock()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._process = subprocess.Popen(
-                command,
+                [*program.python, child.__file__, program.bridge],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,
@@ -57,10 +59,10 @@ class BridgeProcess:
         except OSError as error:
             self._log.close()
             raise GazewayError(
-                f'"{command[0]}" cannot be started ({error.strerror}). Name a Python 3.10 with ?python=PATH.'
+                f'"{program.python[0]}" cannot be started ({error.strerror}). {program.remedy}'
             ) from None
         # Pipes cannot be polled on Windows.
-        threading.Thread(target=self._read, name="tobii pipe", daemon=True).start()
+        threading.Thread(target=self._read, name="bridge pipe", daemon=True).start()
 
     def send(self, do: str, **fields: object) -> None:
         """Safe from any thread. That the process has ended shows in `receive`."""
@@ -79,9 +81,9 @@ class BridgeProcess:
             return line, arrival_s
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 400))
         last_words = " ".join(self._log.read().decode(errors="replace").split())
+        words = f" ({last_words})" if last_words else ""
         raise GazewayError(
-            f"The process that runs Tobii's SDK has ended{f' ({last_words})' if last_words else ''}. "
-            f"If that happens again, name a Python 3.10 that has {SDK} with ?python=PATH."
+            f"The process that runs {self._program.library} has ended{words}. {self._program.remedy}"
         )
 
     def end(self) -> None:
@@ -89,7 +91,7 @@ class BridgeProcess:
         with self._sending, contextlib.suppress(OSError):
             self._process.stdin.close()
         try:
-            self._process.wait(TIMEOUT_S)
+            self._process.wait(child.GRACE_S + 1)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()

@@ -1,37 +1,26 @@
-"""The tracker behind the fake of Tobii's SDK, and a Python in which that fake is the only SDK."""
+"""The tracker behind the fake of Tobii's SDK."""
 
-import json
 import math
-import os
-import select
-import shutil
-import socket
-import sysconfig
-import venv
-from contextlib import suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from urllib.parse import quote
 
-from tests.support.devices.emulator import LOOPBACK, Emulator
+from tests.support.devices.emulator import LOOPBACK
+from tests.support.devices.faked import FakedEmulator
 
-FAKE_SDK = Path(__file__).with_name("fake_tobii") / "tobii_research.py"
 SUCCESS, FAILURE = "calibration_status_success", "calibration_status_failure"
+VERSIONS = {"1": "1.11.0", "2": "2.1.0"}
 
 
-class TobiiEmulator(Emulator):
-    def __init__(self, source, screen):
-        super().__init__(source)
-        self._screen = screen
-        self._folder = TemporaryDirectory()
-        venv.create(self._folder.name, symlinks=os.name != "nt")
-        paths = sysconfig.get_paths("venv", {"base": self._folder.name, "platbase": self._folder.name})
-        self.python = shutil.which("python", path=paths["scripts"])
-        self.sdk = Path(shutil.copy(FAKE_SDK, paths["purelib"]))
-        self.clients, self.pids, self.requests = {}, [], []
+class TobiiEmulator(FakedEmulator):
+    """An X60 under SDK 1, and a Spark under SDK 2."""
+
+    module = "tobii_research"
+
+    def __init__(self, source, screen, sdk="1"):
+        super().__init__(source, version=VERSIONS[sdk])
+        self._screen, self._sdk = screen, sdk
+        self.model = {"1": "X60", "2": "Spark"}[sdk]
         self.calibration, self.calibrating, self.verdict = "", False, SUCCESS
         self.blind_targets, self.shut_eye = [], None
-        self._server, self._collected, self._changed = None, [], False
+        self._collected, self._changed = [], False
 
     @property
     def address(self):
@@ -39,36 +28,22 @@ class TobiiEmulator(Emulator):
 
     @property
     def spec(self):
-        return f"tobii://{self.address}?python={quote(self.python)}"
+        return f"tobii://{self.address}?{self.library.option}"
 
     def discoverable(self, *addresses):
         """A SPEC with no address, for which the fake finds these."""
-        self.sdk.with_name("trackers.txt").write_text("\n".join(addresses))
-        return f"tobii?python={quote(self.python)}"
+        self.library.configure(addresses=addresses)
+        return f"tobii?{self.library.option}"
 
     def calibrate_in_own_software(self):
         self.calibration, self._changed = "the manager's", True
 
     def _listen(self):
-        self._server = socket.create_server((LOOPBACK, self.port))
-        self.port = self._server.getsockname()[1]
+        super()._listen()
         # Its power was off.
         self.calibration, self.calibrating = "", False
 
-    def _serve(self, samples):
-        for ready in select.select([self._server, *self.clients], [], [], 0)[0]:
-            if ready is self._server:
-                client = ready.accept()[0]
-                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self.clients[client] = client.makefile("rb")
-                continue
-            line = b""
-            with suppress(OSError):
-                line = self.clients[ready].readline()
-            if line:
-                self._send("answer", self._answer(*json.loads(line)), [ready])
-            else:
-                self._drop(ready)
+    def _stream(self, samples):
         if self._changed:
             self._changed = False
             self._send("eyetracker_notification_calibration_changed", {})
@@ -76,22 +51,10 @@ class TobiiEmulator(Emulator):
             self._send("eyetracker_gaze_data", self._gaze(sample))
 
     def _garble(self):
-        self._send("eyetracker_stream_errors", {"message": "A packet was malformed. " * 5000})
-
-    def _hang_up(self):
-        for client in list(self.clients):
-            self._drop(client)
-        if self._server:
-            self._server.close()
-
-    def _drop(self, client):
-        self.clients.pop(client).close()
-        client.close()
-
-    def _send(self, subject, content, clients=None):
-        for client in clients or self.clients:
-            with suppress(OSError):
-                client.sendall(json.dumps([subject, content]).encode() + b"\n")
+        if self._sdk == "1":
+            self._send("eyetracker_stream_errors", {"message": "A packet was malformed. " * 5000})
+        else:
+            self._send("eyetracker_notification_stream_buffer_overflow", {})
 
     def _gaze(self, sample):
         gaze = {"device_time_stamp": round(sample["device_time_s"] * 1e6), "taken_s": sample["host_time_s"]}
@@ -109,12 +72,11 @@ class TobiiEmulator(Emulator):
         return gaze
 
     def _answer(self, request, *values):
-        self.requests.append((request, *values))
         if request in ("enter", "leave", "collect", "compute") and self.calibrating == (request == "enter"):
             return "invalid"
         match request:
-            case "hello":
-                self.pids += values
+            case "model":
+                return self.model
             case "rate":
                 return self.info.rate_hz
             case "retrieve":

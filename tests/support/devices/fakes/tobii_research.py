@@ -1,21 +1,21 @@
-"""Stands in for Tobii's SDK 1.11.0, with its names and signatures, and talks to TobiiEmulator on loopback.
+"""Stands in for Tobii's SDK 1.11 or 2.1, with its names and signatures. It reaches only TobiiEmulator."""
 
-It "discovers" the addresses in the file trackers.txt beside it.
-"""
-
-import json
 import os
-import queue
-import socket
 import threading
 import time
-from pathlib import Path
+from contextlib import suppress
 from types import SimpleNamespace
+
+import fake_wire
+
+__version__ = fake_wire.settings()["version"]
 
 EYETRACKER_GAZE_DATA = "eyetracker_gaze_data"
 EYETRACKER_STREAM_ERRORS = "eyetracker_stream_errors"
 EYETRACKER_NOTIFICATION_CONNECTION_LOST = "eyetracker_notification_connection_lost"
 EYETRACKER_NOTIFICATION_CALIBRATION_CHANGED = "eyetracker_notification_calibration_changed"
+if __version__.startswith("2."):
+    EYETRACKER_NOTIFICATION_STREAM_BUFFER_OVERFLOW = "eyetracker_notification_stream_buffer_overflow"
 CALIBRATION_STATUS_SUCCESS = "calibration_status_success"
 CALIBRATION_STATUS_FAILURE = "calibration_status_failure"
 VALIDITY_VALID_AND_USED = "validity_valid_and_used"
@@ -39,23 +39,26 @@ def get_system_time_stamp():
 
 
 def find_all_eyetrackers():
-    return tuple(
-        EyeTracker(address) for address in Path(__file__).with_name("trackers.txt").read_text().split()
-    )
+    found = []
+    for address in fake_wire.settings().get("addresses", ()):
+        with suppress(EyeTrackerConnectionFailedError):
+            found.append(EyeTracker(address))
+    return tuple(found)
 
 
 class EyeTracker:
+    address = model = device_name = ""
+
     def __init__(self, address):
         if not address.startswith("tet-tcp://127.0.0.1:"):
             raise ValueError("The fake reaches only its emulator.")
-        try:
-            self._socket = socket.create_connection(("127.0.0.1", int(address.rpartition(":")[2])))
-        except OSError:
-            raise EyeTrackerConnectionFailedError("The connection to the eye tracker failed.") from None
-        self.address, self.model, self.device_name = address, "X60", "Gazeway emulator"
-        self._callbacks, self._lock, self._answers = {}, threading.RLock(), queue.Queue()
-        threading.Thread(target=self._stream, daemon=True).start()
-        self._call("hello", os.getpid())
+        self._callbacks, self._lock = {}, threading.RLock()
+        failed = EyeTrackerConnectionFailedError("The connection to the eye tracker failed.")
+        self._wire = fake_wire.Wire(int(address.rpartition(":")[2]), self._hear, failed)
+        self.address, self.model, self.device_name = address, self._call("model"), "Gazeway emulator"
+        # 2.x dropped the X60. That 1.x misses the Spark is the worst case, and not a known fact.
+        if (self.model == "X60") != __version__.startswith("1."):
+            raise failed
 
     def get_gaze_output_frequency(self):
         return self._call("rate")
@@ -81,30 +84,17 @@ class EyeTracker:
             self._callbacks.pop(subscription_type, None)
 
     def _call(self, *request):
-        self._socket.sendall(json.dumps(request).encode() + b"\n")
-        answer = self._answers.get()
-        if answer == "lost":
-            self._answers.put(answer)
-            raise EyeTrackerConnectionFailedError("The connection to the eye tracker failed.")
-        if answer == "invalid":
+        if (answer := self._wire.call(*request)) == "invalid":
             raise EyeTrackerInvalidOperationError("The operation is not valid.")
         return answer
 
-    def _stream(self):
-        try:
-            for line in self._socket.makefile("rb"):
-                subject, content = json.loads(line)
-                if subject == "answer":
-                    self._answers.put(content)
-                    continue
-                if subject == EYETRACKER_GAZE_DATA:
-                    content["system_time_stamp"] = round((content.pop("taken_s") + 5000) * 1e6)
-                self._notify(subject, content)
-        except (OSError, ValueError):
-            pass
-        self._answers.put("lost")
-        # Gaze never resumes by itself.
-        self._notify(EYETRACKER_NOTIFICATION_CONNECTION_LOST, {"system_time_stamp": get_system_time_stamp()})
+    def _hear(self, subject, content):
+        if subject == EYETRACKER_GAZE_DATA:
+            content["system_time_stamp"] = round((content.pop("taken_s") + 5000) * 1e6)
+        elif subject == fake_wire.LOST:
+            # Gaze never resumes by itself.
+            subject, content = EYETRACKER_NOTIFICATION_CONNECTION_LOST, {}
+        self._notify(subject, content)
 
     def _notify(self, subject, content):
         with self._lock:

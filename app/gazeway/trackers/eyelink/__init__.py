@@ -1,0 +1,1 @@
+"""SR Research EyeLink trackers, through pylink in a process of its own."""
