@@ -218,7 +218,7 @@ class SessionWriter:
                 f"{self._asked_path.parent} is out of reach",
                 "Move the session to its study afterwards.",
             )
-        self.notice = f"{what}. Gazeway wrote the recording again, with no gap, in {path.parent}. {advice}"
+        self.notice = f"{what}. Gazeway has saved all of it again, in {path.parent}. {advice}"
 
     def _run(self, part: Path) -> None:
         if self._process is None:

@@ -1,0 +1,31 @@
+"""The operator hears where a recording is, after another program has removed its file."""
+
+import os
+import shutil
+
+import pytest
+from PySide6.QtWidgets import QLabel
+
+from tests.support.recording_desk import Desk, until
+from tests.support.studies import write_study
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows keeps an open file in its place")
+def test_the_session_goes_on_and_the_operator_is_told_at_once_and_at_the_end(tmp_path):
+    def is_told():
+        texts = [label.text() for label in desk.workspace.page.findChildren(QLabel) if label.isVisible()]
+        return any("was deleted or replaced" in text and str(desk.out) in text for text in texts)
+
+    desk = Desk(tmp_path)
+    try:
+        desk.form.tracker_form.set_spec("simulated")
+        desk.set_up(write_study(tmp_path))
+        desk.start()
+        assert not is_told()
+        shutil.rmtree(desk.out)
+        until(is_told, 20)
+        assert desk.runner.state == "running"
+        desk.workspace.stop()
+        assert len(desk.session().samples.rows) and is_told()
+    finally:
+        desk.close()
