@@ -21,11 +21,13 @@ from gazeway.recording.runner import Present, Runner
 from gazeway.recording.steps.procedure import unroll
 from gazeway.recording.steps.step import Closing, Step
 from gazeway.recording.steps.validation import CalibrationStep, DecisionStep, TargetStep, nine_targets
+from gazeway.recording.tracker_file import TrackerFiles
 from gazeway.sessions.events import Decision, Event, GapEnded, GapStarted, Noted, Responded, ValidationJudged
 from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.recovering.recovery import Interrupted
 from gazeway.sessions.writing.writer import SessionWriter, resume_session, start_session
 from gazeway.stimuli.displays import Display, StimulusDisplay
+from gazeway.trackers.protocol import SelfRecording
 
 if TYPE_CHECKING:
     from gazeway.simulation.aims import Script
@@ -84,7 +86,8 @@ class Recording:
         self._person = self.tracker if isinstance(self.tracker, Person) else None
         self._present: Present = lambda _: self.clock()
         self._unattended = self._accepting = False
-        self._announcer: Announcer | None = None
+        self._announcers: list[Announcer] = []
+        self._files = TrackerFiles(self.tracker, writer) if isinstance(self.tracker, SelfRecording) else None
         viewport_px = clear_viewport_px(header.screen, header.markers)
         self._nine = nine_targets(viewport_px, header.plan.participant_number)
         shown = {name: each.stimulus for name, each in stimuli.items()}
@@ -100,7 +103,7 @@ class Recording:
         self._writer_notice: str | None = None
         # The validations accepted so far.
         self.accepted: list[Review] = []
-        # Why the recording stopped by itself, if it did.
+        # Why the recording stopped by itself, or the tracker's own file was not fetched.
         self.failure: str | None = None
         connection.record_into(writer, keep_video=keep_video)
 
@@ -151,7 +154,7 @@ class Recording:
 
     def warnings(self) -> list[str]:
         """What the operator should know at the moment, though it does not stop the session."""
-        found = [self._announcer.failure] if self._announcer else []
+        found = [announcer.failure for announcer in self._announcers]
         found += [text for time_s, text in self.incidents if self.clock() - time_s < _INCIDENT_SHOWN_S]
         if not self.alarm and not self.calibration:
             live = self.connection.live()
@@ -191,7 +194,7 @@ class Recording:
         """
         self._present, self._unattended = present or self._present, unattended
         self._accepting = accepting or unattended
-        self._announcer = Announcer(outlet, self.header.plan) if outlet else None
+        self._announcers = [Announcer(each, self.header.plan) for each in (outlet, self._files) if each]
         self._heard_s = self._turn_s = self.clock()
         self._slept_s = slept_s()
         self.runner.start()
@@ -278,15 +281,19 @@ class Recording:
     def finish(self) -> Path:
         self.connection.wait_for_late(self.runner.last_trial_ended_s)
         self.connection.close()
-        return self.writer.finish()
+        path = self.writer.finish()
+        # Last, so that nothing which goes wrong with the tracker's own files can cost the session.
+        if self._files and (trouble := self._files.fetch(path)):
+            self.failure = " ".join(filter(None, [self.failure, trouble]))
+        return path
 
     def _tell(self, incident: str) -> None:
         self.incidents.append((self.clock(), incident))
 
     def _emit(self, event: Event) -> None:
         self.writer.add(event)
-        if self._announcer:
-            self._announcer.tell(event)
+        for announcer in self._announcers:
+            announcer.tell(event)
 
     def _show(self, display: Display) -> float:
         onset_s = self._present(display)

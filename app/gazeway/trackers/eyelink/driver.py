@@ -94,7 +94,7 @@ class EyeLinkTracker(BridgedLink):
                 failures.append((name, str(error).strip()))
         if failures:
             raise GazewayError(
-                f"The EyeLink's own file was not copied. {failures[0][1]} Copy "
+                f"The session is saved, but the EyeLink's own file was not copied. {failures[0][1]} Copy "
                 f"{', '.join(name for name, _ in failures)} from the Host PC with its File Manager."
             )
 
