@@ -42,7 +42,8 @@ class Crowding:
         if not share:
             return f"None {what}."
         amount = f"{share:.0%}" if share >= 0.01 else "Less than 1%"
-        return f"{amount} {what}, too close for the tracker to separate."
+        color = "teal" if self.route_share is None else "purple"
+        return f"{amount} {what}, too close for the tracker to separate ({color})."
 
 
 def find_crowding(

@@ -167,7 +167,7 @@ def _hosts(rule: _Rule, beside_m: float) -> Ints:
     guest, nearest, piece_m = guest[nearest >= 0], nearest[nearest >= 0], piece_m[nearest >= 0]
     party = np.where(roads.named, numbered(roads.names)[0], len(host) + rule.kind)
     ballot = np.unique(guest << 32 | party[nearest], return_inverse=True)[1]
-    best = _first_of_each(guest, -np.bincount(ballot, piece_m)[ballot])
+    best = _first_of_each(guest, -np.bincount(ballot, piece_m)[ballot].astype(float))
     best = best[(np.bincount(guest, piece_m, len(host)) > length_m / 2)[guest[best]]]
     host[guest[best]] = nearest[best]
 
