@@ -207,7 +207,7 @@ class EyeLinkTracker(BridgedLink):
             received = bridge.receive(_FETCH_S)
         finally:
             bridge.end()
-        reply = json.loads(received[0]) if received else {"error": "The Host PC did not answer"}
+        reply: Message = json.loads(received[0]) if received else {"error": "The Host PC did not answer"}
         if "result" not in reply:
             raise GazewayError(f"{reply.get('error') or reply['text']}.")
         if not (folder / name).exists() or not 0 < reply["result"] <= _bytes_in(folder):

@@ -62,7 +62,11 @@ class TobiiTracker(BridgedLink):
                 targets_used = self._ask(bridge, "compute")
             finally:
                 bridge.send("leave")
-            self._ask(bridge, "keep")
+            try:
+                self._ask(bridge, "keep")
+            except GazewayError as error:
+                # Which calibration it gets back after the loss is not known.
+                raise SpoiledCalibrationError(str(error)) from None
         finally:
             self._calibrating = False
         return _verdict(targets_used)
