@@ -1,12 +1,19 @@
 """What Record does about changed stimuli, another screen, and a writer that dies."""
 
+import json
 import os
 import signal
 
+import h5py
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QPushButton
 
+from gazeway.core.screen import Screen
+from gazeway.recording.preparation import prepare_study
+from gazeway.recording.simulate import simulate_sessions
+from gazeway.recording.survey import version_warning
+from gazeway.sessions.format.datasets import write_text
 from tests.support.catalogs import plain_picture, write_products
 from tests.support.recording_desk import Desk, until
 from tests.support.studies import write_experiment, write_grid, write_study
@@ -97,3 +104,19 @@ def test_a_writer_that_dies_in_the_last_question_leaves_that_question_to_resume(
     session = desk.session()
     (trial,) = session.trials
     assert session.complete and len(trial.phases) == 2 and trial.answers[0].answer == "2"
+
+
+def test_a_session_that_stores_fewer_settings_saw_no_other_version(qapp, tmp_path):
+    write_products(tmp_path)
+    path = write_experiment(tmp_path, CATALOG)
+    (session,) = simulate_sessions(path, tmp_path / "out", participants=1, seed=1)
+    with h5py.File(session, "r+") as file:
+        group = file["stimuli/1"]
+        stored = json.loads(group.pop("description_json")[0])
+        first_keys = "name", "viewport_px", "panels_px", "title"
+        write_text(group, "description_json", json.dumps({key: stored[key] for key in first_keys}))
+    assert not version_warning(session.parent, prepare_study(path, Screen()))
+    rename_product(tmp_path)
+    assert "“gifts” differs from what sim01 saw" in version_warning(
+        session.parent, prepare_study(path, Screen())
+    )

@@ -19,7 +19,7 @@ from gazeway.rendering.canvas import ensure_qt, png_bytes
 from gazeway.rendering.catalogs import check_catalog
 from gazeway.rendering.displays import render_stimulus
 from gazeway.sessions.model import ShownStimulus
-from gazeway.sessions.versions import digests_of
+from gazeway.sessions.versions import Fingerprint, fingerprints_of
 from gazeway.stimuli.catalog_layout import too_small_for
 from gazeway.stimuli.catalogs import CatalogStimulus
 
@@ -43,9 +43,9 @@ class PreparedStudy:
         return any(file_stamp(path) != stamp for path, stamp in self.sources.items())
 
     @cached_property
-    def digests(self) -> dict[str, bytes]:
+    def fingerprints(self) -> dict[str, Fingerprint]:
         """Of each stimulus, as a session would store it."""
-        return digests_of(self.stimuli)
+        return fingerprints_of(self.stimuli)
 
     def plan(self, participant_number: int) -> Plan:
         plan = plan_session(self.experiment, participant_number)

@@ -35,14 +35,14 @@ def survey(folder: Path, title: str | None) -> Survey:
 
 def version_warning(folder: Path, study: PreparedStudy) -> str:
     """Warn if the next participant would see a stimulus otherwise than an earlier one in the folder did."""
-    changed = seen_otherwise(folder, study.digests) if folder.is_dir() else {}
+    changed = seen_otherwise(folder, study.fingerprints) if folder.is_dir() else {}
     if not changed:
         return ""
     names = _some([f"“{name}”" for name in changed])
     who = _some(list(dict.fromkeys(each for participants in changed.values() for each in participants)))
     return (
         f"{names} {'differs' if len(changed) == 1 else 'differ'} from what {who} saw. The experiment, a file "
-        "behind it, the screen or the markers have changed, and the study would hold two versions. "
+        "behind it, the screen, the markers or Gazeway has changed, so the study would hold two versions. "
         "Undo the change, or save in another folder, unless you mean it."
     )
 

@@ -1,8 +1,9 @@
 """Whether the stimuli about to be shown are those that a folder's sessions saw."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 
@@ -10,30 +11,66 @@ import h5py
 
 from gazeway.core.errors import GazewayError
 from gazeway.sessions.filenames import unfinished
-from gazeway.sessions.format.datasets import read_records
+from gazeway.sessions.format.datasets import read_json, read_records
 from gazeway.sessions.format.stimuli import stimulus_digest, write_stimuli
+from gazeway.sessions.format.values import Record
 from gazeway.sessions.model import ShownStimulus
 from gazeway.sessions.opening import open_session
 from gazeway.sessions.reader import find_sessions
 from gazeway.sessions.recovering.sources import read_header
 from gazeway.sessions.writing.parts import open_part
 
+# What a stimulus consists of: a value or a digest for each setting and each array, by its path.
+Fingerprint = dict[str, object]
 
-def digests_of(stimuli: Mapping[str, ShownStimulus]) -> dict[str, bytes]:
-    """By name, the digest that each stimulus would have in a session. A study tells versions apart by it."""
+
+def fingerprints_of(stimuli: Mapping[str, ShownStimulus]) -> dict[str, Fingerprint]:
+    """By name, the fingerprint that each stimulus would have in a session."""
     with h5py.File(BytesIO(), "w") as file:
         write_stimuli(file, stimuli)
-        return {entry["name"]: stimulus_digest(file, entry) for entry in read_records(file, "stimuli/index")}
+        return {entry["name"]: _fingerprint(file, entry) for entry in read_records(file, "stimuli/index")}
 
 
-def seen_otherwise(folder: Path, digests: Mapping[str, bytes]) -> dict[str, list[str]]:
-    """For each stimulus of which a session in the folder holds another version, those participants."""
+def seen_otherwise(folder: Path, fingerprints: Mapping[str, Fingerprint]) -> dict[str, list[str]]:
+    """For each stimulus of which a session in the folder holds another version, those participants.
+
+    What only one side stores, as after an update of Gazeway, is no difference.
+    """
     files = [(open_session, path) for path in find_sessions(folder)]
     files += [(open_part, parts[0]) for parts in unfinished(folder).values()]
     found: dict[str, dict[str, None]] = defaultdict(dict)
+    # By the stored digest, which is quick, so that each version is unpacked once.
+    differs: dict[bytes, bool] = {}
     for opened, path in files:
         with suppress(GazewayError), opened(path) as file:
             for entry in read_records(file, "stimuli/index"):
-                if entry["name"] in digests and stimulus_digest(file, entry) != digests[entry["name"]]:
+                if not (now := fingerprints.get(entry["name"])):
+                    continue
+                if (digest := stimulus_digest(file, entry)) not in differs:
+                    then = _fingerprint(file, entry)
+                    differs[digest] = any(now[key] != then[key] for key in now.keys() & then.keys())
+                if differs[digest]:
                     found[entry["name"]][read_header(file).participant] = None
     return {name: list(participants) for name, participants in found.items()}
+
+
+def _fingerprint(file: h5py.File, entry: Record) -> Fingerprint:
+    group = file[f"stimuli/{int(entry['number'])}"]
+    description = read_json(group["description_json"])
+    description.pop("drawn", None)  # No participant sees the AOIs.
+    found = dict(_leaves("", description))
+
+    def take(name: str, member: h5py.HLObject) -> None:
+        if isinstance(member, h5py.Dataset) and name != "description_json":
+            found[name] = sha256(member[()].tobytes()).digest()
+
+    group.visititems(take)
+    return found
+
+
+def _leaves(path: str, value: object) -> Iterator[tuple[str, object]]:
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(f"{path}/{key}", inner)
+    else:
+        yield path, value

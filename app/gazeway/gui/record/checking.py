@@ -188,7 +188,8 @@ class CheckPage(TrackerPage):
     def _advise(self) -> str:
         calibration = self.connection.calibration
         if self._calibrating:
-            return "Calibrating. The participant looks at each target."
+            own_advice = getattr(self.connection.tracker, "calibration_advice", "")
+            return own_advice or "Calibrating. The participant looks at each target."
         if calibration:
             return f"{'Calibrated' if calibration.ok else 'Not calibrated'}. {calibration.text}"
         if self.connection.can_calibrate:

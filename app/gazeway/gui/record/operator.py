@@ -268,6 +268,8 @@ class OperatorView(QWidget):
         elif reason == CALIBRATING:
             advice = f"{resume} when that is done. A validation follows."
             self.notice.say("Calibrate in the tracker's own software", advice, "accent")
+        elif recording.calibration and (advice := getattr(recording.tracker, "calibration_advice", "")):
+            self.notice.say("Calibrating", advice, "accent")
         else:
             self.notice.say("")
 

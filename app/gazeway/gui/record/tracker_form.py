@@ -81,7 +81,7 @@ class TrackerForm(QWidget):
             self.choice.setCurrentIndex(max(0, self.choice.findData(name)))
             self.address.setText(address)
         kind = self.kind
-        self._address_label.setText("Address" if kind.address == "host" else "Name")
+        self._address_label.setText(kind.address_title)
         self.address.setPlaceholderText(kind.example.partition("://")[2].partition("?")[0])
         self._form.setRowVisible(self.address, kind.address != "none")
         self.options.hide()
