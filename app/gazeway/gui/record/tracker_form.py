@@ -82,7 +82,9 @@ class TrackerForm(QWidget):
             self.address.setText(address)
         kind = self.kind
         self._address_label.setText(kind.address_title)
-        self.address.setPlaceholderText(kind.example.partition("://")[2].partition("?")[0])
+        self.address.setPlaceholderText(
+            kind.example.partition("://")[2].partition("?")[0] or "found by itself"
+        )
         self._form.setRowVisible(self.address, kind.address != "none")
         self.options.hide()
         self.options.deleteLater()
@@ -93,6 +95,10 @@ class TrackerForm(QWidget):
             default = kind.options.model_fields[option].default
             editor, show = field_editor(option, schema, partial(self._edit, option, default))
             editor.setObjectName(option)
+            if isinstance(editor, QLineEdit):
+                editor.setPlaceholderText(schema.get("if_empty", ""))
+            elif isinstance(editor, QComboBox) and "if_empty" in schema:
+                editor.setItemText(0, schema["if_empty"])
             editor.setToolTip(plain_tooltip(schema.get("description", "")))
             with QSignalBlocker(self):
                 show(values.get(option, default))

@@ -185,6 +185,8 @@ class EyeLinkTracker(BridgedLink):
                 self._heard()
 
     def _why_silent(self) -> str:
+        if self._calibrating:
+            return f"{self.title} sends none while it is being set up. Esc on the Host PC ends that."
         if host_time_s() - self._in_menu_s < _MENU_S:
             return (
                 f"{self.title} sends no gaze while its Host PC is in a menu. Choose Offline there, and "

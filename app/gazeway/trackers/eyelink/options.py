@@ -15,9 +15,13 @@ class EyeLinkOptions(Parameters):
         None,
         gt=0,
         le=2000,
-        title="Rate",
+        title="Rate (Hz)",
+        json_schema_extra={"if_empty": "the Host PC's own"},
         description="Samples a second. Left out, the Host PC keeps its own.",
     )
     python: str = Field(
-        "", title="Python", description="A Python that has SR Research's pylink. Left out, Gazeway's own."
+        "",
+        title="Python",
+        json_schema_extra={"if_empty": "Gazeway's own"},
+        description="A Python that has SR Research's pylink. Left out, Gazeway's own.",
     )
