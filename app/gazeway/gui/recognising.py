@@ -8,12 +8,13 @@ from gazeway.core.errors import GazewayError
 def is_foreign(path: Path) -> bool:
     """Whether it is another tool's file, or a folder with no session of Gazeway's but something else."""
     from gazeway.importers.formats import recognise
+    from gazeway.importers.recording import Answers
     from gazeway.sessions.filenames import files_in
     from gazeway.sessions.reader import find_sessions
 
     if not path.is_dir():
         if path.suffix.lower() in (".h5", ".hdf5"):
-            return path.is_file() and recognise(path) == "iohub"
+            return path.is_file() and recognise(path, Answers()) == "iohub"
         return path.is_file()
     if not all(map(is_foreign, find_sessions(path))):
         return False
