@@ -1,28 +1,37 @@
-"""An hour of made-up 1000 Hz EyeLink text: `gazeway import` beside pymovements' `from_asc`.
+"""An hour of made-up 1000 Hz gaze, as CSV and as EyeLink text: `gazeway import` beside pymovements.
 
 Each runs in a process of its own, start-up included. Gazeway also writes and checks the session file.
-Give the path of another Python if pymovements is installed there.
+With --limit, a table of as many lines as one may have is imported too.
 """
 
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from gazeway.sessions.reader import read_session
-
 TRIALS, TRIAL_MS = 120, 30_000
-PYMOVEMENTS = """
-import sys, pymovements
-print(f"pymovements {pymovements.__version__} read {len(pymovements.gaze.from_asc(sys.argv[1]).samples):,}")
-"""
+LIMIT_ROWS = 11_999_000
+SCREEN = "--screen-px", "1920x1080", "--screen-mm", "528x297", "--distance-mm", "650"
+PYMOVEMENTS = {
+    ".asc": "from_asc(sys.argv[1])",
+    ".csv": "from_csv(sys.argv[1], time_column='t_ms', time_unit='ms', pixel_columns=['x_px', 'y_px'])",
+}
+READ_ASC = "from gazeway.importers.importing import *; assert inspect_file(Path(sys.argv[1])).recordings"
 
 
-def write_hour(path):
+def write_csv(path, rows=TRIALS * TRIAL_MS):
+    rng = np.random.default_rng(1)
+    with path.open("w", newline="\n") as file:
+        file.write("t_ms,x_px,y_px\n")
+        for first in range(0, rows, 250):
+            xy_px = rng.normal(rng.uniform((100, 100), (1800, 1000)), 1, (250, 2)).tolist()
+            file.writelines(f"{first + index},{x:.1f},{y:.1f}\n" for index, (x, y) in enumerate(xy_px))
+
+
+def write_asc(path):
     rng = np.random.default_rng(1)
     with path.open("w", newline="\n") as file:
         file.write("** CONVERTED FROM hour.edf\nMSG\t1 DISPLAY_COORDS 0 0 1919 1079\n")
@@ -45,25 +54,31 @@ def write_hour(path):
             file.write(f"END\t{start + TRIAL_MS} \tSAMPLES\tEVENTS\tRES\t  35.0\t  35.0\n")
 
 
-def timed(title, *command):
-    started_s, before = time.perf_counter(), os.times()
-    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    cpu_s = sum(os.times()[2:4]) - sum(before[2:4])
-    print(f"{title}: {time.perf_counter() - started_s:.1f} s, {cpu_s:.1f} s of CPU")
-    return printed.strip()
+def measure(title, *arguments):
+    process = subprocess.Popen([sys.executable, "-Wignore", *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    print(f"  {title}: {usage.ru_utime + usage.ru_stime:.1f} s of CPU, {usage.ru_maxrss / 1e3:.0f} MB")
+
+
+def compare(path):
+    print(f"{path.name}, {path.stat().st_size / 1e6:.0f} MB")
+    measure("gazeway import", "-m", "gazeway", "import", path, "--out", f"{path}.h5", *SCREEN)
+    if path.suffix == ".asc":
+        measure("gazeway, reading alone", "-c", f"import sys; {READ_ASC}", path)
+    measure(
+        "pymovements", "-c", f"import sys, pymovements; pymovements.gaze.{PYMOVEMENTS[path.suffix]}", path
+    )
 
 
 def main():
     with TemporaryDirectory() as folder:
-        text, session = Path(folder, "hour.asc"), Path(folder, "hour.h5")
-        write_hour(text)
-        print(f"{TRIALS * TRIAL_MS:,} samples, {text.stat().st_size / 1e6:.0f} MB")
-        options = "--out", session, "--screen-mm", "528x297", "--distance-mm", "650"
-        timed("gazeway import", sys.executable, "-m", "gazeway", "import", text, *options)
-        print(f"Gazeway read {len(read_session(session).samples.t_ms):,}")
-        print(
-            timed("pymovements", (sys.argv[1:] or [sys.executable])[0], "-Wignore", "-c", PYMOVEMENTS, text)
-        )
+        for name, write in (("hour.csv", write_csv), ("hour.asc", write_asc)):
+            write(Path(folder, name))
+            compare(Path(folder, name))
+        if "--limit" in sys.argv:
+            write_csv(Path(folder, "limit.csv"), LIMIT_ROWS)
+            compare(Path(folder, "limit.csv"))
 
 
 if __name__ == "__main__":

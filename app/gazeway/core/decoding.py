@@ -45,6 +45,8 @@ def check_size(path: Path, size_bytes: int, max_bytes: int) -> None:
 
 def as_utf8(data: bytes) -> bytes:
     """`data` in UTF-8, without a byte-order mark. Raises UnicodeError if it is no text."""
+    if data.isascii() and b"\0" not in data[:1000]:
+        return data
     import chardet
 
     found = chardet.detect(_evidence(data), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)

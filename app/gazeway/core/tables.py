@@ -63,6 +63,9 @@ class Table:
     def rows(self, chosen: Bools | Ints) -> "Table":
         return self if chosen.dtype == bool and chosen.all() else replace(self, cells=self.cells.iloc[chosen])
 
+    def head(self, count: int) -> "Table":
+        return replace(self, cells=self.cells.iloc[:count])
+
     def header(self, name: str) -> str:
         """The column's header as it was written."""
         return str(self._column(name).name)
@@ -226,8 +229,12 @@ def _without_extras(table: Table, sheet: Sheet, *, keep_blank: bool) -> Table:
     def rows_like(texts: Sequence[str]) -> Bools:
         rows = np.arange(len(cells))
         for column, text in zip(columns, texts, strict=True):
+            if not len(rows):
+                break
             left = column.take(rows) if len(rows) < len(cells) else column
-            rows = rows[np.asarray(pc.equal(pc.utf8_trim(left, " \t\xa0\ufeff"), text.strip()))]
+            # Where files were joined, the second header follows a byte-order mark.
+            fits = pc.is_in(left, pa.array([text, f" {text}", f"\ufeff{text}"], TEXT))
+            rows = rows[np.asarray(fits) if text else _is_blank(left)]
         like = np.zeros(len(cells), bool)
         like[rows] = True
         return like

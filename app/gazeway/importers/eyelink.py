@@ -1,6 +1,5 @@
 """EyeLink's text, as SR Research's edf2asc writes it."""
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -8,7 +7,8 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from gazeway.core.arrays import Floats, Rows
 from gazeway.core.decoding import as_utf8, read_whole
@@ -104,7 +104,7 @@ def read(path: Path, answers: Answers) -> list[Imported]:
 
 
 class _Scan:
-    """Reads the few lines that are no samples, and sets the many that are aside for pandas."""
+    """Reads the few lines that are no samples, and sets the many that are aside for Arrow."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -199,17 +199,33 @@ def _numbers(block: _Block, path: Path) -> Floats:
         if flags is None and len(cells) not in (4, 7):
             raise GazewayError(f"{path} does not say which eyes it holds. Convert it again with its events.")
         block.eyes = ("left_", "right_") if len(flags or cells) in (5, 7) else ("",)
-    columns = range(1 + 3 * len(block.eyes))
+    names = [f"f{place}" for place in range(1 + 3 * len(block.eyes))]
+    text = text.translate(None, b" \r") if b"\t" in text[:500] else re.sub(rb" +", b"\t", text)
+    options = pyarrow.csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.float64()), null_values=["."], include_columns=names
+    )
     try:
-        frame = pd.read_csv(
-            io.BytesIO(text), sep=r"\s+", header=None, usecols=columns, dtype=float, na_values=".", quoting=3
-        )
-    except ValueError as error:
+        try:
+            table = _split(text, options)
+        except pa.ArrowInvalid:
+            # Flags or other columns are missing in some lines.
+            table = _split(
+                re.sub(rb"(\n(?:[^\t\n]*\t){%d}[^\t\n]*).*" % (len(names) - 1), rb"\1", text), options
+            )
+    except (pa.ArrowInvalid, pa.ArrowKeyError) as error:
         raise GazewayError(
             f"{path} has a damaged line of samples ({str(error)[:100]}). Convert it again with edf2asc."
         ) from error
-    numbers: Floats = frame.to_numpy()
-    return numbers
+    return np.array([np.asarray(column) for column in table.columns]).T
+
+
+def _split(text: bytes, options: pyarrow.csv.ConvertOptions) -> pa.Table:
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(text),
+        pyarrow.csv.ReadOptions(autogenerate_column_names=True, use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False),
+        options,
+    )
 
 
 def _fill(samples: Rows, block: _Block, numbers: Floats, scale: Floats) -> None:

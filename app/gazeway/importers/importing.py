@@ -14,7 +14,7 @@ from gazeway.core.text import counted, folded, tidy
 from gazeway.importers import bids
 from gazeway.importers.attaching import Attacher, FileOutcome
 from gazeway.importers.formats import FORMATS, recognise
-from gazeway.importers.positions import gaze_of, has_gaze, in_screen_px
+from gazeway.importers.positions import gaze_of, has_gaze, screen_px_of_some
 from gazeway.importers.recording import Answers, Imported
 from gazeway.importers.responses import Responses, with_responses
 from gazeway.importers.tabular import reading
@@ -143,7 +143,7 @@ def name_within(path: Path, file: Path) -> str:
 def import_inspected(
     inspection: FileInspection, out: Path, attacher: Attacher | None = None, name: str = ""
 ) -> list[FileOutcome]:
-    """An outcome for each recording, or one for a file that cannot be imported."""
+    """An outcome for each recording, or one for a file that cannot be imported. The inspection is used up."""
     path, recordings = inspection.path, inspection.recordings
     if fault := inspection.fault or _question(path, inspection.missing):
         return [FileOutcome(path, fault=fault)]
@@ -169,10 +169,11 @@ def import_inspected(
             )
             if inspection.responses:
                 recording = with_responses(recording, trial_spans(recording), inspection.responses)
+            remarks = _remarks(recording)
             header = write_session(
                 recording, session, _screen(recording), FORMATS[inspection.format].title, attacher
             )
-            outcomes.append(FileOutcome(path, session, header, _remarks(recording)))
+            outcomes.append(FileOutcome(path, session, header, remarks))
         except GazewayError as error:
             outcomes.append(FileOutcome(path, fault=str(error)))
     return outcomes
@@ -245,9 +246,7 @@ def _remarks(recording: Imported) -> list[str]:
             f"pixels that are far from square ({stretch:.2f} to 1). Was the picture stretched? If it had "
             f"black bars, give --screen-mm {screen.width_px * px_mm:.0f}x{screen.height_px * px_mm:.0f}."
         )
-    xy_px = gaze_of(
-        in_screen_px(samples[:: len(samples) // 5000 + 1], recording.unit, recording.origin, screen)
-    )
+    xy_px = screen_px_of_some(recording, screen)
     off_screen, seen = (
         ((xy_px < 0) | (xy_px > screen.size_px)).any(axis=1).sum(),
         np.isfinite(xy_px[:, 0]).sum(),

@@ -5,7 +5,7 @@ import numpy as np
 from gazeway.core.arrays import Floats, Rows
 from gazeway.core.samples import GAZE_PREFIXES
 from gazeway.core.screen import Screen
-from gazeway.importers.recording import Origin, PositionUnit
+from gazeway.importers.recording import Imported, Origin, PositionUnit
 
 # Where zero lies, as shares of the screen, and whether y counts down (1) or up (-1).
 _ORIGINS: dict[Origin, tuple[tuple[float, float], int]] = {
@@ -24,11 +24,11 @@ def gaze_of(samples: Rows, eye: str = "") -> Floats:
 
 
 def has_gaze(samples: Rows) -> bool:
-    return any(np.isfinite(samples[f"{eye}x_px"] + samples[f"{eye}y_px"]).any() for eye in GAZE_PREFIXES)
+    return any(np.isfinite(samples[f"{eye}x_px"]).any() for eye in GAZE_PREFIXES)
 
 
-def in_screen_px(samples: Rows, unit: PositionUnit, origin: Origin, screen: Screen) -> Rows:
-    """A copy. If the file has no combined gaze, that is the mean of the valid eyes."""
+def to_screen_px(samples: Rows, unit: PositionUnit, origin: Origin, screen: Screen) -> None:
+    """Convert the samples in place. If the file has no combined gaze, that is the mean of the valid eyes."""
     zero, y_sign = _ORIGINS[origin]
     size_px = np.array(screen.size_px, float)
     px_per_mm = size_px / (screen.width_mm, screen.height_mm)
@@ -39,17 +39,22 @@ def in_screen_px(samples: Rows, unit: PositionUnit, origin: Origin, screen: Scre
         "height": size_px[1],
         "cm": 10 * px_per_mm,
     }
-    converted = samples.copy()
-    seen = {}
-    for eye in GAZE_PREFIXES:
-        if np.isnan(samples[f"{eye}x_px"]).all():
-            continue
-        xy = gaze_of(samples, eye)
-        if unit == "deg":
-            xy = screen.distance_mm * np.tan(np.radians(xy))
-        seen[eye] = xy * (px_per_unit.get(unit, px_per_mm) * np.array([1, y_sign])) + zero * size_px
-        converted[f"{eye}x_px"], converted[f"{eye}y_px"] = seen[eye].T
-    if seen and "" not in seen:
-        first, *_, last = [*seen.values()] * 2
-        converted["x_px"], converted["y_px"] = ((np.fmin(first, last) + np.fmax(first, last)) / 2).T
-    return converted
+    scale = px_per_unit.get(unit, px_per_mm) * np.array([1, y_sign])
+    is_combined = bool(np.isfinite(samples["x_px"]).any())
+    # Block by block, as a long recording fills much of the memory.
+    for block in np.array_split(samples, len(samples) // 8192 + 1):
+        for eye in GAZE_PREFIXES if (unit, origin) != ("px", "top-left") else ():
+            xy = gaze_of(block, eye)
+            if unit == "deg":
+                xy = screen.distance_mm * np.tan(np.radians(xy))
+            block[f"{eye}x_px"], block[f"{eye}y_px"] = (xy * scale + zero * size_px).T
+        for axis in () if is_combined else "xy":
+            left, right = block[f"left_{axis}_px"], block[f"right_{axis}_px"]
+            block[f"{axis}_px"] = (np.fmin(left, right) + np.fmax(left, right)) / 2
+
+
+def screen_px_of_some(recording: Imported, screen: Screen, most: int = 5000) -> Floats:
+    """(n, 2): the gaze of evenly spaced samples in pixels of the screen, NaN where it is lost."""
+    some = recording.samples[:: len(recording.samples) // most + 1].copy()
+    to_screen_px(some, recording.unit, recording.origin, screen)
+    return gaze_of(some)

@@ -69,7 +69,9 @@ class Export:
     def header(self, *patterns: str) -> str | None:
         """The first column that fits, by the order of the patterns."""
         keys = {header_key(header): header for header in self.table.cells.columns}
-        return next((keys[key] for each in patterns for key in keys if re.fullmatch(each, key)), None)
+        if not (fitting := list(filter(re.compile("|".join(patterns)).fullmatch, keys))):
+            return None
+        return next((keys[key] for each in patterns for key in fitting if re.fullmatch(each, key)), None)
 
     def text(self, *patterns: str) -> Objects:
         header = self.header(*patterns)

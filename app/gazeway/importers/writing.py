@@ -16,7 +16,7 @@ from gazeway.core.screen import Screen
 from gazeway.core.text import tidy
 from gazeway.core.timing import measured_rate_hz
 from gazeway.importers.attaching import Attacher, blank_name, blank_stimuli
-from gazeway.importers.positions import in_screen_px
+from gazeway.importers.positions import to_screen_px
 from gazeway.importers.recording import Imported, TrialSpan, usual_step_s
 from gazeway.markers.layout import drawn_layout
 from gazeway.sessions import events
@@ -70,7 +70,7 @@ def check_extent(recording: Imported, path: Path) -> None:
 def write_session(
     recording: Imported, path: Path, screen: Screen, format_title: str, attacher: Attacher | None
 ) -> Header:
-    """`recording` has its participant and its start."""
+    """Write a recording that has its participant and its start. Its samples are converted in place."""
     scene, spans = recording.scene, trial_spans(recording)
     if scene:
         recording = replace(recording, unit="px", origin="top-left")
@@ -78,7 +78,7 @@ def write_session(
     if recording.durations_ms is None and not rate_hz:
         rate_hz = measured_rate_hz(np.sort(samples["host_time_s"][:200_000]) * 1000)
     tracker = replace(recording.tracker, gaze_frame="scene" if scene else "screen", rate_hz=rate_hz)
-    samples = in_screen_px(samples, recording.unit, recording.origin, screen)
+    to_screen_px(samples, recording.unit, recording.origin, screen)
     plan = Plan(f"Imported from {format_title}", _planned(spans), validation=PlannedValidation(False, False))
     markers = (scene.layout or drawn_layout(screen)) if scene else None
     header = Header(recording.participant, screen, tracker, plan, "", markers, format_title)

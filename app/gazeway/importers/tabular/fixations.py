@@ -37,7 +37,7 @@ def holds_fixations(source: Source) -> bool:
         return False
     if _OF_FIXATIONS.search(f"{time} {source.key('x')}"):
         return True
-    some = source.table.rows(np.arange(min(len(source.table), 2000)))
+    some = source.table.head(2000)
     starts, lengths = some.readable_numbers(time, length)[0].T
     lengths = lengths if source.key("duration") else lengths - starts
     steps, lengths = np.diff(starts), lengths[:-1]

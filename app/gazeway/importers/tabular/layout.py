@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from gazeway.core.arrays import Bools, Objects
@@ -87,13 +88,13 @@ class Source:
     def table(self) -> Table:
         return self.export.table
 
-    @property
+    @cached_property
     def own_headers(self) -> dict[str, str]:
         """As the format alone gives them."""
         found = {role: self.export.header(*each) for role, each in self.layout.patterns.items()}
         return {role: header for role, header in found.items() if header}
 
-    @property
+    @cached_property
     def headers(self) -> dict[str, str]:
         """The user's choice of any position sets aside the other pairs of positions."""
         own = self.own_headers

@@ -20,21 +20,19 @@ PLAIN = Layout(
     (),
     {
         "time": _each(
-            "t time timestamp gazetime gazetimestamp sampletime zeit "
-            "(fix|fixation)?(start|onset|begin)(t|time|timestamp)? t(start|onset)|startfix(ation)?",
+            "t time timestamp gazetime(stamp)?|sampletime|zeit "
+            "(fix|fixation)?(start|onset|begin)(t|time|timestamp)?|t(start|onset)|startfix(ation)?",
             _T,
         ),
         "xy": _each(
-            "gaze@ @gaze gazepoint@ gazepos@ gazeposition@ por@ @ @pos pos@ @position position@ "
-            "screen@ @screen eye@ @coord @coordinate g@ (fix|fixation)(pos|position|point)?@|@fix(ation)? "
-            "(location|mean|avg|center|centre)@|@(mean|avg|center|centre)",
+            "gaze(point|pos|position)?@|@gaze|por@ @|@pos(ition)?|pos(ition)?@ "
+            "screen@|@screen|eye@|@coord(inate)?|g@|fix(ation)?(pos|position|point)?@|@fix(ation)?"
+            "|(location|mean|avg|center|centre)@|@(mean|avg|center|centre)",
             _P,
         ),
-        "eye_xy": _each(
-            "<eye>@ @<eye> <eye>gaze@ gaze<eye>@ gaze@<eye> <eye>eye@ gazepoint@<eye> <e>@ @<e>", _P
-        ),
+        "eye_xy": _each("<eye>(gaze|eye)?@|(gaze|gazepoint)?@<eye>|gaze<eye>@|<e>@|@<e>", _P),
         "duration": _each("(fix|fixation|event)?dur(ation)?", _T),
-        "end": _each("(fix|fixation)?(end|stop|offset)(t|time|timestamp)? t(end|stop)|endfix(ation)?", _T),
+        "end": _each("(fix|fixation)?(end|stop|offset)(t|time|timestamp)?|t(end|stop)|endfix(ation)?", _T),
         "eye_pupil": "(<eye>pupil|pupil<eye>)(mm|px|arbitrary)?",
         "valid": "valid isvalid gazevalid validity",
         "eye_valid": "<eye>valid(ity)? valid(ity)?<eye>",

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from gazeway.core.arrays import Floats, Objects, Rows
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import PupilUnit, TrackerInfo
 from gazeway.importers import vendor_tables as vendor
+from gazeway.importers.positions import gaze_of
 from gazeway.importers.recording import (
     SECONDS_PER,
     Answers,
@@ -50,11 +52,15 @@ def read(layout: Layout, path: Path, answers: Answers) -> list[Imported]:
     source = open_source(layout, path, answers)
     of_fixations = holds_fixations(source)
     parsed = parse(source, may_break=not of_fixations)
+    del source
+    if not (of_fixations or parsed.source.layout.finish):
+        parsed = parsed.without_number_cells()
+        pa.default_memory_pool().release_unused()
     recordings = []
     for participant, name, own in parsed.recordings():
         recording, rows = (read_fixations if of_fixations else _read_samples)(own, answers)
         recording = _described(replace(recording, participant=participant, name=name), rows, answers)
-        finish = source.layout.finish
+        finish = rows.source.layout.finish
         recordings.append(finish(recording, rows.source, answers) if finish else recording)
     return recordings
 
@@ -69,9 +75,12 @@ def _read_samples(parsed: Parsed, answers: Answers) -> tuple[Imported, Parsed]:
     time_unit = _time_unit(rows, answers, remarks)
     seconds_per = SECONDS_PER[time_unit or "ms"]
     # A logger that restarts its clock for each trial may write the header again.
-    blocks = np.searchsorted(source.table.header_lines, parsed.source.table.cells.index)
+    blocks = np.searchsorted(source.table.header_lines, parsed.source.table.cells.index).astype(np.int32)
     names, showings = trial_labels(rows)
-    samples = timed_samples(rows.times * seconds_per, blocks[parsed.is_gaze] if names is None else showings)
+    samples = timed_samples(
+        rows.times * seconds_per,
+        showings if names is not None else blocks[parsed.is_gaze] if blocks.any() else None,
+    )
     _fill(samples, rows, remarks)
     times_s = samples["host_time_s"]
     notes = []
@@ -107,7 +116,8 @@ def _time_unit(rows: Parsed, answers: Answers, remarks: list[str]) -> TimeUnit |
 def _fill(samples: Rows, rows: Parsed, remarks: list[str]) -> None:
     source, good = rows.source, good_gaze(rows)
     for eye, xy in rows.xy.items():
-        samples[f"{eye}x_px"], samples[f"{eye}y_px"] = np.where(good[eye], xy.T, np.nan)
+        for axis, values in zip("xy", xy.T, strict=True):
+            np.copyto(samples[f"{eye}{axis}_px"], values, where=good[eye])
     eye, xy = next(iter(rows.xy.items()))
     if not source.layout.signs and (marked := (~good[eye] & np.isfinite(xy).all(axis=1)).sum()):
         remarks.append(f"{marked:,} samples that are marked invalid, or like 0,0 or -1,-1, count as lost.")
@@ -161,7 +171,7 @@ def _described(recording: Imported, rows: Parsed, answers: Answers) -> Imported:
     role = next(role for role in POSITIONS if role in headers and role[:-1] in rows.xy)
     unit, unsaid = (layout.unit if source.has_own_gaze else None), list[str]()
     if unit is None:
-        xy = np.column_stack([recording.samples[f"{role[:-1]}{axis}_px"] for axis in "xy"])
+        xy = gaze_of(recording.samples[:: len(recording.samples) // 50_000 + 1], role[:-1])
         unit, unsaid = units.position_unit(headers[role], xy, answers.position_unit)
         unsaid = [name for name in unsaid if name != "origin" or not (layout.signs and source.has_own_gaze)]
     pupils = headers.get("left_pupil") or headers.get("right_pupil", "")

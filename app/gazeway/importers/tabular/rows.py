@@ -14,7 +14,7 @@ from gazeway.core.numerals import readings
 from gazeway.core.samples import GAZE_PREFIXES
 from gazeway.core.tables import Table, are_few
 from gazeway.core.text import counted, tidy
-from gazeway.importers.tabular.layout import Source
+from gazeway.importers.tabular.layout import POSITIONS, Source
 from gazeway.importers.vendor_tables import CENTRED_CODES, DENIAL, EYES, NoGazeColumns, no_gaze_columns
 
 _DAY_S = 86_400
@@ -53,6 +53,15 @@ class Parsed:
             is_gaze=self.is_gaze[chosen],
             messages=None if self.messages is None else self.messages[chosen],
         )
+
+    def without_number_cells(self) -> "Parsed":
+        """Free the text of the times and positions, which takes more memory than their numbers."""
+        headers, cells = self.source.headers, self.source.table.cells.copy(deep=False)
+        numeric = {role for role in headers if role == "time" or role in POSITIONS}
+        others = {header for role, header in headers.items() if role not in numeric}
+        for header in {headers[role] for role in numeric} - others:
+            cells[header] = False
+        return replace(self, source=self.source.with_table(replace(self.source.table, cells=cells)))
 
     def labels(self, role: str) -> Objects | None:
         """None if there is no such column, or nothing in it."""
@@ -107,7 +116,7 @@ def parse(source: Source, *, may_break: bool) -> Parsed:
         broken = table.rows(is_broken)
         if not len(broken):
             raise GazewayError(f"{table.path}, line {lines[0]} has more cells than the header. Correct it.")
-        raise _fault(broken.rows(np.arange(1)), time, positions, in_seconds)
+        raise _fault(broken.head(1), time, positions, in_seconds)
     listed = ", ".join(map(str, lines[:5])) + " and more" * (len(lines) > 5)
     return Parsed(
         source,
@@ -163,7 +172,7 @@ def _last_text(cells: Objects) -> str:
 
 
 def _holds_moments(table: Table, time: str) -> bool:
-    cells = list(filter(None, table.rows(np.arange(min(len(table), 200))).text(time)))
+    cells = list(filter(None, table.head(200).text(time)))
     return sum(bool(re.search(rf"\d:\d|{_PACKED_MOMENT}", cell)) for cell in cells) > len(cells) / 2
 
 

@@ -72,8 +72,7 @@ def unit_between(
 
 def position_unit(header: str, xy: Floats, given: PositionUnit | None) -> tuple[PositionUnit, list[str]]:
     """The unit, and what the user must say. Bare numbers are pixels from the top left if they look so."""
-    some = xy[:: len(xy) // 50_000 + 1]
-    seen = some[np.isfinite(some[:, 0])]
+    seen = xy[np.isfinite(xy[:, 0])]
     unit = given or unit_in(header, POSITION_UNITS)
     if unit is None and len(seen) and np.percentile(np.abs(seen), 90) < _SMALL:
         return "px", ["position_unit", "origin"]

@@ -86,8 +86,12 @@ def blocks_of(dataset: h5py.Dataset, length: int | None = None) -> Iterator[Rows
 
 def conform(rows: Rows, dtype: np.dtype[np.void]) -> Rows:
     """A copy with the columns of `dtype`, taken by name. Those that `rows` lacks are NaN, or else zero."""
-    copy = np.zeros(len(rows), dtype)
-    for name in dtype.names or ():
+    copy, names, own = np.zeros(len(rows), dtype), dtype.names or (), rows.dtype.descr
+    if len(rows) and rows.flags.c_contiguous and dtype.descr[-len(own) :] == own:
+        # They are its last columns, and whole rows of bytes copy several times as fast.
+        copy.view("u1").reshape(len(rows), -1)[:, -rows.itemsize :] = rows.view("u1").reshape(len(rows), -1)
+        names = names[: -len(own)]
+    for name in names:
         if name in (rows.dtype.names or ()):
             copy[name] = rows[name]
         elif dtype[name].base.kind == "f":

@@ -94,7 +94,7 @@ def _datasets_in(group: h5py.Group) -> list[h5py.Dataset]:
 def _checksum(dataset: h5py.Dataset) -> int:
     checksum = 0
     for block in datasets.blocks_of(dataset) if dataset.dtype.names else [dataset[...]]:
-        checksum = zlib.crc32(block.tobytes(), checksum)
+        checksum = zlib.crc32(block.data, checksum)
     return checksum
 
 
@@ -122,7 +122,7 @@ def _write_stream(
             rows["part"] = number
             table.resize((len(table) + len(rows),))
             table[-len(rows) :] = rows
-            checksum = zlib.crc32(rows.tobytes(), checksum)
+            checksum = zlib.crc32(rows.data, checksum)
     return checksum
 
 
@@ -141,11 +141,17 @@ def _in_order_of_time(
     for index, block in enumerate(source.blocks(stream)):
         held.append(datasets.conform(block, dtype))
         held[-1]["t_ms"] = t_ms(block)
+        if "sequence" not in (block.dtype.names or ()):  # An import's rows are numbered as they come.
+            held[-1]["sequence"] = np.arange(len(block)) + index * datasets.BLOCK_ROWS + 1
         held_from_ms = min(held_from_ms, earliest_ms[index])
         if held_from_ms <= earliest_to_come_ms[index]:
-            rows = np.concatenate(held)
-            rows = rows[np.argsort(rows["t_ms"], kind="stable")]
+            rows = np.concatenate(held) if len(held) > 1 else held[0]
+            if not (np.diff(rows["t_ms"]) >= 0).all():
+                rows = rows[np.argsort(rows["t_ms"], kind="stable")]
             ready = np.searchsorted(rows["t_ms"], earliest_to_come_ms[index], side="right")
-            held, held_from_ms = [rows[ready:]], rows["t_ms"][ready:].min(initial=np.inf)
+            held, held_from_ms = (
+                [rows[ready:]] * int(ready < len(rows)),
+                rows["t_ms"][ready:].min(initial=np.inf),
+            )
             if ready:
                 yield rows[:ready]
