@@ -190,7 +190,7 @@ class _Scan:
 
 def _numbers(block: _Block, path: Path) -> Floats:
     """Time, and then x, y and pupil for each eye."""
-    text = b"".join(block.pieces).replace(b",", b".")
+    text = b"".join([*block.pieces, b"\n"]).replace(b",", b".")
     block.pieces.clear()
     if not block.eyes:
         # With no START line, only the flags tell: five for two eyes, three for one.
