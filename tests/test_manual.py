@@ -43,7 +43,7 @@ def test_the_readme_leads_to_every_page_and_no_picture_is_unused():
 
 def test_the_python_page_lists_the_public_names():
     first_table = prose(DOCS / "python.md").partition("\n## ")[0]
-    assert set(re.findall(r"^\| `(\w+)", first_table, re.M)) == set(gazeway.__all__)
+    assert set(re.findall(r"^\| `(?:results\.)?(\w+)", first_table, re.M)) == set(gazeway.__all__)
 
 
 def test_no_page_shows_an_inner_module():

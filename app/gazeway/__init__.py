@@ -4,12 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gazeway.analysis.results import analyze
-    from gazeway.analysis.states import analyze_states
+    from gazeway.api import analyze, analyze_states, analyze_study, export, table
     from gazeway.core.errors import GazewayError
-    from gazeway.exports.files import export
-    from gazeway.exports.study import analyze_study
-    from gazeway.exports.tables import table
     from gazeway.recording.assistance import LiveMap
     from gazeway.sessions.reader import read_session
 
@@ -28,12 +24,8 @@ __all__ = [
 _HOMES = {
     "GazewayError": "core.errors",
     "LiveMap": "recording.assistance",
-    "analyze": "analysis.results",
-    "analyze_states": "analysis.states",
-    "analyze_study": "exports.study",
-    "export": "exports.files",
     "read_session": "sessions.reader",
-    "table": "exports.tables",
+    **dict.fromkeys(("analyze", "analyze_states", "analyze_study", "export", "table"), "api"),
 }
 
 

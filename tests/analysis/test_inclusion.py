@@ -11,8 +11,12 @@ from gazeway.analysis.study.file import load_study, save_study
 from gazeway.analysis.study.selection import Decision, Selection
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import TrackerInfo
+from gazeway.exports.report_methods import methods_text
+from gazeway.exports.report_tables import exclusions
 from gazeway.sessions import events
 from gazeway.stimuli.aois import DrawnAOI
+from tests.support.browsing import CATALOG, gaze_through, place_px
+from tests.support.catalog_sessions import catalog_session
 from tests.support.sessions import build_session, gaze_along_route, record_trial, samples_at
 from tests.support.validations import NINE_PX, new_writer, record_validation
 
@@ -87,3 +91,50 @@ def test_the_study_file_keeps_aois_in_their_order(tmp_path):
         settings = Settings(aois={"town.png": drawn}, same={"gifts": {"Teddy": "Bear"}, "toys": {}})
         save_study(tmp_path, settings)
         assert load_study(tmp_path) == settings
+
+
+def shop(folder, participant, catalog=CATALOG, lost=False):
+    """Looks at A and B, and chooses B."""
+    number = int(participant[1:])
+    gaze = gaze_through([place_px("A") + number, place_px("B") + number], [1000, 1000], rate_hz=60)
+    gaze.xy_px[:70] *= np.nan if lost else 1
+    return catalog_session(folder, [[gaze, gaze]], participant=participant, catalog=catalog)
+
+
+def test_poor_gaze_excludes_the_gaze_and_keeps_the_choice(tmp_path):
+    shop(tmp_path, "P1"), shop(tmp_path, "P2", lost=True)
+    study = gazeway.analyze_study(tmp_path, workers=1)
+    choices = study.table("trials").query("phase == 'decision'")
+    assert choices[["participant", "response", "included"]].to_numpy().tolist() == [
+        ["P1", "B", True],
+        ["P2", "B", False],
+    ]
+    assert set(study.table("items")["participant"]) == {"P1"}
+
+
+def test_a_renamed_product_gives_two_stimuli_in_every_table_until_they_are_declared_one(tmp_path):
+    renamed = replace(CATALOG, items=(replace(CATALOG.items[0], name="Ace"), *CATALOG.items[1:]))
+    shop(tmp_path, "P1"), shop(tmp_path, "P2", renamed)
+    study = gazeway.analyze_study(tmp_path, workers=1)
+    for name in ("study_features", "study_aois", "items", "trials", "fixations", "transitions"):
+        assert study.table(name)["stimulus"].unique().tolist() == ["grid", "grid (2)"]
+    save_study(tmp_path, study.as_one("grid"))
+    assert load_study(tmp_path).same == {"grid": {"Ace": "A"}}
+    study = gazeway.analyze_study(tmp_path, workers=1)
+    assert study.table("items")["item"].nunique() == 16 and set(study.table("items")["stimulus"]) == {"grid"}
+    first = study.table("features").query("feature_id == 'A'")
+    assert first[["participants", "participants_looked"]].to_numpy().tolist() == [[2, 2]] * 2
+    assert "All versions of the stimulus “grid” were analysed as one." in methods_text(study)[1]
+
+
+def test_the_methods_tell_of_every_attempt_that_the_report_lists(tmp_path):
+    writer = new_writer(tmp_path)
+    for start_s, outcome in ((100, "interrupted"), (120, "completed")):
+        record_trial(writer, 0, start_s, gaze_along_route(), outcome=outcome)
+    writer.finish()
+    study = gazeway.analyze_study(tmp_path, workers=1, matcher="closest")
+    assert exclusions(study.roll).rows == [["P01", "trial-1, attempt 1", "Not counted", "interrupted"]]
+    text = methods_text(study)[0]
+    assert "No trial was excluded" not in text and "another attempt at the same trial was: 1 attempt" in text
+    assert "In 1 included trial, a phase that had been shown before was repeated." in text
+    assert study.table("trials")[["repeat", "included"]].to_numpy().tolist() == [[False, False], [True, True]]

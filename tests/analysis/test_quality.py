@@ -113,7 +113,7 @@ def test_silence_is_loss_and_overlapping_gaps_are_one(tmp_path):
     record_trial(writer, 1, 104.0, steady(LOW_PX), outcome="skipped")
     session = gazeway.read_session(writer.finish())
     quality = trial_quality(session)
-    assert quality["reason"].tolist() == ["eyes lost for 33%; 1.0 s of gaps", "skipped"]
+    assert quality["reason"].tolist() == ["eyes lost for 33%; 1.0 s of gaps (silent, paused)", "skipped"]
     assert quality["gaps"].tolist() == [1, 0]
     lenient = Settings.parse(None, {"quality": {"max_eye_loss_percent": 40, "max_gap_ms": 2000}})
     assert trial_quality(session, lenient)["usable"].tolist() == [True, False]

@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 
 import gazeway
+from gazeway.analysis.tables.states import STATE_TABLES
 from gazeway.cli import main
 from gazeway.core.gaze import Gaze
-from gazeway.exports.state_tables import STATE_TABLES, states_json
+from gazeway.exports.states import states_json
 from tests.support.browsing import grid_catalog
 from tests.support.catalog_sessions import browsing, browsing_session, catalog_session
 from tests.support.sessions import build_session

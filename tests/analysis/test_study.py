@@ -11,7 +11,6 @@ import pytest
 import gazeway
 from gazeway.analysis.learning import LearningStudy
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study.aggregate import carried_over
 from gazeway.analysis.study.file import save_study
 from gazeway.analysis.study.run import read_roll, run_study
 from gazeway.analysis.study.selection import EVERYONE, Decision, Selection
@@ -71,13 +70,13 @@ def test_features_and_streets_have_the_known_measures(small):
     ]
     np.testing.assert_allclose(
         of_group(results).loc[["north", "link", "south"], measures].to_numpy(float),
-        [[2, 2, 750, 5, 3, 0], [2, 1, 150, 1, 1, 600], [2, 0, 0, 0, 0, np.nan]],
+        [[2, 2, 750, 5, 3, 300], [2, 1, 150, 1, 1, 600], [2, 0, 0, 0, 0, np.nan]],
     )
     assert of_group(results).loc["link", ["mean_dwell_ms", "mean_dwell_share"]].tolist() == pytest.approx(
         [75, 0.125]
     )
     # Going from one of a street's features to another is no new visit.
-    assert of_group(results, "streets").loc["High Street", measures].tolist() == [2, 2, 900, 6, 2, 0]
+    assert of_group(results, "streets").loc["High Street", measures].tolist() == [2, 2, 900, 6, 2, 300]
     assert of_group(results, group="b")["dwell_ms"].to_dict() == {"north": 300, "south": 0, "link": 0}
     assert results.attention[0].heat_ms.sum() == pytest.approx(900)
 
@@ -86,16 +85,20 @@ def test_sequences_and_transitions_follow_the_streets(tmp_path):
     build_session(tmp_path, [looks(NORTH, LINK, SOUTH, NORTH)], stimulus=street_map())
     (attention,) = analyze(tmp_path).attention
     visits = [
-        (each.label, round(each.start_ms), round(each.end_ms)) for each in attention.sequences[0].visits
+        (each.label, round(each.start_ms), round(each.end_ms))
+        for each in attention.order["street"].sequences[0].visits
     ]
     assert visits == [("High Street", 0, 450), ("=Low Street", 600, 750), ("High Street", 900, 1050)]
-    assert attention.transitions == {("High Street", "=Low Street"): 1, ("=Low Street", "High Street"): 1}
+    assert attention.order["street"].transitions == {
+        ("High Street", "=Low Street"): 1,
+        ("=Low Street", "High Street"): 1,
+    }
 
 
 def test_a_person_who_saw_a_map_twice_counts_once(tmp_path):
-    build_session(tmp_path, [looks(NORTH, SOUTH), looks(LINK, NORTH)])
+    build_session(tmp_path, [looks(SOUTH, NORTH), looks(SOUTH, LINK, NORTH)])
     rows = of_group(analyze(tmp_path))[["participants_looked", "visits", "mean_first_look_ms"]]
-    assert rows.loc[["north", "link"]].to_numpy().tolist() == [[1, 2, 0], [1, 1, 600]]
+    assert rows.loc[["north", "link"]].to_numpy().tolist() == [[1, 2, 300], [1, 1, 900]]
 
 
 def test_decisions_by_hand_come_before_rules_and_a_trial_before_its_participant(small):
@@ -185,7 +188,7 @@ def test_another_map_of_the_same_name_is_kept_apart(folder):
 def test_a_look_at_an_item_follows_it_to_another_layout():
     reordered = replace(CATALOG, items=CATALOG.items[::-1])
     middle_px = CATALOG.boxes_px[:1].reshape(2, 2).mean(axis=0)
-    assert reordered.item_at(*carried_over(middle_px[None], CATALOG, reordered)) == CATALOG.item_at(middle_px)
+    assert reordered.item_at(*reordered.carried_from(CATALOG, middle_px[None])) == CATALOG.item_at(middle_px)
 
 
 def test_items_and_states_agree_with_the_other_commands(tmp_path):
@@ -213,12 +216,12 @@ def test_cancelling_stops_before_the_next_session(small):
 
     def progress(*step):
         steps.append(step)
-        if step == ("Analysing", 1, 2):
+        if step == ("Analysing", 1, 3):
             cancel.set()
 
     with pytest.raises(CancelledError):
         run_study(small, workers=1, progress=progress, cancel=cancel)
-    assert steps[-1] == ("Analysing", 1, 2)
+    assert steps[-1] == ("Analysing", 1, 3)
 
 
 def test_a_job_that_fails_does_not_stop_the_others():

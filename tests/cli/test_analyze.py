@@ -61,7 +61,7 @@ def test_one_session_exports_the_numbers_of_its_study(analysed, tmp_path):
     own = pd.read_csv(tmp_path / "own.csv").set_index("feature_id")
     study = pd.read_csv(out / "features.csv").query("participant == 'P1'").set_index("feature_id")
     columns = ["method", "dwell_ms", "fixations", "visits", "first_look_ms"]
-    assert own.loc["north", columns].tolist() == ["closest", 450, 3, 2, 0]
+    assert own.loc["north", columns].tolist() == ["closest", 450, 3, 2, 300]
     assert own.loc[study.index, columns].equals(study[columns])
     assert own["first_look_ms"].isna().to_dict() == {"north": False, "south": True, "link": False}
 

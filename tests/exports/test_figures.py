@@ -138,7 +138,9 @@ def test_a_figure_is_marked_only_if_its_gaze_is_simulated_and_says_when_it_is_em
     attention = attention_to(tmp_path, gaze_along_route())
     assert "Simulated gaze" in texts(study_figure(kind, attention, simulated=True))
     assert "Simulated gaze" not in texts(study_figure(kind, attention, simulated=False))
-    unseen = replace(attention, heat_ms=attention.heat_ms * 0, visited_ms={}, _sums={})
+    unseen = replace(
+        attention, heat_ms=attention.heat_ms * 0, order={}, stretch_ms={}, totals=attention.totals[:0]
+    )
     figure = study_figure(kind, unseen, simulated=False)
     assert figure.empty and "There is no fixation on this stimulus." in texts(figure)
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import gazeway
+from gazeway.analysis.tables.registry import TABLES
 from gazeway.cli import main
 from gazeway.core.samples import TrackerInfo
-from gazeway.exports.tables import TABLES
 from gazeway.matching.methods import MATCHERS
 from gazeway.sessions.writing.writer import start_session
 from tests.support.sessions import build_session, gaze_along_route, samples_at, tiny_header, tiny_stimuli

@@ -6,12 +6,13 @@ import pyarrow.parquet as pq
 import pytest
 
 import gazeway
-from gazeway.exports.column_list import DESCRIPTIONS
-from gazeway.exports.columns import COLUMNS, columns_markdown
-from gazeway.exports.formats import appending_table, write_table
-from gazeway.exports.tables import TABLES
+from gazeway.analysis.tables.column_list import DESCRIPTIONS
+from gazeway.analysis.tables.columns import COLUMNS, USERS_OWN, describe
+from gazeway.analysis.tables.registry import TABLES
+from gazeway.exports.formats import write_parts, write_table
 from gazeway.sessions.writing.writer import start_session
 from tests.support.catalog_sessions import browsing_session
+from tests.support.manual import with_generated_lists
 from tests.support.sessions import build_session, tiny_header, tiny_stimuli
 from tests.support.validations import corrected_session, glasses_session
 
@@ -37,13 +38,8 @@ def test_every_column_is_described_and_keeps_its_type_in_every_session(sessions,
         described = pd.read_csv(tmp_path / "out.parquet.columns.txt", sep="\t")
         assert described["column"].tolist() == schema.names
         assert described["meaning"].tolist() == [each.metadata[b"description"].decode() for each in schema]
+        assert USERS_OWN not in set(described.loc[described["column"] != "class", "meaning"])
         assert all(types.setdefault(each.name, each.type) == each.type for each in schema)
-
-
-def test_a_column_with_no_description_is_not_written(tmp_path):
-    with pytest.raises(LookupError, match="mystery"):
-        write_table(pd.DataFrame({"mystery": [1]}), tmp_path / "out.csv")
-    assert not list(tmp_path.iterdir())
 
 
 def test_no_column_is_described_twice():
@@ -53,25 +49,26 @@ def test_no_column_is_described_twice():
     )
 
 
-def test_the_manual_ends_in_the_list_of_columns():
-    manual = (Path(__file__).parents[2] / "docs" / "exports.md").read_text(encoding="utf-8")
-    assert manual.endswith(columns_markdown()), "Replace its tables with the text of columns_markdown()."
+@pytest.mark.parametrize("page", ["exports.md", "studies.md"])
+def test_the_manual_lists_every_table_and_column(page):
+    manual = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    assert with_generated_lists(manual) == manual, "Run python -m tests.support.manual"
+    assert "<!-- generated" in manual
 
 
 @pytest.mark.parametrize(("ending", "read"), [(".CSV", pd.read_csv), (".parquet", pd.read_parquet)])
-def test_appended_rows_make_one_table(tmp_path, ending, read):
-    with appending_table(tmp_path / f"out{ending}") as append:
-        append(pd.DataFrame({"participant": ["Zoë"], "trial": [float("nan")], "x_px": [1]}))
-        append(pd.DataFrame({"trial": [2.0], "participant": ["P2"]}))
+def test_parts_make_one_table(tmp_path, ending, read):
+    first = pd.DataFrame({"participant": ["Zoë"], "trial": [float("nan")], "x_px": [1]})
+    parts = [first, pd.DataFrame({"trial": [2.0], "participant": ["P2"]})]
+    write_parts(describe(first), parts, tmp_path / f"out{ending}")
     rows = read(tmp_path / f"out{ending}").astype(object).fillna("")
     assert rows.to_numpy().tolist() == [["Zoë", "", 1], ["P2", 2, ""]]
 
 
 def test_a_table_that_breaks_off_leaves_the_earlier_one(tmp_path):
-    write_table(pd.DataFrame({"trial": [1]}), out := tmp_path / "out.csv")
-    with pytest.raises(ValueError, match="x_px"), appending_table(out) as append:
-        append(pd.DataFrame({"trial": [2]}))
-        append(pd.DataFrame({"x_px": [2]}))
+    write_table(first := pd.DataFrame({"trial": [1]}), out := tmp_path / "out.csv")
+    with pytest.raises(ValueError, match="x_px"):
+        write_parts(describe(first), [pd.DataFrame({"trial": [2]}), pd.DataFrame({"x_px": [2]})], out)
     assert pd.read_csv(out)["trial"].tolist() == [1]
     assert not list(tmp_path.glob("*.draft"))
 

@@ -79,7 +79,7 @@ def test_features_have_their_source_shapes_and_results(two_maps, ending):
         layer = MAPS[values["stimulus"]].layers[0]
         assert on_map.equals_exact(layer.geometries[list(layer.ids).index(values["feature_id"])], 0.001)
         seen = values["feature_id"] == "north"
-        assert (values["fixations"], values["first_look_ms"]) == ((8, 0) if seen else (0, None))
+        assert (values["fixations"], values["first_look_ms"]) == ((8, 302) if seen else (0, None))
 
 
 @pytest.mark.parametrize(("ending", "epsg"), [(".gpkg", 3067), (".geojson", 4326)])

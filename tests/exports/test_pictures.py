@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
-from gazeway.analysis.results import analyze
+from gazeway import analyze
 from gazeway.core.errors import GazewayError
 from gazeway.core.gaze import Gaze
 from gazeway.core.screen import Screen

@@ -8,11 +8,10 @@ import pandas as pd
 import pytest
 from PySide6.QtGui import QDesktopServices
 
+from gazeway import analyze, export
 from gazeway.analysis.parameter_file import save_parameters
-from gazeway.analysis.results import analyze
 from gazeway.analysis.settings import Settings
 from gazeway.core.errors import GazewayError
-from gazeway.exports.files import export
 from gazeway.exports.gis import fixation_points, scan_paths
 from gazeway.exports.study import export_study
 from gazeway.rendering.markers import save_marker_pdf

@@ -140,7 +140,13 @@ def test_the_tables_give_quality_exclusions_scores_and_parameters(tmp_path):
 def test_the_methods_count_each_tracker_and_report_accepted_validations(tmp_path):
     for number, rate_hz in enumerate((60, 120, 120)):
         tracker = TrackerInfo("Eye", rate_hz=rate_hz)
-        build_session(tmp_path, [gaze_along_route() + number], participant=f"P{number}", tracker=tracker)
+        build_session(
+            tmp_path,
+            [gaze_along_route() + number],
+            participant=f"P{number}",
+            rate_hz=rate_hz,
+            tracker=tracker,
+        )
     results = run_study(tmp_path, Settings(matcher="closest"), workers=1)
     row = {"kind": "before", "decision": "accepted", "rms_s2s_deg": 0.1, "correction": "none"}
     rows = [row | {"mean_deg": 0.4}, row | {"mean_deg": 0.6}, row | {"mean_deg": 5, "decision": "repeated"}]

@@ -5,8 +5,7 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QLabel, QPushButton
 
-from gazeway.analysis.results import analyze
-from gazeway.analysis.states import analyze_states
+from gazeway import analyze, analyze_states
 from gazeway.analysis.trials import detect_fixations
 from gazeway.core.errors import GazewayError
 from gazeway.exports.pictures import save_overlay
@@ -71,20 +70,20 @@ def lightness(window, letter):
 
 def test_the_table_has_dwell_visits_and_first_look_and_sorts_by_value(qtbot, known):
     window = opened(qtbot, known)
-    table = window.analyze.items.table
+    table = window.analyze.dwell.table
     assert [(name, visits) for name, _, visits, _ in rows(table)[:3]] == [("B", "2"), ("E", "1"), ("A", "2")]
     assert [float(row[1][:-2]) for row in rows(table)[:4]] == pytest.approx([4, 3, 2, 0], abs=0.25)
     assert [table.item(row, 0).font().bold() for row in range(3)] == [True, False, False]
     assert window.analyze.centre.caption.text() == "Chose B after 4.5 s"
-    assert window.analyze.items.chart.bins["share"].min() == 1
+    assert window.analyze.dwell.chart.bins["share"].min() == 1
 
     header = table.horizontalHeader()
     QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(3) + 20, 10))
-    assert [(row[0], row[3]) for row in rows(table)[:3]] == [("A", "0.0 s"), ("E", "1.0 s"), ("B", "5.0 s")]
+    assert [(row[0], row[3]) for row in rows(table)[:3]] == [("A", "0.5 s"), ("E", "1.0 s"), ("B", "5.0 s")]
 
     window.analyze.model.show_phase(1)
     assert [row[3] for row in rows(table)[:2]] == ["0.0 s", "–"]
-    QTest.keyClick(window.analyze.items.by, Key.Key_Down)
+    QTest.keyClick(window.analyze.dwell.by, Key.Key_Down)
     assert len(rows(table)) == 4 and rows(table)[0][0] == "Toys"
     click_cell(table, 0, 0)
     assert len(window.analyze.model.state.highlight.parts_px) == 8
@@ -121,12 +120,12 @@ def test_what_is_offered_follows_the_kind_of_trial(qtbot, known, study):
     window = opened(qtbot, known)
     analysis = window.analyze
     assert tab_names(analysis.pages) == ["Trial", "Study", "Scores", "States", "Quality"]
-    assert "Items" in tab_names(analysis.side) and not analysis.centre.panes[1].isVisible()
+    assert "Dwell" in tab_names(analysis.side) and not analysis.centre.panes[1].isVisible()
     assert Layers.GAZE not in analysis.model.state.layers
     analysis.sessions.setFocus()
     press(window, Key.Key_PageDown)
     assert settle(qtbot, window).layers == Layers.ALL
-    assert "Items" not in tab_names(analysis.side) and analysis.centre.panes[1].isVisible()
+    assert analysis.side.currentWidget() is analysis.details and analysis.centre.panes[1].isVisible()
     assert {"matches", "items"} <= exports(window)
 
     window.open_paths(study[:1])
@@ -221,7 +220,7 @@ def test_a_catalog_trial_with_no_gaze_or_no_phase_says_so(qtbot, tmp_path):
     lost.xy_px[:] = float("nan")
     window = opened(qtbot, catalog_session(tmp_path, [[lost, lost], []]))
     assert "did not find the eyes" in window.analyze.trial_page.notice.text()
-    assert {row[1] for row in rows(window.analyze.items.table)} == {"0.0 s"}
+    assert {row[1] for row in rows(window.analyze.dwell.table)} == {"0.0 s"}
     press(window, Key.Key_PageDown)
     settle(qtbot, window)
     assert "before its stimulus was shown" in window.analyze.trial_page.notice.text()

@@ -8,9 +8,9 @@ import shapely
 from PySide6.QtGui import QImage
 
 import gazeway
+from gazeway import table
 from gazeway.core.navigation import PanZoom
 from gazeway.exports.pictures import save_overlay
-from gazeway.exports.tables import table
 from gazeway.gui.analyze.panels import parameter_files
 from gazeway.rendering.overlay import Layers
 from gazeway.rendering.overlay_marks import MARKS, MatchGrade, pale

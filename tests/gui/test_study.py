@@ -13,8 +13,8 @@ from gazeway.analysis.study import workers as study_workers
 from gazeway.analysis.study.file import load_study, save_study
 from gazeway.analysis.study.run import run_study
 from gazeway.analysis.study.selection import Decision, Selection
+from gazeway.analysis.tables.states import state_table
 from gazeway.cli import analyze
-from gazeway.exports.state_tables import state_table
 from gazeway.gui.asking import TextQuestion
 from tests.support.analyze import (
     LOOKS_PX,

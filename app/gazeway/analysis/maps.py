@@ -1,11 +1,19 @@
 """What a map adds to a trial: each fixation's feature."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
+import shapely
 
+from gazeway.analysis.aoi.drawn import Furniture, furniture_at
+from gazeway.analysis.aoi.maps import map_levels
+from gazeway.analysis.aoi.model import Level, Located
+from gazeway.analysis.gaze.validations import error_left
 from gazeway.analysis.settings import AUTO, Settings, check_matcher
 from gazeway.analysis.trials import TrialResult, joined
 from gazeway.core.arrays import Bools, Floats, Objects
@@ -16,10 +24,17 @@ from gazeway.fixations.moving import middle_ms
 from gazeway.matching.methods import MATCHERS
 from gazeway.matching.scene import Matches, Scene
 from gazeway.matching.viewing import Viewing
-from gazeway.quality.correction import ErrorLeft
+from gazeway.sessions.model import Session
+from gazeway.stimuli.furniture import furniture_px
 from gazeway.stimuli.maps import MapStimulus
 from gazeway.stimuli.network import build_network, on_route
+from gazeway.stimuli.projections import crs_code
 from gazeway.stimuli.streets import DEFAULT_STREETS, StreetParameters
+
+# The scale bar and the credit are thin, and the eye lands a little beside what it reads.
+FURNITURE_MARGIN_DEG = 0.25
+# A less likely line would only clutter a figure.
+_LEAST_DRAWN = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +42,8 @@ class PreparedMap:
     scene: Scene
     # For each segment; None on a map with no route.
     on_route: Bools | None
+    # Its own AOIs, once they have been asked for.
+    levels: list[Level] = field(default_factory=list)
 
 
 class TrialMatches(Mapping[str, Matches]):
@@ -83,7 +100,101 @@ class MapResult(TrialResult):
     # For each fixation, the view at its middle. Its `xy_px` is the place looked at, in that view.
     views: tuple[View, ...]
     viewing: Viewing
-    matches: TrialMatches
+
+    @cached_property
+    def matches(self) -> TrialMatches:
+        """A look at the furniture is none at the map beneath it, so no matcher gets its place."""
+        uncovered = replace(self.fixations, xy_px=self._uncovered_px)
+        return TrialMatches(replace(self, fixations=uncovered), self.map.scene, self.viewing, self.settings)
+
+    @cached_property
+    def furniture(self) -> Furniture:
+        screen = self.header.screen
+        by_view = {
+            view: furniture_px(self.stimulus, view, screen) for view in {self.stimulus.view, *self.views}
+        }
+        margin_px = FURNITURE_MARGIN_DEG * screen.px_per_deg * np.array([-1, -1, 1, 1])
+        return super().furniture + [
+            (name, np.reshape([by_view[view][name] for view in self.views], (-1, 4)) + margin_px)
+            for name in by_view[self.stimulus.view]
+        ]
+
+    @property
+    def _uncovered_px(self) -> Floats:
+        covered = furniture_at(self.furniture, self.fixations.xy_px) >= 0
+        return np.where(covered[:, None], np.nan, self.fixations.xy_px)
+
+    @property
+    def first_view_px(self) -> Floats:
+        xy_px = self.fixations.xy_px
+        return np.where(
+            self.stimulus.view.holds(xy_px)[:, None], self.viewing.scene_from_screen(xy_px), np.nan
+        )
+
+    @property
+    def zoom(self) -> Floats:
+        return self.viewing.zoom
+
+    def own_levels(self) -> list[Level]:
+        if not self.map.levels:
+            self.map.levels[:] = map_levels(self.stimulus, self.map.scene.network)
+        return self.map.levels
+
+    @property
+    def own_shapes_px(self) -> Objects:
+        return self.map.scene.segments_px
+
+    def own_parts(self, method: str) -> Located:
+        matches = self.matches[method]
+        return Located({"own": matches.segment, "street": matches.street_segment}, matches.weighted)
+
+    def phase_methods(self, method: str) -> list[str]:
+        return self.matches.phase_methods(method)
+
+    def stretches(self, phase_index: int) -> list[tuple[bytes, float, float]]:
+        matches, scene = self.matches[AUTO], self.map.scene
+        fixation, segment, probability = matches.weighted
+        kept = (
+            (self.phase_index[fixation] == phase_index)
+            & (probability >= _LEAST_DRAWN)
+            & scene.network.is_line[segment]
+        )
+        fixation, segment = fixation[kept], segment[kept]
+        xy_px = np.where(np.isnan(matches.corrected_px), self.fixations.xy_px, matches.corrected_px)
+        points = shapely.points(self.viewing.scene_from_screen(xy_px)[fixation])
+        along = shapely.line_locate_point(scene.segments_px[segment], points, normalized=True)
+        expected_ms = probability[kept] * self.fixations.duration_ms[fixation]
+        lines = shapely.to_wkb(scene.network.segments[segment])
+        return list(zip(lines.tolist(), along.tolist(), expected_ms.tolist(), strict=True))
+
+    def fixation_columns(self) -> dict[str, Any]:
+        x_map, y_map = self.xy_map.T
+        return {"x_map": x_map, "y_map": y_map, "crs": crs_code(self.stimulus.crs_wkt)}
+
+    def match_columns(self, method: str) -> dict[str, Any]:
+        matches, network = self.matches[method], self.map.scene.network
+        runner_up = replace(matches, segment=matches.runner_up)
+        corrected_map = self.stimulus.own_from_screen(self.viewing.scene_from_screen(matches.corrected_px))
+        return {
+            "method": self.methods(method),
+            "feature_id": matches.pick(network.feature_ids),
+            "feature_name": matches.pick(network.names),
+            "layer": matches.pick(network.layers),
+            "distance_px": matches.distance_px,
+            "on_route": pd.arrays.BooleanArray(self.on_route(method), ~self.scored),
+            "confidence": matches.confidence,
+            "runner_up_id": runner_up.pick(network.feature_ids),
+            "runner_up_name": runner_up.pick(network.names),
+            "runner_up_layer": runner_up.pick(network.layers),
+            "rival": pd.array(matches.rival, "boolean"),
+            "trial_rival": pd.array(np.full(len(matches), matches.rival.any()), "boolean"),
+            "corrected_x_px": matches.corrected_px[:, 0],
+            "corrected_y_px": matches.corrected_px[:, 1],
+            "corrected_x_map": corrected_map[:, 0],
+            "corrected_y_map": corrected_map[:, 1],
+            "street": replace(matches, segment=matches.street_segment).pick(network.street_names),
+            "street_confidence": matches.street_confidence,
+        }
 
     def view_at(self, t_ms: float) -> View:
         return self.track.at(t_ms)
@@ -139,16 +250,14 @@ def prepare_map(
     return prepared
 
 
-def analyze_map(
-    common: TrialResult, stimulus: MapStimulus, settings: Settings, error: ErrorLeft
-) -> MapResult:
+def analyze_map(common: TrialResult, stimulus: MapStimulus, session: Session) -> MapResult:
+    settings, error = common.settings, error_left(session, common.trial, common.settings)
     prepared = prepare_map(stimulus, common.header.screen, settings.streets)
     track = ViewTrack(stimulus.view, common.trial.views)
     views = tuple(map(track.at, middle_ms(common.fixations)))
     viewing = replace(
         Viewing.through(stimulus.view, views), accuracy_deg=error.accuracy_deg, offset_px=error.offset_px
     )
-    matches = TrialMatches(common, prepared.scene, viewing, settings)
     return MapResult(
         **vars(common),
         stimulus=stimulus,
@@ -156,5 +265,4 @@ def analyze_map(
         track=track,
         views=views,
         viewing=viewing,
-        matches=matches,
     )

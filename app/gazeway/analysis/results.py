@@ -1,53 +1,67 @@
 """A session together with the settings of its analysis."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
+from typing import Any
 
+from gazeway.analysis.aoi.hits import Hits
 from gazeway.analysis.catalogs import analyze_catalog
-from gazeway.analysis.gaze.validations import error_left
 from gazeway.analysis.maps import analyze_map
-from gazeway.analysis.settings import Settings
-from gazeway.analysis.study.file import load_study
+from gazeway.analysis.settings import AUTO, DEFAULT_SETTINGS, Settings
 from gazeway.analysis.trials import TrialResult, detect_fixations
 from gazeway.core.errors import GazewayError, suggest
+from gazeway.core.text import counted
 from gazeway.sessions.model import Session, Trial
-from gazeway.sessions.reader import read_session
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.maps import MapStimulus
+
+# For each kind of stimulus with content of its own: what makes its subclass of TrialResult.
+_KINDS: dict[type, Callable[[TrialResult, Any, Session], TrialResult]] = {
+    MapStimulus: analyze_map,
+    CatalogStimulus: analyze_catalog,
+}
 
 
 def analyze_trial(
     session: Session, trial: Trial, settings: Settings, methods: Iterable[str] = ()
 ) -> TrialResult:
-    """A MapResult, a CatalogResult, or else only what every trial has.
-
-    The matchers in `methods` run now, and any other when its matches are first asked for.
-    """
-    common = detect_fixations(session, trial, settings)
-    stimulus = common.shown.stimulus
-    if isinstance(stimulus, MapStimulus):
-        result = analyze_map(common, stimulus, settings, error_left(session, trial, settings))
-        for method in methods:
-            result.matches[method]
-        return result
-    if isinstance(stimulus, CatalogStimulus):
-        return analyze_catalog(common, stimulus, settings)
-    return common
+    """Analyse one trial. The matchers in `methods` run now, and any other when it is first asked for."""
+    result = detect_fixations(session, trial, settings)
+    if of_kind := _KINDS.get(type(stimulus := result.shown.stimulus)):
+        result = of_kind(result, stimulus, session)
+    for method in methods:
+        result.own_parts(method)
+    return result
 
 
-@dataclass(frozen=True, eq=False)
 class Results:
-    """Nothing is computed until it is asked for."""
+    """A session's analysis, of all its trials or of those with the numbers in `only`.
 
-    session: Session
-    settings: Settings = field(default_factory=Settings)
+    Nothing is computed until it is asked for.
+    """
+
+    def __init__(
+        self, session: Session, settings: Settings = DEFAULT_SETTINGS, only: Collection[int] | None = None
+    ) -> None:
+        self.session, self.settings, self._only = _renamed(session, settings.same), settings, only
+        self._hits: dict[tuple[str, ...], Hits] = {}
+
+    def __repr__(self) -> str:
+        header = self.session.header
+        facts = [counted(len(self.session.trials), "trial"), *["simulated"] * header.tracker.simulated]
+        return f"<Results of {header.participant}: {', '.join(facts)}>"
 
     @cached_property
     def trials(self) -> tuple[TrialResult, ...]:
-        return tuple(analyze_trial(self.session, trial, self.settings) for trial in self.session.trials)
+        wanted = (each for each in self.session.trials if self._only is None or each.number in self._only)
+        return tuple(analyze_trial(self.session, trial, self.settings) for trial in wanted)
+
+    def hits(self, methods: Sequence[str] = ()) -> Hits:
+        """By each task's own matcher, unless others are named."""
+        if (key := tuple(methods or [AUTO])) not in self._hits:
+            self._hits[key] = Hits(self.trials, key)
+        return self._hits[key]
 
     def trial(self, which: int | str) -> TrialResult:
         """By its name, which gives the last completed attempt if there is one, or by its number."""
@@ -64,18 +78,21 @@ class Results:
         return max(found, key=lambda trial: (trial.outcome == "completed", trial.number))
 
 
-def analyze(
-    session: Session | str | PathLike[str],
-    *,
-    fixations: str | None = None,
-    correction: bool | None = None,
-    camera: str | PathLike[str] | None = None,
-    **parameters: Mapping[str, object],
-) -> Results:
-    """Analyse a session or its file, as in `analyze("P01.h5", fixations="box", hmm={"sigma_px": 40})`.
+def _renamed(session: Session, same: Mapping[str, Mapping[str, str]]) -> Session:
+    """Give the products that were renamed during a study the names that the study file says."""
+    if not any(same.values()):
+        return session
+    stimuli = dict(session.stimuli)
+    for name, shown in stimuli.items():
+        if (names := same.get(name)) and isinstance(catalog := shown.stimulus, CatalogStimulus):
+            items = tuple(replace(item, name=names.get(item.name, item.name)) for item in catalog.items)
+            if len({item.name for item in items}) < len(items):
+                raise GazewayError(f'The study file gives two products of "{name}" one name. Check [same].')
+            stimuli[name] = replace(shown, stimulus=replace(catalog, items=items))
 
-    What is not given is as the study.toml beside it says.
-    """
-    study = load_study((session.path if isinstance(session, Session) else Path(session)).parent)
-    settings = study.overruled(fixations, parameters, correction=correction, camera=camera)
-    return Results(session if isinstance(session, Session) else read_session(Path(session)), settings)
+    def with_names(trial: Trial) -> Trial:
+        names = same.get(trial.stimulus, {})
+        responses = (replace(each, value=names.get(each.value, each.value)) for each in trial.responses)
+        return replace(trial, responses=tuple(responses))
+
+    return replace(session, stimuli=stimuli, trials=tuple(map(with_names, session.trials)))

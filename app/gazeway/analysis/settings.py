@@ -16,6 +16,7 @@ from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.methods import MATCHERS, default_matcher
 from gazeway.quality.limits import QualityLimits
 from gazeway.stimuli.aois import DrawnAOI
+from gazeway.stimuli.displays import Stimulus
 from gazeway.stimuli.streets import StreetParameters
 from gazeway.trackers.cameras import CameraFile, read_camera_file
 
@@ -129,6 +130,10 @@ class Settings:
     @property
     def streets(self) -> StreetParameters:
         return StreetParameters.model_validate(self.parameters(STREETS))
+
+    def drawn_on(self, name: str, stimulus: Stimulus) -> tuple[DrawnAOI, ...]:
+        """The drawn AOIs in force on the stimulus of this name."""
+        return self.aois.get(name, stimulus.drawn)
 
     def detector_for(self, plan: Plan) -> str:
         return self.detector or plan.fixation_method

@@ -12,14 +12,14 @@ from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.settings import PATTERNS, QUALITY, STATES, Settings
 from gazeway.analysis.study.file import Sessions, session_paths, study_of
 from gazeway.analysis.study.inclusion import Roll
-from gazeway.analysis.windows import METHODS, PhaseWindows, SessionWindows, read_windows
+from gazeway.analysis.windows import METHODS, PhaseWindows, SessionWindows
 from gazeway.catalog.evaluation import Evaluation, Examples, evaluate
 from gazeway.catalog.patterns import Method
 from gazeway.catalog.plsa import Plsa, fit_plsa
 from gazeway.catalog.states import LearnedState, describe_states, mixture_over_time
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
-from gazeway.core.text import folded
+from gazeway.core.text import counted, folded
 
 # Their pairs are evaluated too, and grow with the square.
 MOST_STATES = 8
@@ -72,6 +72,10 @@ class StateStudy:
         self.window_notes = list(self._lost_windows())
         self.notes += self.window_notes
         self._compared: dict[tuple[Method, tuple[str, ...]], Comparison] = {}
+
+    def __repr__(self) -> str:
+        facts = [counted(len(self.participants), "participant"), *["simulated"] * self.simulated]
+        return f"<User states {', '.join(self.states)}: {', '.join(facts)}>"
 
     def _lost_windows(self) -> Iterator[str]:
         window_s = self.settings.states.window_s
@@ -176,14 +180,3 @@ def state_settings(
     for name in values.keys() - {PATTERNS, STATES, QUALITY}:
         raise GazewayError(f"The parameters of {name} have no effect on states. Set {PATTERNS} or {STATES}.")
     return settings
-
-
-def analyze_states(
-    sessions: Sessions,
-    *,
-    correction: bool | None = None,
-    **parameters: Mapping[str, object],
-) -> StateStudy:
-    """Of a folder or a list of sessions, as in `analyze_states("recordings", states={"window_s": 10})`."""
-    settings = state_settings(sessions, parameters, correction=correction)
-    return StateStudy((read_windows(path, settings) for path in session_paths(sessions)), settings)

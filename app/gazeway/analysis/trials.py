@@ -1,32 +1,47 @@
-"""What every trial has, whatever it showed: gaze, and fixations by phase."""
+"""What every trial has, whatever it showed: gaze, fixations by phase, and the AOIs that they fell on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
+import shapely
 
+from gazeway.analysis.aoi.drawn import Furniture, drawn_levels, furniture_at, marker_furniture
+from gazeway.analysis.aoi.model import AOIs, Level, Located
 from gazeway.analysis.gaze.on_screen import DOUBTFUL_MARKERS, ScreenGaze, screen_gaze
-from gazeway.analysis.settings import Settings
-from gazeway.core.arrays import Bools, Ints
+from gazeway.analysis.gaze.onset import LOOK_BACK_MS, carried_over
+from gazeway.analysis.settings import AUTO, Settings
+from gazeway.core.arrays import Bools, Floats, Ints, Objects
 from gazeway.core.gaze import Fixations, Gaze
 from gazeway.core.navigation import ViewTrack
 from gazeway.fixations.methods import DETECTORS
 from gazeway.fixations.moving import detect_on_map
 from gazeway.matching.scene import Matches
 from gazeway.sessions.model import Header, Phase, Response, Session, ShownStimulus, Trial
+from gazeway.stimuli.aois import DrawnAOI, area_at, areas_px, distances_to
+from gazeway.stimuli.displays import Stimulus
 from gazeway.stimuli.maps import MapStimulus
 
 Columns = TypeVar("Columns", Fixations, Matches)
 
+# In place of a detector's name.
+IMPORTED = "imported"
+
+# With what each was made from.
+_aois: WeakKeyDictionary[Stimulus, tuple[object, Objects, AOIs]] = WeakKeyDictionary()
+
 
 @dataclass(frozen=True, eq=False)
 class TrialResult:
-    """MapResult and CatalogResult add what the fixations were on."""
+    """A trial on a picture. Any other kind of stimulus has a subclass that answers for its own content."""
 
     header: Header
     trial: Trial
     shown: ShownStimulus
+    settings: Settings
     detector: str
     # The whole trial's, also while a page of instructions covered the stimulus.
     gaze: ScreenGaze
@@ -34,6 +49,8 @@ class TrialResult:
     fixations: Fixations
     # For each fixation, an index into `trial.phases`.
     phase_index: Ints
+    # The fixations on which the eyes already rested when their phase began.
+    carried_over: Bools
 
     @property
     def by_phase(self) -> list[Fixations]:
@@ -50,6 +67,94 @@ class TrialResult:
             doubtful_ms, fixations.start_ms
         )
 
+    @property
+    def drawn(self) -> tuple[DrawnAOI, ...]:
+        return self.settings.drawn_on(self.trial.stimulus, self.shown.stimulus)
+
+    @property
+    def aois(self) -> AOIs:
+        return self._areas_and_aois[1]
+
+    @cached_property
+    def _areas_and_aois(self) -> tuple[Objects, AOIs]:
+        """Made once for all the trials that show a stimulus."""
+        stimulus, header = self.shown.stimulus, self.header
+        basis = self.drawn, header.screen, header.markers, self.settings.streets
+        if (kept := _aois.get(stimulus)) is None or kept[0] != basis:
+            areas = areas_px(self.drawn, stimulus, header.screen)
+            furniture = Level.by_label("furniture", "furniture", [name for name, _ in self.furniture])
+            levels = [*drawn_levels(self.drawn, areas), *self.own_levels(), furniture]
+            kept = _aois[stimulus] = basis, areas, AOIs(levels)
+        return kept[1:]
+
+    @cached_property
+    def drawn_shape(self) -> Ints:
+        """For each fixation, an index into `drawn`, or -1."""
+        areas = self._areas_and_aois[0]
+        fixed = np.array([aoi.frame == "screen" for aoi in self.drawn], bool)
+        distances_px = np.empty((len(self.fixations), len(areas)))
+        distances_px[:, fixed] = distances_to(areas[fixed], self.fixations.xy_px)
+        distances_px[:, ~fixed] = distances_to(areas[~fixed], self.first_view_px) * self.zoom[:, None]
+        return area_at(areas, distances_px, self.settings.aoi_margin_deg * self.header.screen.px_per_deg)
+
+    def locate(self, method: str = AUTO) -> Located:
+        """Find the part that each fixation fell on, on every surface."""
+        own = self.own_parts(method)
+        others = {"drawn": self.drawn_shape, "furniture": furniture_at(self.furniture, self.fixations.xy_px)}
+        return Located({**own.parts, **others}, own.chances)
+
+    def shapes_px(self, aoi: int) -> Objects:
+        """The geometries that make up an AOI, in the first view."""
+        surface, parts = self.aois.parts_of(aoi)
+        if surface == "furniture":
+            boxes_px = [np.reshape(self.furniture[part][1], (-1, 4))[:1] for part in parts]
+            return np.asarray(shapely.box(*np.concatenate(boxes_px).T))
+        return np.asarray((self._areas_and_aois[0] if surface == "drawn" else self.own_shapes_px)[parts])
+
+    # What follows is for each kind of stimulus to answer.
+
+    def own_levels(self) -> list[Level]:
+        """The levels of the AOIs that nobody had to draw."""
+        return []
+
+    @property
+    def own_shapes_px(self) -> Objects:
+        """The geometry of each of its own parts, in the first view."""
+        return np.empty(0, object)
+
+    def own_parts(self, method: str) -> Located:
+        return Located({"own": np.full(len(self.fixations), -1)})
+
+    def phase_methods(self, method: str) -> list[str]:
+        """For each phase, what the tables call the way in which `method` found the parts."""
+        return ["region"] * len(self.trial.phases)
+
+    @property
+    def furniture(self) -> Furniture:
+        return marker_furniture(self.header.markers)
+
+    @property
+    def first_view_px(self) -> Floats:
+        """Each fixation where the stimulus's first view has what was looked at. NaN if that is nowhere."""
+        return self.fixations.xy_px
+
+    @property
+    def zoom(self) -> Floats:
+        """For each fixation, how much larger the stimulus was than in its first view."""
+        return np.ones(len(self.fixations))
+
+    def stretches(self, phase_index: int) -> list[tuple[bytes, float, float]]:
+        """A phase's looks at lines: the line as well-known binary, the share of its length, and the dwell."""
+        return []
+
+    def fixation_columns(self) -> dict[str, Any]:
+        """What this kind adds to the table of fixations."""
+        return {}
+
+    def match_columns(self, method: str) -> dict[str, Any]:
+        """What this kind adds to that for the table of matches."""
+        return {}
+
 
 def joined(parts: Sequence[Columns]) -> Columns:
     columns = (np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(parts[0]))
@@ -61,10 +166,27 @@ def response_in(trial: Trial, phase: Phase) -> Response | None:
     return next((each for each in trial.responses if phase.start_ms < each.t_ms <= phase.end_ms), None)
 
 
+def _imported(
+    session: Session, trial: Trial, settings: Settings, gaze: ScreenGaze, given: Fixations
+) -> TrialResult:
+    """Another program's fixations, as they are. Each belongs to the first phase that it reaches into."""
+    own = given[slice(*np.searchsorted(given.start_ms, (trial.start_ms, trial.end_ms)))]
+    onset_ms, end_ms = np.reshape([(phase.start_ms, phase.end_ms) for phase in trial.phases], (-1, 2)).T
+    phase_index = np.searchsorted(end_ms, own.start_ms, side="right")
+    shown_ms = np.append(onset_ms, np.inf)[phase_index]
+    kept = (own.start_ms >= shown_ms) | (own.end_ms > shown_ms)
+    shown, carried = session.stimuli[trial.stimulus], (own.start_ms < shown_ms)[kept]
+    return TrialResult(
+        session.header, trial, shown, settings, IMPORTED, gaze, own[kept], phase_index[kept], carried
+    )
+
+
 def detect_fixations(session: Session, trial: Trial, settings: Settings) -> TrialResult:
-    """Each phase by itself, so that no fixation reaches into the next."""
+    """Detect a trial's fixations, each phase by itself, so that no fixation reaches into the next."""
     header = session.header
     gaze = screen_gaze(session, trial.start_ms, trial.end_ms, settings)
+    if session.imported_fixations is not None:
+        return _imported(session, trial, settings, gaze, session.imported_fixations)
     detector = settings.detector_for(header.plan)
     detect, parameters = DETECTORS[detector].detect, settings.parameters(detector)
     # A trial can end before its first phase; it then has one empty stretch.
@@ -81,4 +203,11 @@ def detect_fixations(session: Session, trial: Trial, settings: Settings) -> Tria
     else:
         by_phase = [on_screen(part) for part in stretches]
     phase_index = np.repeat(np.arange(len(by_phase)), [len(fixations) for fixations in by_phase])
-    return TrialResult(header, trial, shown, detector, gaze, joined(by_phase), phase_index)
+    carried = [np.zeros(0, bool)]
+    for phase, fixations in zip(trial.phases, by_phase, strict=False):
+        until_ms = fixations.end_ms[:1].max(initial=phase.start_ms)
+        around = screen_gaze(session, phase.start_ms - LOOK_BACK_MS, until_ms, settings)
+        carried.append(carried_over(fixations, around, phase.start_ms, header.screen))
+    return TrialResult(
+        header, trial, shown, settings, detector, gaze, joined(by_phase), phase_index, np.concatenate(carried)
+    )

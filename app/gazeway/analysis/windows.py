@@ -15,6 +15,7 @@ from gazeway.catalog.patterns import Method, find_patterns
 from gazeway.catalog.states import cut_windows
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
+from gazeway.core.files import without_folders
 from gazeway.core.gaze import Gaze
 from gazeway.core.timing import usual_interval_ms
 from gazeway.sessions.model import Phase, Session, Trial
@@ -48,7 +49,7 @@ def read_windows(path: Path, settings: Settings) -> SessionWindows:
         entry = entry_of(session, settings)
         return SessionWindows(entry, session_windows(session, entry.counted(session, settings), settings))
     except GazewayError as error:
-        return SessionWindows(Fault(path, str(error)))
+        return SessionWindows(Fault(path, without_folders(str(error), path.parent)))
 
 
 def session_windows(

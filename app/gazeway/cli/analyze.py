@@ -53,13 +53,13 @@ def _summary(results: "StudyResults") -> list[str]:
     from gazeway.exports.report_tables import trial_count
 
     cells, (included, run) = results.roll.cells, trial_count(results.roll)
-    left_out = cells.loc[~cells["included"], "decided_by"].value_counts()
+    left_out = results.roll.tally
     people = cells.loc[cells["included"], "participant"].nunique()
     lines = [
         f"Participants included: {people} of {len(results.roll.grid)}.",
         f"Trials included: {included} of {run}. Excluded by rule: "
-        f"{left_out.get('rule', 0)}, by hand: {left_out.get('hand', 0)}, "
-        f"unfinished or duplicate: {left_out.get('design', 0)}.",
+        f"{left_out['rule']}, by hand: {left_out['hand']}, "
+        f"unfinished or duplicate: {left_out['unfinished']}.",
     ]
     if results.simulated:
         lines.append("The gaze is simulated: these results check the pipeline, and say nothing about people.")

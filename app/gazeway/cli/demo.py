@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from gazeway.analysis.catalogs import CatalogResult
+    from gazeway.analysis.results import Results
     from gazeway.analysis.trials import TrialResult
 
 
@@ -37,19 +37,19 @@ def run(
 
 
 def _report(session: Path) -> None:
-    from gazeway.analysis.catalogs import CatalogResult
-    from gazeway.analysis.results import analyze
+    from gazeway.analysis.results import Results
+    from gazeway.analysis.study.file import load_study
     from gazeway.exports.overlays import COMPARED
     from gazeway.exports.pictures import save_overlay
+    from gazeway.sessions.reader import read_session
 
-    trials = analyze(session).trials
+    results = Results(read_session(session), load_study(session.parent))
     pictures = session.with_name(f"{session.stem}-overlays")
     pictures.mkdir(exist_ok=True)
-    for result in trials:
+    for result in results.trials:
         save_overlay(result, COMPARED, pictures / f"trial-{result.trial.number:02}.png")
 
-    catalogs = [result for result in trials if isinstance(result, CatalogResult)]
-    typer.echo(_browsing_table(catalogs) if catalogs else _score_table(trials))
+    typer.echo(_browsing_table(results) or _score_table(results.trials))
     typer.echo(f"\nSession:  {session}\nOverlays: {pictures}\n")
 
 
@@ -66,25 +66,30 @@ def _score_table(results: Sequence["TrialResult"]) -> str:
     return f"Share of fixations matched to the route. The gaze is simulated.\n\n{table}"
 
 
-def _browsing_table(results: Sequence["CatalogResult"]) -> str:
+def _browsing_table(results: "Results") -> str:
+    """Empty if the session showed no catalog."""
     import pandas as pd
 
-    from gazeway.catalog.measures import find_comparisons, measure_dwell
+    from gazeway.analysis.tables.registry import session_table
 
-    rows = {}
-    for result in results:
-        chosen = {choice.phase_index: result.catalog.items[choice.item].name for choice in result.choices}
-        for index, (phase, looks) in enumerate(zip(result.trial.phases, result.looks, strict=True)):
-            items, regions = measure_dwell(looks, "item"), measure_dwell(looks, "region")
-            rows[result.trial.name, phase.name] = {
-                "seconds": round((phase.end_ms - phase.start_ms) / 1000),
-                "seen": (items["visits"] > 0).sum(),
-                "captions": f"{regions.loc[regions['region'] == 'caption', 'dwell_share'].sum():.0%}",
-                "X-Y-X": len(find_comparisons(looks)),
-                "longest": items.at[items["dwell_ms"].idxmax(), "item"],
-                "chosen": chosen.get(index, ""),
-            }
+    if (regions := session_table(results, "regions")).empty:
+        return ""
+    phase = ["trial_name", "phase"]
+    phases, items = session_table(results, "trials").set_index(phase), session_table(results, "items")
+    captions = regions[regions["region"] == "caption"].groupby(phase)["dwell_share"].sum()
+    columns = {
+        "seconds": (phases["duration_ms"] / 1000).round().astype(int),
+        "seen": items[items["visits"] > 0].groupby(phase).size(),
+        "captions": captions.map("{:.0%}".format),
+        "X-Y-X": session_table(results, "comparisons")
+        .groupby(phase)
+        .size()
+        .reindex(phases.index, fill_value=0),
+        "longest": items.loc[items.groupby(phase)["dwell_ms"].idxmax()].set_index(phase)["item"],
+        "chosen": phases["response"].where(phases["task"] == "choose", ""),
+    }
+    rows = pd.DataFrame(columns, phases.index).rename_axis([None, None])
     return (
         "Products seen, share of gaze on captions, comparisons, and the product looked at longest. "
-        f"The gaze is simulated.\n\n{pd.DataFrame(rows).T.to_string()}"
+        f"The gaze is simulated.\n\n{rows.to_string()}"
     )

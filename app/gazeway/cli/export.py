@@ -17,9 +17,8 @@ def run(
     what: Annotated[
         str,
         typer.Argument(
-            help="session, samples, fixations, matches, features, streets, scan_paths, trials, answers, "
-            "scores, quality, validations, overlay, bids, anonymous; of catalogs also regions, items, "
-            "categories, transitions, comparisons, choice_share, intervals, triplets."
+            help="A table, such as samples, fixations, matches, aois or trials; or scan_paths, overlay, "
+            "session, bids or anonymous. An unknown name lists them all."
         ),
     ],
     out: Annotated[
@@ -45,7 +44,7 @@ def run(
     """Export a session's data, results or overlay."""
     from gazeway.analysis.results import Results
     from gazeway.analysis.study.file import load_study
-    from gazeway.exports.files import export
+    from gazeway.exports.files import export_session
     from gazeway.fixations.methods import DETECTORS
     from gazeway.sessions.reader import find_sessions, read_session
 
@@ -62,7 +61,7 @@ def run(
         try:
             results = Results(read_session(path), chosen)
             _check_used(results, what, method or [], [name for name in given if name not in spare], camera)
-            export(results, what, out, methods=method or (), trial=trial, participant=participant)
+            export_session(results, what, out, methods=method or (), trial=trial, participant=participant)
         except GazewayError as error:
             faults.append(str(error))
     if len(faults) < len(paths):
@@ -75,8 +74,8 @@ def _check_used(
     results: "Results", what: str, methods: list[str], changed: list[str], camera: Path | None
 ) -> None:
     """A parameter that changes nothing would pass for one that was applied."""
-    from gazeway.analysis.settings import AUTO, PATTERNS, QUALITY, STATES, STREETS
-    from gazeway.exports.catalog_tables import CATALOG_TABLES
+    from gazeway.analysis.settings import AOIS, AUTO, PATTERNS, QUALITY, STATES, STREETS
+    from gazeway.analysis.tables.registry import TABLES
     from gazeway.fixations.methods import DETECTORS
 
     if (what == "anonymous" and camera) or (what in ("anonymous", "bids") and changed):
@@ -93,6 +92,7 @@ def _check_used(
             for phase in trial.phases
         }
     detector = results.settings.detector_for(results.session.header.plan)
+    source = TABLES[what].source if what in TABLES else None
     for name in changed:
         if name in DETECTORS:
             if name != detector:
@@ -102,10 +102,10 @@ def _check_used(
                 raise GazewayError(f"Setting {name} has no effect on this export. Export quality instead.")
         elif name == STATES:
             raise GazewayError(f"Setting {name} has no effect on an export. Use it with gazeway states.")
-        elif name == PATTERNS:
-            if what in ("samples", "trials", "answers", "scores", "quality", "validations"):
+        elif name in (PATTERNS, AOIS, STREETS):
+            if source == "session":
                 raise GazewayError(f"Setting {name} has no effect on {what}. Leave it out.")
-        elif what in CATALOG_TABLES:
+        elif source == "catalogs":
             raise GazewayError(f"Setting {name} has no effect on catalogs. Leave it out.")
-        elif what in ("matches", "features", "streets", "overlay") and name not in (*matchers, STREETS):
+        elif (source == "matches" or what == "overlay") and name not in (*matchers, STREETS):
             raise GazewayError(f"Setting {name} has no effect on this export. Add --method {name}.")

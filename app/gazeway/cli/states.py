@@ -34,7 +34,7 @@ def run(
     from gazeway.analysis.states import StateStudy, state_settings
     from gazeway.analysis.study.file import session_paths
     from gazeway.analysis.windows import read_windows
-    from gazeway.exports.state_tables import export_states, states_json
+    from gazeway.exports.states import export_states, states_json
 
     chosen = state_settings(folder, parse_settings(settings, parameter_file), correction=correction)
     if out:

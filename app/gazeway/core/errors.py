@@ -3,14 +3,12 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-_MOST_CHOICES_LISTED = 12
-
 
 class GazewayError(Exception):
     """Says what is wrong, where, and what to do. It is shown as it is, with no traceback."""
 
 
-def suggest(given: str, choices: Iterable[str]) -> str:
+def suggest(given: str, choices: Iterable[str], most: int = 12) -> str:
     """The remedy for a name that is not among `choices`: the nearest one, or else a list."""
     by_folded = {choice.casefold(): choice for choice in choices}
     # Longer words share many letters by chance, as "category" and "battery" do.
@@ -19,5 +17,5 @@ def suggest(given: str, choices: Iterable[str]) -> str:
     if not by_folded:
         return "There is none to choose from."
     names = [f'"{choice}"' for choice in by_folded.values()]
-    more = ", ..." if len(names) > _MOST_CHOICES_LISTED else ""
-    return f"Choose from {', '.join(names[:_MOST_CHOICES_LISTED])}{more}."
+    more = ", ..." if len(names) > most else ""
+    return f"Choose from {', '.join(names[:most])}{more}."

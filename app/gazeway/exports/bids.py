@@ -17,6 +17,8 @@ import pandas as pd
 
 from gazeway.analysis.gaze.on_screen import every_sample
 from gazeway.analysis.results import Results
+from gazeway.analysis.tables.columns import COLUMNS
+from gazeway.analysis.tables.rows import trial_values
 from gazeway.analysis.trials import response_in
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
@@ -24,8 +26,6 @@ from gazeway.core.files import check_folder, write_files, writing_whole
 from gazeway.core.tables import as_spreadsheet_text, read_table
 from gazeway.core.text import folded
 from gazeway.core.timing import measured_rate_hz
-from gazeway.exports.columns import describe
-from gazeway.exports.rows import trial_values
 from gazeway.sessions.filenames import files_in, fingerprint
 from gazeway.sessions.model import Header, Session
 
@@ -152,7 +152,7 @@ def _recordings(results: Results) -> Iterator[tuple[str, pd.DataFrame, Sidecar]]
     }
     unit = header.tracker.pupil_unit or "arbitrary"
     further = {
-        "confidence": {"Description": describe(["confidence"], "samples")[0].meaning},
+        "confidence": {"Description": COLUMNS["confidence", "samples"].meaning},
         "pupil_size": {
             "Description": "Pupil diameter"
             if unit == "mm"
@@ -193,7 +193,9 @@ def _events(session: Session) -> pd.DataFrame:
             response = response_in(trial, phase)
             answer = (response.value, response.t_ms - phase.start_ms) if response else ("", np.nan)
             rows.append((phase.start_ms, phase.end_ms, *which, phase.name, phase.task, *answer))
-    names = "onset duration trial_type trial attempt outcome practice block stimulus phase task response"
+    names = (
+        "onset duration trial_type trial attempt repeat outcome practice block stimulus phase task response"
+    )
     events = pd.DataFrame(rows, columns=[*names.split(), "response_time"])
     for name in ("onset", "duration", "response_time"):
         events[name] = _seconds(events[name].to_numpy(float))
@@ -201,7 +203,7 @@ def _events(session: Session) -> pd.DataFrame:
 
 
 def _described(*names: str) -> Sidecar:
-    return {column.name: {"Description": column.meaning} for column in describe(names)}
+    return {name: {"Description": COLUMNS[name, ""].meaning} for name in names}
 
 
 def _events_sidecar(header: Header, events: pd.DataFrame) -> Sidecar:

@@ -1,17 +1,21 @@
-"""Figures of values over a stimulus: heat, coloured features and coloured boxes, each with a colour bar."""
+"""Figures of values over a stimulus: heat, coloured features and tinted areas, each with a colour bar."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+import numpy as np
+import shapely
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFontMetricsF, QPainter
 
 from gazeway.core.arrays import Floats, Objects
 from gazeway.core.view import View
 from gazeway.exports.figure_sheet import SCALE_HEIGHT, SOFT_INK, WIDTH, Body, Ground, Panel, Sheet
 from gazeway.exports.painting import write
-from gazeway.rendering.attention import paint_boxes, paint_features, paint_heat
-from gazeway.rendering.canvas import rect
+from gazeway.rendering.attention import paint_areas, paint_features, paint_heat
+from gazeway.rendering.canvas import font, rect
 from gazeway.rendering.overlay_marks import INK, PAPER, sheer
+
+_LONGEST_TAG = 260
 
 
 def heat_map(ground: Ground, values: Floats, box_px: Floats, label: str, top: float) -> Body:
@@ -29,18 +33,21 @@ def feature_map(ground: Ground, geometries_map: Objects, values: Floats, view: V
     return _over(ground, paint, top, label)
 
 
-def box_map(ground: Ground, boxes_px: Floats, values: Floats, label: str, value_format: str) -> Body:
-    """Boxes (left, top, right, bottom), each tinted by its value and tagged with it."""
+def area_map(ground: Ground, areas_px: Objects, values: Floats, tags: Sequence[str], label: str) -> Body:
+    """Areas on the screen, each tinted by its value and tagged at its top left."""
     top, unit_px = float(values.max()), _unit_px(ground)
-    boxes = boxes_px / unit_px
+    areas = shapely.transform(areas_px, lambda xy_px: xy_px / unit_px)
+    room = np.divide(ground.size_px, unit_px)
 
     def paint(painter: QPainter) -> None:
         painter.scale(unit_px, unit_px)
-        paint_boxes(painter, boxes, values / top)
-        for (x, y), value in zip(boxes[:, :2].tolist(), values, strict=True):
-            painter.fillRect(QRectF(x, y, 58, 20), sheer(INK, 0.85))
-            tag = value_format.format(value)
-            write(painter, tag, x + 29, y + 15, 14, room=WIDTH, align=0.5, color=PAPER, bold=True)
+        paint_areas(painter, areas, values / top)
+        metrics = QFontMetricsF(font(14, bold=True))
+        for corner, tag in zip(shapely.bounds(areas)[:, :2], tags, strict=True):
+            width = min(metrics.horizontalAdvance(tag), _LONGEST_TAG) + 12
+            x, y = np.clip(corner, 0, room - (width, 20)).tolist()
+            painter.fillRect(QRectF(x, y, width, 20), sheer(INK, 0.85))
+            write(painter, tag, x + 6, y + 15, 14, room=_LONGEST_TAG, color=PAPER, bold=True)
 
     return _over(ground, paint, top, label)
 

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.results import Results
-from gazeway.analysis.settings import AUTO, check_matcher
+from gazeway.analysis.settings import AUTO
+from gazeway.analysis.tables.registry import TABLES, matchers_named, session_table
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.files import check_replaceable, enter_in_ledger, saving
 from gazeway.exports.bids import export_bids
-from gazeway.exports.catalog_tables import CATALOG_TABLES
 from gazeway.exports.formats import TABLE_ENDINGS, write_table
 from gazeway.exports.gis import GIS_ENDINGS, feature_shapes, fixation_points, scan_paths, write_layers
-from gazeway.exports.tables import TABLES, table
 from gazeway.matching.methods import MATCHERS
 from gazeway.sessions.anonymous import copy_anonymously
 from gazeway.sessions.results import copy_with_results
@@ -30,14 +29,19 @@ EXPORTS: dict[str, tuple[str, ...]] = {
     "anonymous": (".h5",),
     "bids": (),  # a folder
 }
+_ALWAYS_IN_COPY = ("fixations", "matches", "scores", "quality", "validations")
 
 
-def export(
+def users_path(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib refuses a name like "~old.csv")
+
+
+def export_session(
     results: Results,
     what: str,
     out: str | os.PathLike[str],
     *,
-    methods: Sequence[str] = (),
+    methods: str | Sequence[str] = (),
     trial: int | str | None = None,
     participant: str | None = None,
 ) -> None:
@@ -45,9 +49,9 @@ def export(
 
     An overlay shows one `trial`, a panel for each method. An anonymous copy may name another `participant`.
     """
-    out = Path(os.path.expanduser(out))  # noqa: PTH111 (pathlib refuses a name like "~old.csv")
+    out = users_path(out)
     if what not in EXPORTS:
-        raise GazewayError(f'"{what}" cannot be exported. {suggest(what, EXPORTS)}')
+        raise GazewayError(f'"{what}" cannot be exported. {suggest(what, EXPORTS, most=len(EXPORTS))}')
     if EXPORTS[what] and out.suffix.lower() not in EXPORTS[what]:
         raise GazewayError(f"{out}: to export {what}, end the file's name in {' or '.join(EXPORTS[what])}.")
     if trial is not None and what != "overlay":
@@ -56,7 +60,7 @@ def export(
         )
     if participant is not None and what != "anonymous":
         raise GazewayError("Only an anonymous copy takes another id. Make one, and export from that.")
-    methods = [check_matcher(method) for method in dict.fromkeys(methods)]
+    methods = matchers_named(methods)
     if what == "session":
         _export_session(results, out)
     elif what == "anonymous":
@@ -68,7 +72,7 @@ def export(
     elif out.suffix.lower() in GIS_ENDINGS:
         _export_layer(results, what, out, methods)
     else:
-        write_table(table(results, what, methods=methods), out, what)
+        write_table(session_table(results, what, methods), out, what)
 
 
 def _export_layer(results: Results, what: str, out: Path, methods: Sequence[str]) -> None:
@@ -77,23 +81,23 @@ def _export_layer(results: Results, what: str, out: Path, methods: Sequence[str]
             f"{results.session.path} has no trial with a map, so a GIS has nothing to show. Export a table."
         )
     if what == "scan_paths":
-        rows = scan_paths(table(results, "fixations"))
+        rows = scan_paths(session_table(results, "fixations"))
     elif what == "features":
         stimuli = {result.trial.stimulus: result.shown.stimulus for result in results.trials}
-        rows = feature_shapes(table(results, what, methods=methods).drop(columns="category"), stimuli)
+        rows = feature_shapes(session_table(results, what, methods).drop(columns="category"), stimuli)
     else:
-        rows = fixation_points(table(results, what, methods=methods))
+        rows = fixation_points(session_table(results, what, methods))
     write_layers({what: rows}, out)
 
 
 def _export_session(results: Results, out: Path) -> None:
-    # The copy holds the samples and the trials already. Features and streets only sum up its matches.
+    # The copy holds the samples and the trials already. A map's dwell only sums up its matches.
     tables = {
-        what: table(results, what, methods=list(MATCHERS))
-        for what in TABLES
-        if what not in ("samples", "trials", "answers", "features", "streets")
+        name: table.build(results, list(MATCHERS) if name == "matches" else ())
+        for name, table in TABLES.items()
+        if name not in ("samples", "trials", "answers", "features", "streets")
     }
-    tables = {what: rows for what, rows in tables.items() if len(rows) or what not in CATALOG_TABLES}
+    tables = {name: rows for name, rows in tables.items() if len(rows) or name in _ALWAYS_IN_COPY}
     record = {"software_version": version("gazeway"), **results.settings.record(results.session.header.plan)}
     with saving(out):
         # The copy itself replaces nothing but an export of the same recording.

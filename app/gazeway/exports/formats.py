@@ -1,15 +1,16 @@
 """Tables as CSV or Parquet, by the file's ending, each with a description of its columns beside it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pandas as pd
 
+from gazeway.analysis.tables.columns import Column, describe, typed
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import writing_output
 from gazeway.core.tables import append_csv
-from gazeway.exports.columns import Column, describe, reserve_table, typed, write_descriptions
+from gazeway.exports.descriptions import reserve_table, write_descriptions
 
 Append = Callable[[pd.DataFrame], None]
 
@@ -45,34 +46,23 @@ def ending_of(path: Path, endings: Sequence[str]) -> str:
     return path.suffix.lower()
 
 
-@contextmanager
-def appending_table(path: Path, table: str = "", columns: Sequence[str] = ()) -> Iterator[Append]:
-    """Yields a function that adds rows. The file appears at the end, whole or not at all.
-
-    The first rows fix the columns, unless `columns` does; later rows may lack some. With neither, no file
-    is written. `table` is the name under which columns are described, by default the file's own.
-    """
-    open_writer = _WRITERS[ending_of(path, TABLE_ENDINGS)]
-    reserve_table(path)
+def write_parts(columns: list[Column], parts: Iterable[pd.DataFrame], *paths: Path) -> None:
+    """Write a table that comes in pieces, which may lack some columns. Each file is whole or not there."""
+    writers = [_WRITERS[ending_of(path, TABLE_ENDINGS)] for path in paths]
+    for path in paths:
+        reserve_table(path)
     with ExitStack() as stack:
-        described: list[Column] = []
-        write: Append | None = None
-
-        def append(rows: pd.DataFrame) -> None:
-            nonlocal write
-            if write is None:
-                described.extend(describe(rows.columns, table or path.stem))
-                write = stack.enter_context(open_writer(stack.enter_context(writing_output(path)), described))
-            if len(rows):
-                write(typed(rows, described))
-
-        if len(columns):
-            append(pd.DataFrame(columns=list(columns)))
-        yield append
-    if described:
-        write_descriptions(described, path)
+        appends = [
+            stack.enter_context(open_writer(stack.enter_context(writing_output(path)), columns))
+            for open_writer, path in zip(writers, paths, strict=True)
+        ]
+        for rows in (typed(part, columns) for part in parts if len(part)):
+            for append in appends:
+                append(rows)
+    for path in paths:
+        write_descriptions(columns, path)
 
 
-def write_table(frame: pd.DataFrame, path: Path, table: str = "") -> None:
-    with appending_table(path, table) as append:
-        append(frame)
+def write_table(rows: pd.DataFrame, path: Path, table: str = "") -> None:
+    """`table` is the name under which its columns are described, by default the file's own."""
+    write_parts(describe(rows, table or path.stem), [rows], path)

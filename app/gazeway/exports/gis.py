@@ -16,11 +16,13 @@ import shapely
 from numpy.typing import NDArray
 from pyproj.crs import GeographicCRS
 
+from gazeway.analysis.tables.columns import Column, describe, typed
+from gazeway.analysis.tables.rows import TRIAL_COLUMNS, rounded_times
 from gazeway.core.arrays import Floats, Objects
 from gazeway.core.files import draft_folder, writing_output
-from gazeway.exports.columns import Column, describe, reserve_table, typed, write_descriptions
+from gazeway.core.held_files import when_free
+from gazeway.exports.descriptions import reserve_table, write_descriptions
 from gazeway.exports.formats import ending_of
-from gazeway.exports.rows import TRIAL_COLUMNS, rounded_times
 from gazeway.stimuli.maps import MapStimulus
 from gazeway.stimuli.projections import LON_LAT, crs_code, parse_crs, project_points
 
@@ -170,7 +172,7 @@ def _write_geopackage(draft: Path, layers: Mapping[str, _Spool]) -> None:
                         )
                         for geometry, row in zip(geometries, values, strict=True)
                     )
-        path.replace(draft)
+        when_free(lambda: path.replace(draft))
 
 
 def _write_geojson(draft: Path, layers: Mapping[str, _Spool]) -> None:
@@ -202,7 +204,7 @@ def appending_layers(path: Path) -> Iterator[Callable[[str, pd.DataFrame], None]
 
         def append(name: str, rows: pd.DataFrame) -> None:
             if name not in layers:
-                columns = describe(rows.columns.drop("geometry"), name)
+                columns = describe(rows.drop(columns="geometry"), name)
                 layers[name] = _Spool(stack.enter_context(TemporaryFile()), columns)
             layers[name].add(rows)
 

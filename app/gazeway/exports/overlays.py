@@ -5,16 +5,19 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import shapely
 
+from gazeway.analysis.aoi.hits import Hits
+from gazeway.analysis.aoi.measures import MEASURES, measure
 from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.gaze.on_screen import span_at
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.settings import AUTO
-from gazeway.analysis.trials import TrialResult, joined
-from gazeway.catalog.measures import Looks, measure_dwell
+from gazeway.analysis.trials import TrialResult
 from gazeway.core.arrays import Floats, Ints, Objects
 from gazeway.core.gaze import Gaze
+from gazeway.core.view import Box
 from gazeway.matching.methods import MATCHERS
 from gazeway.matching.scene import Matches
 from gazeway.rendering.catalog_overlay import CatalogOverlay
@@ -39,16 +42,21 @@ def trial_overlays(result: TrialResult, methods: Sequence[str]) -> dict[str, Ove
     return {"": Overlay(_trace(result), result.fixations, result.phase_index)}
 
 
-def looks_during(result: CatalogResult, span_ms: Span) -> Looks:
-    """Those of the phases that lie within a stretch of time."""
-    inside = [each for each in result.looks if span_ms[0] <= each.start_ms and each.end_ms <= span_ms[1]]
-    if not inside:
-        return Looks(result.catalog, 0, 0, result.fixations[:0], result.region[:0])
-    fixations, region = (
-        joined([each.fixations for each in inside]),
-        np.hstack([each.region for each in inside]),
+def measures_during(hits: Hits, span_ms: Span, level: str) -> pd.DataFrame:
+    """Measure a trial's AOIs of one level over the phases within a stretch of time, taken as one."""
+    inside = [
+        (index, each)
+        for index, each in enumerate(hits.spans)
+        if span_ms[0] <= each.phase.start_ms and each.phase.end_ms <= span_ms[1]
+    ]
+    rows = hits.rows[hits.rows["span"].isin([index for index, _ in inside])].assign(
+        onset_ms=min((each.phase.start_ms for _, each in inside), default=0.0),
+        fixated_ms=sum(each.fixated_ms for _, each in inside),
     )
-    return Looks(result.catalog, inside[0].start_ms, inside[-1].end_ms, fixations, region)
+    found, own = measure(rows, ["aoi"]), hits.aois[hits.aois["level"] == level]
+    return own.assign(
+        **{name: found[name].reindex(own.index, fill_value=each.unseen) for name, each in MEASURES.items()}
+    )
 
 
 def _catalog_overlay(result: CatalogResult) -> CatalogOverlay:
@@ -58,7 +66,7 @@ def _catalog_overlay(result: CatalogResult) -> CatalogOverlay:
         result.phase_index,
         result.catalog,
         result.region,
-        cache(lambda span_ms: measure_dwell(looks_during(result, span_ms), "item")["dwell_ms"].to_numpy()),
+        cache(lambda span_ms: measures_during(Hits([result]), span_ms, "item")["dwell_ms"].to_numpy()),
         result.choice.item if result.choice else None,
     )
 
@@ -123,9 +131,13 @@ def _map_overlays(result: MapResult, methods: Sequence[str]) -> list[MapOverlay]
 def segment_pieces(result: MapResult, segment: int) -> list[Floats]:
     """What could be seen of a segment, in the first view's pixels: lines, outlines or single points."""
     scene = result.map.scene
-    shape = scene.segments_px[segment]
-    outline = shape.boundary if shapely.get_dimensions(shape) == AREAS else shape
-    pieces = shapely.get_parts(shapely.clip_by_rect(outline, *scene.reach_px))
+    return outlines_px(scene.segments_px[[segment]], scene.reach_px)
+
+
+def outlines_px(shapes_px: Objects, within_px: Box | None = None) -> list[Floats]:
+    """Shapes as rows of points: lines, the outlines of areas, and single points."""
+    lines = np.where(shapely.get_dimensions(shapes_px) == AREAS, shapely.boundary(shapes_px), shapes_px)
+    pieces = shapely.get_parts(shapely.clip_by_rect(lines, *within_px) if within_px else lines)
     return [shapely.get_coordinates(piece) for piece in pieces if not piece.is_empty]
 
 

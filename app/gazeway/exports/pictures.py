@@ -66,6 +66,7 @@ class _Figure:
 
     def _paint_head(self, painter: QPainter) -> None:
         result, trial = self._result, self._result.trial
+        detector = DETECTORS.get(result.detector)
         facts = [
             result.header.plan.title,
             *(["practice"] if trial.practice else []),
@@ -77,7 +78,7 @@ class _Figure:
                 if (phase.start_ms, phase.end_ms) == self._span_ms
             ),
             *(["all that was visited by panning and zooming"] if self._moving else []),
-            f"fixations: {DETECTORS[result.detector].title}",
+            f"fixations: {detector.title if detector else result.detector}",
         ]
         write(painter, self.title, 0, 32, 19, room=self._inner_width - 170, bold=True)
         write(painter, " · ".join(facts), 0, 52, 13, room=self._inner_width)

@@ -20,7 +20,7 @@ from gazeway.analysis.study.workers import CancelledError
 from gazeway.core.files import without_folders, write_files, writing_output
 from gazeway.core.text import counted
 from gazeway.exports import report_tables as tables
-from gazeway.exports.figures import FIGURES, Kind, credit_of, study_figure
+from gazeway.exports.figures import BY_LEVEL, FIGURES, FigureKind, credit_of, study_figure
 from gazeway.exports.painting import encoded
 from gazeway.exports.report_methods import REFERENCES, methods_text
 from gazeway.rendering.canvas import ensure_qt
@@ -45,7 +45,7 @@ class _Phase:
     attention: Attention
     pictures: list[_Picture]
     group_pictures: list[_Picture]
-    top: tables.Table
+    top: list[tables.Table]
 
 
 def write_report(
@@ -102,29 +102,43 @@ def _phases(stimulus: StimulusAttention, simulated: bool, stem: Path | None) -> 
         groups = groups if 1 < len(groups) <= MOST_GROUPS_DRAWN else []
         # While a route is followed, they get only stray glances.
         kinds = [kind for kind in FIGURES if kind != "places" or whole.task != "follow"]
+        wanted = [
+            (kind, level) for kind in kinds for level in (stimulus.main_levels if kind in BY_LEVEL else [""])
+        ]
         name = f"{number}_{file_stem(whole.phase)}"
 
-        def draw(kind: Kind, of: Attention, ending: str, beside: list[Attention]) -> Iterator[_Picture]:
+        def draw(
+            kind: FigureKind, level: str, of: Attention, ending: str, beside: list[Attention]
+        ) -> Iterator[_Picture]:
             file = stem and stem.with_name(f"{stem.name}_{ending}")
-            return _draw(kind, of, simulated, beside, file)
+            return _draw(kind, level, of, simulated, beside, file)
 
         yield _Phase(
             whole,
-            [picture for kind in kinds for picture in draw(kind, whole, f"{name}_{kind}", [])],
+            [
+                picture
+                for kind, level in wanted
+                for picture in draw(kind, level, whole, f"{name}_{kind}" + "_aois" * (level == "drawn"), [])
+            ],
             [
                 picture
                 for index, each in enumerate(groups, 1)
-                for picture in draw("heat", each, f"{name}_heat_{index}_{file_stem(each.group)}", groups)
+                for picture in draw("heat", "", each, f"{name}_heat_{index}_{file_stem(each.group)}", groups)
             ],
-            tables.top_targets(whole),
+            [tables.top_aois(whole, level) for level in tables.reported_levels(stimulus)],
         )
 
 
 def _draw(
-    kind: Kind, attention: Attention, simulated: bool, beside: list[Attention], file: Path | None
+    kind: FigureKind,
+    level: str,
+    attention: Attention,
+    simulated: bool,
+    beside: list[Attention],
+    file: Path | None,
 ) -> Iterator[_Picture]:
     """Nothing, where there is nothing to show."""
-    figure = study_figure(kind, attention, simulated=simulated, beside=beside)
+    figure = study_figure(kind, attention, simulated=simulated, level=level, beside=beside)
     if figure.empty:
         return
     pixels = figure.pixels(_FILE_WIDTH_PX)

@@ -10,10 +10,11 @@ import pandas as pd
 from gazeway.analysis.study.inclusion import Entry
 from gazeway.analysis.study.run import StudyResults
 from gazeway.core.text import counted
-from gazeway.exports.figures import SIGMA_DEG, target_noun
+from gazeway.exports.figures import SIGMA_DEG
 from gazeway.exports.report_tables import trial_count
+from gazeway.fixations.methods import DETECTORS
+from gazeway.matching.methods import MATCHERS
 from gazeway.sessions.model import Header
-from gazeway.stimuli.maps import MapStimulus
 
 _KIEFER = "Kiefer and Giannopoulos (2012)"
 _ISHIKAWA = "Ishikawa (2013)"
@@ -25,7 +26,7 @@ REFERENCES = {
     "Proceedings of the 15th ACM International Conference on Multimodal Interaction. "
     "doi:10.1145/2522848.2532197",
 }
-# Each is filled with its own parameters.
+# Each is filled with its own parameters. A method that is not here is described by its title and values.
 METHOD_TEXTS = {
     "adaptive": "a noise-adaptive detector (noise factor {noise_factor:g}, smallest saccade "
     "{min_saccade_deg:g}°, shortest fixation {min_duration_ms:g} ms, gaps bridged up to {max_gap_ms:g} ms)",
@@ -138,23 +139,34 @@ def _validations(entries: list[Entry]) -> Iterator[str]:
 
 def _exclusions(results: StudyResults) -> Iterator[str]:
     limits, roll = results.settings.limits, results.roll
-    rules = [f"the eyes were lost for more than {limits.max_eye_loss_percent:g} % of the time"]
+    rules = [
+        f"gaze was lost, frozen or off the screen for more than {limits.max_eye_loss_percent:g} % of the time"
+    ]
     if any(each.header.head_mounted for each in roll.entries):
         rules.append(f"the markers were lost for more than {limits.max_marker_loss_percent:g} %")
     rules.append(f"the recording had more than {limits.max_gap_ms:g} ms of gaps")
     if any(each.validations for each in roll.entries):
-        rules.append(f"an adjacent validation showed a mean error above {limits.max_error_deg:g}°")
-    yield f"A trial was excluded if {', '.join(rules[:-1])}, or {rules[-1]}."
+        rules.append(
+            f"an adjacent validation showed a mean error above {limits.max_error_deg:g}° or none saw gaze"
+        )
+    if not all(each.fixations_only for each in roll.entries):
+        yield f"A trial was excluded if {', '.join(rules[:-1])}, or {rules[-1]}."
     included, run = trial_count(roll)
-    out = Counter(roll.cells.loc[~roll.cells["included"], "decided_by"])
-    ways = {"rule": "by these limits", "hand": "by hand", "design": "as unfinished or duplicate"}
+    ways = {"rule": "by these limits", "hand": "by hand", "unfinished": "as unfinished or duplicate"}
+    out = +Counter({by: roll.tally[by] for by in ways})
     if out:
         how = _listed(f"{out[by]} {way}" for by, way in ways.items() if out[by])
         verb = "was" if out.total() == 1 else "were"
         yield f"Of {counted(run, 'trial')}, {out.total()} {verb} excluded ({how})."
-    else:
+    elif not roll.tally["replaced"]:
         yield "No trial was excluded."
+    if replaced := roll.tally["replaced"]:
+        yield f"Not counted, since another attempt at the same trial was: {counted(replaced, 'attempt')}."
     counting = roll.trials[roll.trials["included"]]
+    if repeats := int(counting["repeat"].sum()):
+        yield f"In {counted(repeats, 'included trial')}, a phase that had been shown before was repeated."
+    if files := len(roll.read) - len(roll.entries):
+        yield f"Left out as unreadable, simulated or a copy: {counted(files, 'session file')}."
     if included and (kept := int((~counting["usable"]).sum())):
         yield f"Against the limits, {counted(kept, 'trial')} {'was' if kept == 1 else 'were'} kept by hand."
     people = counted(counting["participant"].nunique(), "participant")
@@ -167,20 +179,39 @@ def _analysis(results: StudyResults, entries: list[Entry]) -> Iterator[str]:
     settings = results.settings
 
     def described(method: str) -> str:
-        return METHOD_TEXTS[method].format(**dict(settings.parameters(method)))
+        values = dict(settings.parameters(method))
+        if method in METHOD_TEXTS:
+            return METHOD_TEXTS[method].format(**values)
+        listed = ", ".join(f"{name} = {value}" for name, value in values.items())
+        return f"the method “{(DETECTORS.get(method) or MATCHERS[method]).title}” ({listed})"
 
-    detectors = (described(settings.detector_for(each.header.plan)) for each in entries)
-    yield f"Fixations were detected in Gazeway {version('gazeway')} with {_each_kind(detectors)}."
+    if detected := [each for each in entries if not each.fixations_only]:
+        detectors = (described(settings.detector_for(each.header.plan)) for each in detected)
+        yield f"Fixations were detected in Gazeway {version('gazeway')} with {_each_kind(detectors)}."
+    if imported := len(entries) - len(detected):
+        whose = f" of {counted(imported, 'session')}" if detected else ""
+        yield f"The fixations{whose} were imported into Gazeway {version('gazeway')} as they were."
     phases: dict[str, dict[str, None]] = {}
     for each in results.attention:
-        if isinstance(each.stimulus.shown.stimulus, MapStimulus):
+        if "feature" in each.stimulus.levels:
             phases.setdefault(settings.matcher_for(each.task), {})[f"“{each.phase}”"] = None
     if phases:
         yield f"They were assigned to the maps’ vector features by gaze map matching, following {_KIEFER}."
     for matcher, names in phases.items():
         which = f"The phase{'s' * (len(names) > 1)} {_listed(names)}" if len(phases) > 1 else "All phases"
         yield f"{which} used {described(matcher)}."
-    if any(target_noun(each) == "item" for each in results.stimuli):
+    if "street" in results.levels and (beside_m := settings.streets.beside_m):
+        yield f"Unnamed side lines, such as sidewalks, counted for the street within {beside_m:g} m of them."
+    if "drawn" in results.levels:
+        margin = f", or else for the nearest within {settings.aoi_margin_deg:g}°" * (
+            settings.aoi_margin_deg > 0
+        )
+        yield f"A fixation counted for the smallest drawn area of interest that held it{margin}."
+    if results.levels:
+        yield "A fixation that began before a stimulus appeared counted as dwell, but not as a first look."
+    for name in results.settings.same:
+        yield f"All versions of the stimulus “{name}” were analysed as one."
+    if "item" in results.levels:
         yield (
             "On catalogs, a fixation counted for the item whose picture or caption was nearest, within "
             f"{settings.patterns.margin_deg:g}°."

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gazeway.analysis.settings import AUTO, PATTERNS, QUALITY, STATES, STREETS
-from gazeway.analysis.study.aggregate import Attention
+from gazeway.analysis.aoi.model import level_title
+from gazeway.analysis.settings import AOIS, AUTO, PATTERNS, QUALITY, STATES, STREETS
+from gazeway.analysis.study.aggregate import Attention, StimulusAttention
 from gazeway.analysis.study.inclusion import Roll
 from gazeway.analysis.study.run import StudyResults
-from gazeway.exports.figures import SIGMA_DEG, target_noun
+from gazeway.analysis.tables.attention import AOIColumns
+from gazeway.exports.figures import SIGMA_DEG
 from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.methods import MATCHERS
 from gazeway.sessions.filenames import natural_order
 
-TOP_TARGETS = 8
+MOST_OWN, _MOST_DRAWN = 8, 40
 # As many as fit a printed page.
 _GRID_COLUMNS = 16
 _NONE = "–"
@@ -24,6 +26,7 @@ _TITLES = {
     PATTERNS: "Catalog patterns",
     STATES: "Catalog states",
     QUALITY: "Quality limits",
+    AOIS: "Drawn AOIs",
     STREETS: "Streets",
 }
 
@@ -50,9 +53,8 @@ def _number(value: float, digits: int = 1) -> str:
 
 
 def trial_count(roll: Roll) -> tuple[int, int]:
-    """How many trials are included, and of how many. Practice and earlier attempts do not count."""
-    counts = roll.trials["included"]
-    return int(counts.sum()), int(counts.sum() + (~roll.cells["included"]).sum())
+    """How many trials are included, and of how many. Practice and replaced attempts do not count."""
+    return roll.tally["included"], roll.tally.total() - roll.tally["replaced"]
 
 
 def summary(results: StudyResults) -> list[tuple[str, str]]:
@@ -64,7 +66,7 @@ def summary(results: StudyResults) -> list[tuple[str, str]]:
         (f"{included:,} of {run:,}", "trials included"),
         (f"{len(results.stimuli):,}", "stimulus" if len(results.stimuli) == 1 else "stimuli"),
     ]
-    if included:
+    if included and rows["eye_loss"].notna().any():
         figures.append((f"{_number(100 * rows['eye_loss'].mean())} %", "mean eye loss"))
         if rows["accuracy_deg"].notna().any():
             figures.append((f"{rows['accuracy_deg'].mean():.2f}°", "mean validation error"))
@@ -100,7 +102,8 @@ def exclusions(roll: Roll) -> Table:
     keys = ["participant", "included", "decided_by", "decision_reason"]
     for (who, included, by, reason), own in decided.groupby(keys, sort=False):
         verdict = {"hand": "Excluded by hand", "rule": "Excluded by the limits", "design": "Not counted"}[by]
-        trials = ", ".join(dict.fromkeys(own["trial_name"]))
+        names = own["trial_name"] + (", attempt " + own["attempt"].astype(str) if by == "design" else "")
+        trials = ("; " if by == "design" else ", ").join(dict.fromkeys(names))
         rows.append([who, trials, "Included by hand" if included else verdict, reason])
     return Table(["Participant", "Trials", "Decision", "Reason"], rows)
 
@@ -115,12 +118,20 @@ def groups(roll: Roll) -> Table:
     return Table(["Group", "Participants", "Trials", "Included"], rows if has_groups else [], range(1, 3))
 
 
-def top_targets(attention: Attention) -> Table:
-    level = attention.stimulus.sequence_level
-    seen = attention.table(level, unseen=False).nlargest(TOP_TARGETS, "dwell_ms")
+def reported_levels(stimulus: StimulusAttention) -> list[str]:
+    return [level for level in stimulus.levels if level in ("group", *stimulus.main_levels)]
+
+
+def top_aois(attention: Attention, level: str) -> Table:
+    """The longest seen. What a user drew is listed even if nobody looked at it."""
+    aois = attention.table(AOIColumns((level,), ("aoi",), with_attributes=False))
+    is_drawn = level in ("drawn", "group")
+    seen = aois[(aois["fixations"] > 0) | is_drawn].nlargest(
+        _MOST_DRAWN if is_drawn else MOST_OWN, "dwell_ms"
+    )
     rows = [
         [
-            row.get("street") or row["feature_name"] or f"{row['layer']} {row['feature_id']}",
+            row["aoi"],
             f"{row['participants_looked']} of {row['participants']}",
             _number(row["mean_dwell_ms"] / 1000, 2),
             _number(100 * row["mean_dwell_share"]),
@@ -131,7 +142,7 @@ def top_targets(attention: Attention) -> Table:
         for row in seen.to_dict("records")
     ]
     measures = ["Looked", "Dwell (s)", "Share (%)", "Fixations", "Visits", "First look (s)"]
-    return Table([target_noun(attention.stimulus).capitalize(), *measures], rows, range(1, 7))
+    return Table([level_title(level), *measures], rows, range(1, 7))
 
 
 def scores(results: StudyResults) -> Table:
@@ -189,7 +200,7 @@ def parameters(results: StudyResults) -> Iterator[Table]:
     """Of every method that gave a figure in the report. A value that is not the default is marked."""
     settings, head = results.settings, ["Parameter", "Value", "Meaning"]
     general: list[list[str | Cell]] = [
-        ["fixations", ", ".join(results.detectors), "The fixation detector."],
+        ["fixations", ", ".join(results.detectors) or "imported", "The fixation detector."],
         [
             "matcher",
             Cell(settings.matcher, "changed" * (settings.matcher != AUTO)),
@@ -206,16 +217,9 @@ def parameters(results: StudyResults) -> Iterator[Table]:
         general.append(["camera", Cell(settings.camera.path.name, "changed"), "The scene camera's model."])
     yield Table(head, general, caption="General")
     used = [*results.detectors, *results.matchers, *(MATCHERS if len(results.scores) else ())]
-    has_catalog = any(target_noun(each) == "item" for each in results.stimuli)
-    for method in dict.fromkeys(
-        [
-            QUALITY,
-            *used,
-            *[STREETS] * bool(results.matchers),
-            *[PATTERNS] * has_catalog,
-            *[STATES] * bool(results.states),
-        ]
-    ):
+    of_levels = {"street": STREETS, "drawn": AOIS, "item": PATTERNS}
+    used += [method for level, method in of_levels.items() if level in results.levels]
+    for method in dict.fromkeys([QUALITY, *used, *[STATES] * bool(results.states)]):
         values = settings.parameters(method)
         rows: list[list[str | Cell]] = [
             [

@@ -16,7 +16,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from gazeway.core.arrays import Floats, Ints, Objects
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box, View
-from gazeway.rendering.canvas import pen, rect
+from gazeway.rendering.canvas import pen
 from gazeway.rendering.overlay_marks import INK, PAPER, sheer, sheer_pen
 from gazeway.rendering.shapes import area_paths, line_paths, parts_on_screen, point_positions
 
@@ -104,12 +104,14 @@ def paint_features(
             painter.drawEllipse(QPointF(x, y), radius, radius)
 
 
-def paint_boxes(painter: QPainter, boxes: Floats, shares: Floats) -> None:
-    """A tint and a frame for each (left, top, right, bottom) with any share."""
-    for box, share in zip(boxes[shares > 0], shares[shares > 0], strict=True):
-        painter.setPen(pen(ramp(share).name(), 4))
-        painter.setBrush(sheer(ramp(share), 0.42))
-        painter.drawRoundedRect(rect(box), 3, 3)
+def paint_areas(painter: QPainter, areas: Objects, shares: Floats) -> None:
+    """Frame each area, and tint it by its share. Small ones lie on large ones."""
+    for row in np.argsort(-shapely.area(areas), kind="stable"):
+        seen = shares[row] > 0
+        painter.setPen(pen(ramp(shares[row]).name(), 4) if seen else sheer_pen(INK, 1.5, 0.5))
+        painter.setBrush(sheer(ramp(shares[row]), 0.42 * seen))
+        for path in area_paths(shapely.get_parts(areas[row])):
+            painter.drawPath(path)
 
 
 def ink_on(fill: QColor) -> str:

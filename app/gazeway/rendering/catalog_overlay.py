@@ -80,7 +80,8 @@ class CatalogOverlay(Overlay):
 
     def paint_parts(self, painter: QPainter, place: Placement, parts_px: Sequence[Floats]) -> None:
         """The rest of the page is dimmed."""
-        boxes = [_placed(box_px, place) for box_px in parts_px]
+        corners_px = (np.reshape(part_px, (-1, 2)) for part_px in parts_px)
+        boxes = [_placed(np.append(each.min(axis=0), each.max(axis=0)), place) for each in corners_px]
         rest = QPainterPath()
         for box in (_placed(np.array(self.catalog.viewport_px), place), *boxes):
             rest.addRect(box)

@@ -1,7 +1,7 @@
 """Draws the scale bar and the data's credit, in a map's bottom corners."""
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from gazeway.core.view import Box
 from gazeway.rendering.canvas import font, pen, rect
@@ -15,11 +15,14 @@ def paint_scale_bar(painter: QPainter, scale_bar: ScaleBar, scale: float) -> Non
     bar = rect(scale_bar.bar_px)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(_PAPER)
-    painter.drawRoundedRect(rect(scale_bar.paper_px), 3 * scale, 3 * scale)
+    # The layout only estimates the label's width.
+    paper, lettering = rect(scale_bar.paper_px), font(SCALE_LETTERING_PX * scale)
+    paper.setRight(bar.right() + 17 * scale + QFontMetricsF(lettering).horizontalAdvance(scale_bar.label))
+    painter.drawRoundedRect(paper, 3 * scale, 3 * scale)
     painter.fillRect(bar, QColor(_INK))
     painter.fillRect(bar.adjusted(bar.width() / 2, scale, -scale, -scale), QColor("#ffffff"))
     painter.setPen(pen(_INK, 1))
-    painter.setFont(font(SCALE_LETTERING_PX * scale))
+    painter.setFont(lettering)
     painter.drawText(QPointF(bar.right() + 8 * scale, bar.bottom() + 1.5 * scale), scale_bar.label)
 
 

@@ -110,7 +110,11 @@ class Overlay:
         """What the selected fixation was on."""
 
     def paint_parts(self, painter: QPainter, place: Placement, parts_px: Sequence[Floats]) -> None:
-        """Make parts of the stimulus stand out: lines of a map, or boxes of a catalog."""
+        """Make parts of the stimulus stand out, each given by the points of its outline."""
+        for stroke in (pen(INK, 5.5), pen(PAPER, 3)):
+            painter.setPen(stroke)
+            for part_px in parts_px:
+                painter.drawPolyline([QPointF(*xy) for xy in place(part_px).tolist()])
 
     def legend(self, layers: Layers, compared: Sequence["Overlay"], ink: str) -> list[LegendEntry]:
         return [LegendEntry("Fixation", paint_dot)] if Layers.FIXATIONS in layers else []

@@ -12,6 +12,8 @@ from gazeway.quality.correction import Correction
 Outcome = Literal["completed", "repeated", "skipped", "interrupted"]
 ValidationKind = Literal["before", "between", "after"]
 Decision = Literal["accepted", "repeated", "recalibrated"]
+# The reason of a gap for which another tool's export has no rows, because it saw no markers.
+MARKERS_LOST = "markers lost"
 
 
 @dataclass(frozen=True)

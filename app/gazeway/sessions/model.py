@@ -105,6 +105,11 @@ class Trial:
     # The operator chose to run this trial again. An attempt that only makes up for a cut one is no repeat.
     is_repeat: bool = False
 
+    @property
+    def seen_before(self) -> bool:
+        """Whether the participant had seen any of its phases before, for whatever reason."""
+        return any(phase.showing > 1 for phase in self.phases)
+
 
 @dataclass(frozen=True)
 class Note:

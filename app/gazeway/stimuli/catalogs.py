@@ -54,6 +54,39 @@ class CatalogStimulus:
     def own_from_screen(self, xy_px: Floats) -> Floats:
         return xy_px
 
+    def is_like(self, other: object) -> bool:
+        """Whether that is this catalog, perhaps in another layout: it has the same products."""
+        return isinstance(other, CatalogStimulus) and {item.name for item in self.items} == {
+            item.name for item in other.items
+        }
+
+    def names_for(self, other: "CatalogStimulus") -> dict[str, str]:
+        """By its name in another version, the name here of each product that was renamed in its row."""
+        own, theirs = [item.name for item in self.items], [item.name for item in other.items]
+        pairs = zip(theirs, own, strict=False)
+        return {old: new for old, new in pairs if old not in own and new not in theirs}
+
+    def carried_from(self, other: object, xy_px: Floats) -> Floats:
+        """Move points from another layout of this catalog to the same place by the same region here."""
+        if not isinstance(other, CatalogStimulus):
+            return np.full_like(xy_px, np.nan)
+        if not len(xy_px) or (other.regions == self.regions and other.items == self.items):
+            return xy_px
+        boxes_px = {(self.items[each.item].name, each.kind): each.box_px for each in self.regions}
+        keys = ((other.items[each.item].name, each.kind) for each in other.regions)
+        nearest = other.region_at(xy_px, np.inf)
+        old, new = (
+            other.boxes_px[nearest],
+            np.array([boxes_px.get(key, (np.nan,) * 4) for key in keys])[nearest],
+        )
+        return np.asarray(
+            new[:, :2] + (xy_px - old[:, :2]) * (new[:, 2:] - new[:, :2]) / (old[:, 2:] - old[:, :2])
+        )
+
+    @property
+    def reach_px(self) -> Box:
+        return self.viewport_px
+
     @cached_property
     def boxes_px(self) -> Floats:
         return np.array([region.box_px for region in self.regions], float).reshape(-1, 4)

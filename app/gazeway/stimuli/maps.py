@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from gazeway.core.arrays import Floats, Objects
@@ -82,6 +83,25 @@ class MapStimulus:
 
     def own_from_screen(self, xy_px: Floats) -> Floats:
         return self.view.map_from_screen(xy_px)
+
+    def is_like(self, other: object) -> bool:
+        """Whether that is this map, perhaps on another screen: it shows mostly the same ground."""
+        if not isinstance(other, MapStimulus) or other.crs_wkt != self.crs_wkt:
+            return False
+        own, theirs = shapely.box(*self.view.bounds_map), shapely.box(*other.view.bounds_map)
+        return bool(own.intersection(theirs).area > min(own.area, theirs.area) / 2)
+
+    def carried_from(self, other: object, xy_px: Floats) -> Floats:
+        """Move points from another showing of this map to the same ground in this one."""
+        if not isinstance(other, MapStimulus):
+            return np.full_like(xy_px, np.nan)
+        return self.screen_from_own(other.own_from_screen(xy_px))
+
+    @property
+    def reach_px(self) -> Box:
+        """All that can come into view, in the pixels of the first view."""
+        (left, bottom), (right, top) = self.screen_from_own(np.reshape(self.reach_map, (2, 2))).tolist()
+        return (left, top, right, bottom) if self.pan_zoom else self.view.viewport_px
 
     @property
     def reach_map(self) -> Box:

@@ -1,5 +1,6 @@
 """A plain picture. Its only AOIs are those that are drawn on it."""
 
+import hashlib
 import io
 import re
 from dataclasses import dataclass
@@ -33,12 +34,30 @@ class PictureStimulus:
     drawn: tuple[DrawnAOI, ...] = ()
     # The picture's own width and height. Where they are not known, its pixels are the screen's.
     size_px: tuple[float, float] | None = None
+    # Of the picture file's bytes, by which it is known on any screen. Empty where it is not known.
+    sha256: str = ""
 
     own_frame: ClassVar[Frame] = "picture"
 
     def __post_init__(self) -> None:
         if self.picture and self.size_px is None:
             object.__setattr__(self, "size_px", picture_size_px(self.picture))
+        if self.picture:
+            object.__setattr__(self, "sha256", hashlib.sha256(self.picture).hexdigest())
+
+    def is_like(self, other: object) -> bool:
+        """Whether that is known to be this picture, perhaps on another screen."""
+        return isinstance(other, PictureStimulus) and other.sha256 == self.sha256 != ""
+
+    def carried_from(self, other: object, xy_px: Floats) -> Floats:
+        """Move points from another showing of this picture to the same place on it here."""
+        if isinstance(other, PictureStimulus) and self.size_px and other.size_px:
+            return self.screen_from_own(other.own_from_screen(xy_px) * self.size_px / other.size_px)
+        return xy_px
+
+    @property
+    def reach_px(self) -> Box:
+        return self.viewport_px
 
     def screen_from_own(self, xy: Floats) -> Floats:
         scale, corner_px = self._placement

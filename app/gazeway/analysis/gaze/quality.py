@@ -14,7 +14,8 @@ from gazeway.core.screen import Screen
 from gazeway.core.timing import samples_due
 from gazeway.quality.correction import looked_at_error_deg
 from gazeway.quality.limits import QualityLimits
-from gazeway.sessions.model import Session, Trial
+from gazeway.sessions.events import MARKERS_LOST
+from gazeway.sessions.model import Gap, Session, Trial
 
 
 @dataclass(frozen=True)
@@ -62,25 +63,28 @@ def trial_quality(session: Session, settings: Settings = DEFAULT_SETTINGS) -> pd
 def _trial_table(session: Session, settings: Settings, checks: list[_Check]) -> pd.DataFrame:
     rows = []
     for trial in session.trials:
-        errors_deg = _adjacent_errors_deg(session, trial, checks)
+        # A resumed trial may have a validation between its phases.
+        starts_ms = [phase.start_ms for phase in trial.phases] or [trial.start_ms]
+        errors_deg = [each for t_ms in starts_ms for each in _adjacent_errors_deg(session, t_ms, checks)]
         accuracy_deg = max(filter(math.isfinite, errors_deg), default=math.nan)
-        figures = _Figures(*_losses(session, trial, settings), *_gaps(session, trial), accuracy_deg)
-        reason = _reason(trial, figures, settings.limits, bool(errors_deg))
-        which = trial.number, trial.name, trial.attempt, trial.outcome, trial.practice
+        gaps = [gap for gap in session.gaps if gap.reason != MARKERS_LOST and _overlap([gap], trial)[0]]
+        figures = _Figures(*_losses(session, trial, settings), *_overlap(gaps, trial), accuracy_deg)
+        reason = _reason(trial, figures, settings.limits, bool(errors_deg), gaps)
+        which = trial.number, trial.name, trial.attempt, trial.seen_before, trial.outcome, trial.practice
         rows.append((*which, *astuple(figures), not reason, reason))
-    columns = ["trial", "trial_name", "attempt", "outcome", "practice"]
+    columns = ["trial", "trial_name", "attempt", "repeat", "outcome", "practice"]
     columns += [*(each.name for each in fields(_Figures)), "usable", "reason"]
     return pd.DataFrame(rows, columns=columns)
 
 
 def _losses(session: Session, trial: Trial, settings: Settings) -> tuple[float, float, float, float, float]:
     """The shares of `_Figures`. Samples that were left out are eye loss, and none is lost in two ways."""
-    if not trial.phases:
+    if not trial.phases or session.imported_fixations is not None:
         return math.nan, math.nan, math.nan, math.nan, math.nan
-    part = sum(part.start_ms <= trial.start_ms for part in session.parts[1:])
-    interval_ms = mapped_session(session, settings.camera).intervals_ms[part]
     due = seen = unplaced = doubtful = beside = stuck = 0
     for phase in trial.phases:
+        part = sum(part.start_ms <= phase.start_ms for part in session.parts[1:])
+        interval_ms = mapped_session(session, settings.camera).intervals_ms[part]
         gaze = screen_gaze(session, phase.start_ms, phase.end_ms, settings)
         due += samples_due(len(gaze), phase.end_ms - phase.start_ms, interval_ms)
         seen += int(gaze.eye_seen.sum())
@@ -88,16 +92,22 @@ def _losses(session: Session, trial: Trial, settings: Settings) -> tuple[float, 
         doubtful += int((gaze.valid & (gaze.marker_count == DOUBTFUL_MARKERS)).sum())
         beside += int(gaze.off_screen.sum())
         stuck += int(gaze.frozen.sum())
-    of_markers = (unplaced / due, doubtful / due) if session.header.head_mounted else (math.nan, math.nan)
-    return (due - seen) / due, *of_markers, beside / due, stuck / due
+    eye_loss, of_markers = (due - seen) / due, (unplaced / due, doubtful / due)
+    if not session.header.head_mounted:
+        # Another tool's export may lack the rows for which it had no markers.
+        lost = [gap for gap in session.gaps if gap.reason == MARKERS_LOST]
+        shown_ms = sum(phase.end_ms - phase.start_ms for phase in trial.phases)
+        share = min(_overlap(lost, trial)[1] / (shown_ms or 1), eye_loss)
+        eye_loss, of_markers = eye_loss - share, (share if lost else math.nan, math.nan)
+    return eye_loss, *of_markers, beside / due, stuck / due
 
 
-def _gaps(session: Session, trial: Trial) -> tuple[int, float]:
-    """Gaps that overlap are one."""
+def _overlap(gaps: list[Gap], trial: Trial) -> tuple[int, float]:
+    """Count the gaps within a trial's phases, and sum their time there. Gaps that overlap are one."""
     count, total_ms = 0, 0.0
     for phase in trial.phases:
         reached_ms = -math.inf
-        for gap in sorted(session.gaps, key=lambda gap: gap.start_ms):
+        for gap in sorted(gaps, key=lambda gap: gap.start_ms):
             start_ms, end_ms = max(gap.start_ms, phase.start_ms), min(gap.end_ms, phase.end_ms)
             if end_ms > max(start_ms, reached_ms):
                 count += start_ms > reached_ms
@@ -121,20 +131,21 @@ def _checks(validations: list[MeasuredValidation], screen: Screen) -> list[_Chec
     return checks
 
 
-def _adjacent_errors_deg(session: Session, trial: Trial, checks: list[_Check]) -> list[float]:
+def _adjacent_errors_deg(session: Session, at_ms: float, checks: list[_Check]) -> list[float]:
     """The errors of the validations on either side, under the same calibration.
 
     One that saw no gaze gives way to the next, and is NaN if there is none.
     """
     starts_ms = fresh_starts_ms(session)
-    since_ms = max((t_ms for t_ms in starts_ms if t_ms <= trial.start_ms), default=-math.inf)
-    until_ms = min((t_ms for t_ms in starts_ms if t_ms > trial.start_ms), default=math.inf)
-    before = [check.forward_deg for check in checks if since_ms < check.end_ms <= trial.start_ms]
-    after = [check.backward_deg for check in checks if trial.start_ms < check.start_ms < until_ms]
+    since_ms = max((t_ms for t_ms in starts_ms if t_ms <= at_ms), default=-math.inf)
+    until_ms = min((t_ms for t_ms in starts_ms if t_ms > at_ms), default=math.inf)
+    before = [check.forward_deg for check in checks if since_ms < check.end_ms <= at_ms]
+    after = [check.backward_deg for check in checks if at_ms < check.start_ms < until_ms]
     return [next(filter(math.isfinite, side), math.nan) for side in (before[::-1], after) if side]
 
 
-def _reason(trial: Trial, figures: _Figures, limits: QualityLimits, validated: bool) -> str:
+def _reason(trial: Trial, figures: _Figures, limits: QualityLimits, validated: bool, gaps: list[Gap]) -> str:
+    causes = ", ".join(dict.fromkeys(gap.reason for gap in gaps if gap.reason))
     marker_loss = figures.marker_loss
     losses = {
         "eyes lost": figures.eye_loss,
@@ -147,7 +158,8 @@ def _reason(trial: Trial, figures: _Figures, limits: QualityLimits, validated: b
         "no stimulus was shown": trial.outcome == "completed" and not trial.phases,
         lost or "gaze lost for under 1%": sum(losses.values()) > limits.max_eye_loss_percent / 100,
         f"markers lost for {marker_loss:.0%}": marker_loss > limits.max_marker_loss_percent / 100,
-        f"{figures.gap_ms / 1000:.1f} s of gaps": figures.gap_ms > limits.max_gap_ms,
+        f"{figures.gap_ms / 1000:.1f} s of gaps" + f" ({causes})" * bool(causes): figures.gap_ms
+        > limits.max_gap_ms,
         f"error of {figures.accuracy_deg:.2f}° in validation": figures.accuracy_deg > limits.max_error_deg,
         "no gaze in validation": validated and math.isnan(figures.accuracy_deg),
     }

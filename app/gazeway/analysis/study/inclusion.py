@@ -36,6 +36,8 @@ class Entry:
     fingerprints: dict[int, bytes] = field(repr=False)
     # Its `validation_rows`.
     validations: Sequence[Record] = field(default=(), repr=False)
+    # It holds another program's fixations, and no samples.
+    fixations_only: bool = False
 
     def counted(self, session: Session, settings: Settings) -> list[Trial]:
         """The session's trials that count if it stands alone. Among others, `Inclusion` may drop more."""
@@ -46,7 +48,14 @@ class Entry:
 def entry_of(session: Session, settings: Settings) -> Entry:
     fingerprints = {each.number: found for each in session.trials if (found := fingerprint(session, each))}
     quality, validations = trial_quality(session, settings), validation_rows(session, settings)
-    return Entry(session.path, session.header, quality, fingerprints, validations)
+    return Entry(
+        session.path,
+        session.header,
+        quality,
+        fingerprints,
+        validations,
+        session.imported_fixations is not None,
+    )
 
 
 def read_entry(path: Path, settings: Settings) -> Entry | Fault:
@@ -58,6 +67,13 @@ def read_entry(path: Path, settings: Settings) -> Entry | Fault:
 
 def fingerprint(session: Session, trial: Trial) -> bytes | None:
     span_ms = trial.start_ms, trial.end_ms
+    if (given := session.imported_fixations) is not None:
+        own = given[slice(*np.searchsorted(given.start_ms, span_ms))]
+        return (
+            sha256(np.concatenate([own.start_ms, own.duration_ms, *own.xy_px]).tobytes()).digest()
+            if len(own)
+            else None
+        )
     raw = session.samples.rows[slice(*np.searchsorted(session.samples.t_ms, span_ms))]
     if not np.isfinite(raw["x_px"]).any():
         return None
@@ -81,6 +97,7 @@ class Roll:
         entries = [each for each in self.read if isinstance(each, Entry)]
         self.simulated = all(each.header.tracker.simulated for each in entries)
         self._repeats: dict[Path, dict[int, str]] = {}
+        self._judged: dict[Path, pd.DataFrame] = {}
         by_person: dict[str, list[Entry]] = {}
         for each in self._distinct([each for each in entries if self._belongs(each)]):
             by_person.setdefault(folded(each.header.participant), []).append(each)
@@ -160,6 +177,11 @@ class Roll:
 
     def judged(self, entry: Entry) -> pd.DataFrame:
         """This session's rows of `trials`."""
+        if entry.path not in self._judged:
+            self._judged[entry.path] = self._judge(entry)
+        return self._judged[entry.path]
+
+    def _judge(self, entry: Entry) -> pd.DataFrame:
         rows = self.selection.judge(entry.header.participant, entry.quality)
         for trial, holder in self._repeats[entry.path].items():
             verdict = False, "design", f"also in {holder}"
@@ -183,9 +205,12 @@ class Roll:
 
     def included(self, path: Path) -> frozenset[int]:
         """The numbers of a session's trials that count."""
-        entry = next((each for each in self.entries if each.path == path), None)
-        rows = self.judged(entry) if entry else self.trials[:0]
-        return frozenset(rows.loc[rows["included"], "trial"])
+        return self._included.get(path, frozenset())
+
+    @cached_property
+    def _included(self) -> dict[Path, frozenset[int]]:
+        judged = ((each.path, self.judged(each)) for each in self.entries)
+        return {path: frozenset(rows.loc[rows["included"], "trial"]) for path, rows in judged}
 
     @property
     def exclusion_notes(self) -> list[str]:

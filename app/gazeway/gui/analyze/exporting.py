@@ -11,9 +11,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
 from gazeway.analysis.results import Results
+from gazeway.analysis.tables.registry import TABLES
 from gazeway.core.tables import write_csv
-from gazeway.exports.catalog_tables import CATALOG_TABLES
-from gazeway.exports.files import EXPORTS, export
+from gazeway.exports.files import EXPORTS, export_session
 from gazeway.exports.gis import GIS_ENDINGS
 from gazeway.exports.pictures import save_overlay
 from gazeway.gui.analyze.model import Model
@@ -22,44 +22,20 @@ from gazeway.gui.choosing import choose_destination, choose_folder
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.widgets import action, explain, show_error
 from gazeway.sessions.reader import read_session
-from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.maps import MapStimulus
 
-# A kind of export that is not named here is offered under its own name.
+# Each export's title, its icon and its keys.
 _OFFERS = {
     "overlay": ("This trial's &overlay…", "image-outline", "Ctrl+E"),
-    "matches": ("&Matches…", "vector-line", "Ctrl+Shift+E"),
-    "streets": ("Dwell by str&eet…", "road-variant", ""),
-    "features": ("Dwell by feat&ure…", "map-marker-outline", ""),
-    "items": ("Dwell by &item…", "timer-outline", ""),
-    "categories": ("Dwell by cate&gory…", "", ""),
-    "regions": ("Dwell by &picture and caption…", "", ""),
-    "transitions": ("Tr&ansitions…", "swap-horizontal", ""),
-    "comparisons": ("&X-Y-X comparisons…", "", ""),
-    "choice_share": ("Share on the c&hosen item…", "", ""),
-    "intervals": ("I&ntervals…", "file-tree-outline", ""),
-    "triplets": ("Trip&lets…", "", ""),
-    "fixations": ("&Fixations…", "circle-multiple-outline", ""),
-    "samples": ("&Samples…", "gesture", ""),
-    "trials": ("&Trials and responses…", "format-list-numbered", ""),
-    "answers": ("Answers to questions…", "comment-question-outline", ""),
-    "scores": ("S&cores…", "table-large", ""),
-    "quality": ("Trial &quality…", "check-decagram-outline", ""),
-    "validations": ("&Validations…", "target", ""),
+    **{name: (f"{table.title}…", "", "Ctrl+Shift+E" * (name == "matches")) for name, table in TABLES.items()},
+    "scan_paths": ("Scan paths for a &GIS…", "vector-polyline", ""),
     "session": ("Session with its &results…", "database-outline", ""),
-    "scan_paths": ("Scan paths for a GIS…", "vector-polyline", ""),
     "bids": ("Add to a &BIDS data set…", "folder-outline", ""),
     "anonymous": ("Anon&ymous copy…", "incognito", ""),
 }
 # Offered only for a session with a trial on this class of stimulus.
-_NEEDS: dict[str, type] = {
-    "matches": MapStimulus,
-    "scores": MapStimulus,
-    "streets": MapStimulus,
-    "scan_paths": MapStimulus,
-    **dict.fromkeys(CATALOG_TABLES, CatalogStimulus),
-}
-
+_NEEDS = {"scan_paths": MapStimulus, **{name: table.needs for name, table in TABLES.items()}}
+_SEPARATED = ("samples", "aois", "trials", "regions", "scan_paths")
 _FORMATS = {".parquet": "Parquet", ".gpkg": "GeoPackage", ".geojson": "GeoJSON"}
 
 
@@ -71,13 +47,12 @@ class ExportMenu(QMenu):
         self._model, self._parent = model, parent
         self._folder = Path.cwd()
         self.writing: list[Path] = []
-        for what in dict.fromkeys([*_OFFERS, *EXPORTS]):
-            title, icon_name, keys = _OFFERS.get(what, (f"{what.capitalize()}…", "", ""))
+        for what, (title, icon_name, keys) in _OFFERS.items():
+            if what in _SEPARATED:
+                self.addSeparator()
             offer = action(self, title, icon_name, partial(self._offer, what), keys)
             offer.setData(what)
             self.addAction(offer)
-            if what == "overlay":
-                self.addSeparator()
         model.watch("current", self._refresh)
 
     def save_table(self, table: pd.DataFrame, name: str) -> None:
@@ -104,7 +79,7 @@ class ExportMenu(QMenu):
             if what == "overlay":
                 save_overlay(results.trial(trial.number), state.methods, out, state.layers, state.span_ms)
             else:
-                export(results, what, out, methods=state.methods, participant=new_id)
+                export_session(results, what, out, methods=state.methods, participant=new_id)
 
         name = f"{key.path.stem}-{trial.name if what == 'overlay' else what}"
         title = f"Export {what.replace('_', ' ')} of {listing.header.participant}"
@@ -114,8 +89,9 @@ class ExportMenu(QMenu):
             self.ask(title, new_id or "anonymous", endings, partial(write, new_id=new_id or None))
 
         if what == "anonymous":
-            own_id = listing.header.participant
-            question = f"The copy has no dates, notes or video. Give it a new id, or none to keep {own_id}."
+            header = listing.header
+            otherwise = "use the new file's name" if header.imported_from else f"keep {header.participant}"
+            question = f"The copy has no dates, notes or video. Give it a new id, or none to {otherwise}."
             TextQuestion(self._parent, "Make a copy", question, name_copy, required=False)
         else:
             self.ask(title, name, endings, write)

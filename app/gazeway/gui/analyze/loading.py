@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from PySide6.QtCore import QObject
 
+from gazeway.analysis.aoi.hits import Hits
 from gazeway.analysis.gaze.quality import session_quality
 from gazeway.analysis.results import analyze_trial
 from gazeway.analysis.settings import Settings
@@ -59,4 +60,5 @@ class Loader(QObject):
         trial = next(trial for trial in session.trials if trial.number == key.number)
         result = analyze_trial(session, trial, settings)
         overlays = trial_overlays(result, methods)
-        return Inspection(key, result, overlays, session_quality(session, settings), nothing_to_show(result))
+        quality, hits = session_quality(session, settings), Hits([result], methods[-1:])
+        return Inspection(key, result, overlays, quality, hits, nothing_to_show(result))

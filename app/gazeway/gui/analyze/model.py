@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gazeway.analysis.aoi.hits import Hits
 from gazeway.analysis.gaze.quality import SessionQuality
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.states import StateStudy
@@ -55,6 +56,8 @@ class Inspection:
     result: TrialResult
     overlays: Mapping[str, Overlay]
     quality: SessionQuality
+    # By the last method on screen.
+    hits: Hits
     notice: str = ""
 
     @property

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSplitter, QStackedLayout, QTabWidget, QWidget
 
-from gazeway.analysis.catalogs import CatalogResult
+from gazeway.analysis.aoi.model import main_levels
 from gazeway.gui.analyze.banners import Banners
 from gazeway.gui.analyze.exporting import ExportMenu
 from gazeway.gui.analyze.learning import Learner
@@ -17,7 +17,7 @@ from gazeway.gui.analyze.pages.quality import QualityPage
 from gazeway.gui.analyze.pages.scores import ScoresPage
 from gazeway.gui.analyze.pages.states import StatesPage
 from gazeway.gui.analyze.panels.details import FixationDetails
-from gazeway.gui.analyze.panels.items import ItemsPanel
+from gazeway.gui.analyze.panels.dwell import DwellPanel
 from gazeway.gui.analyze.panels.parameter_form import ParameterPanel
 from gazeway.gui.analyze.replay.centre import Centre
 from gazeway.gui.analyze.replay.timeline import Timeline
@@ -82,7 +82,8 @@ class AnalyzeWorkspace(QSplitter):
         self.trial_page = TrialPage(model, self.centre)
         self.scores = ScoresPage(model)
         self.states = StatesPage(model)
-        self.items = ItemsPanel(model)
+        self._first_panel: QWidget | None = None
+        self.dwell = DwellPanel(model)
         self.quality = QualityPage(model)
         self.study, self.banners = StudyPage(model), Banners(model)
         self.parameters = ParameterPanel(model)
@@ -94,7 +95,7 @@ class AnalyzeWorkspace(QSplitter):
         self.pages.addTab(self.scores, "Scores")
         self.pages.addTab(self.states, "States")
         self.pages.addTab(self.quality, "Quality")
-        self.side.addTab(self.items, "Items")
+        self.side.addTab(self.dwell, "Dwell")
         self.side.addTab(self.details, "Fixation")
         self.side.addTab(self.parameters, "Parameters")
         self.side.setMinimumWidth(self.fontMetrics().horizontalAdvance("Hidden Markov model") + 125)
@@ -122,7 +123,7 @@ class AnalyzeWorkspace(QSplitter):
         self.sessions.itemClicked.connect(lambda row: self.pages.setCurrentIndex(0) if row.parent() else None)
         self.scores.save_wanted.connect(lambda: self.export_menu.save_table(self.scores.flat(), "scores"))
         self.states.save_wanted.connect(self.export_menu.save_table)
-        for part in (self.study, self.scores, self.states, self.items, self.parameters.files):
+        for part in (self.study, self.scores, self.states, self.dwell, self.parameters.files):
             part.said.connect(self.said)
         self.export_menu.said.connect(self.said)
         model.watch("sessions inspection", self._offer_tabs)
@@ -172,7 +173,7 @@ class AnalyzeWorkspace(QSplitter):
         """Keys such as Space and the arrows act on the trial, but not while a form or table has the focus."""
         for each in actions:
             each.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        for part in (self.sessions, self.trial_page, self.details, self.items):
+        for part in (self.sessions, self.trial_page, self.details, self.dwell):
             part.addActions(actions)
         return actions
 
@@ -210,11 +211,15 @@ class AnalyzeWorkspace(QSplitter):
         )
         for page, kind in ((self.scores, MapStimulus), (self.states, CatalogStimulus)):
             self.pages.setTabVisible(self.pages.indexOf(page), bool(state.having(kind)))
-        catalog = state.inspection is not None and isinstance(state.inspection.result, CatalogResult)
-        if catalog != self.side.isTabVisible(0):
-            self.side.setTabVisible(0, catalog)
-            if self.side.currentWidget() is not self.parameters:
-                self.side.setCurrentWidget(self.items if catalog else self.details)
+        levels = (
+            main_levels(each.name for each in state.inspection.result.aois.levels) if state.inspection else []
+        )
+        self.side.setTabVisible(self.side.indexOf(self.dwell), bool(levels))
+        # On a bare map, the matches of single fixations come first.
+        first = self.dwell if {"item", "drawn"} & set(levels) else self.details
+        if first is not self._first_panel and self.side.currentWidget() in (self.dwell, self.details):
+            self.side.setCurrentWidget(first)
+        self._first_panel = first
 
     def _show_trial(self) -> None:
         self.pages.setCurrentWidget(self.trial_page)

@@ -81,6 +81,17 @@ class Decisions:
         question = f"Why {verb.lower()} {_listed(names)}? The reason goes into the report."
         TextQuestion(self._parent, verb, question, decide, earlier)
 
+    def ask_attempt(self, participant: str, trial: str, attempt: int) -> None:
+        """Ask why this attempt should count, in place of the last completed one."""
+
+        def decide(reason: str) -> None:
+            self._set(self._selection.with_decision(Decision(participant, trial, True, reason, attempt)))
+
+        question = (
+            f"Why count attempt {attempt} at {trial} of {participant}? The reason goes into the report."
+        )
+        TextQuestion(self._parent, "Include", question, decide)
+
     def _undo(self) -> None:
         """A decision on a whole participant goes on holding for their other trials."""
         selection, listings = self._selection, self._model.state.listings.values()

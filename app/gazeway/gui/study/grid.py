@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Hashable
+from functools import partial
 from typing import Any, NamedTuple
 
 import qtawesome
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QMenu, QTableWidgetItem, QWidget
 
 from gazeway.analysis.study.inclusion import Roll
 from gazeway.gui.analyze.model import Model, TrialKey
@@ -18,6 +19,7 @@ from gazeway.gui.widgets import (
     action,
     hbox,
     icon,
+    menu_button,
     plain_label,
     plain_tooltip,
     tool_button,
@@ -25,7 +27,7 @@ from gazeway.gui.widgets import (
 )
 
 
-class _Look(NamedTuple):
+class _Sign(NamedTuple):
     title: str
     sign: str
     color: str
@@ -33,11 +35,11 @@ class _Look(NamedTuple):
 
 # By `included` and `decided_by`.
 VERDICTS = {
-    (True, ""): _Look("Included", "check", "accent"),
-    (True, "hand"): _Look("Included by hand", "check-circle", "accent"),
-    (False, "rule"): _Look("Excluded by rule", "alert", "warning"),
-    (False, "hand"): _Look("Excluded by hand", "cancel", "text"),
-    (False, "design"): _Look("Not completed", "debug-step-over", "muted"),
+    (True, ""): _Sign("Included", "check", "accent"),
+    (True, "hand"): _Sign("Included by hand", "check-circle", "accent"),
+    (False, "rule"): _Sign("Excluded by rule", "alert", "warning"),
+    (False, "hand"): _Sign("Excluded by hand", "cancel", "text"),
+    (False, "design"): _Sign("Not completed", "debug-step-over", "muted"),
 }
 _TINTS = {
     "warning": QColor(230, 159, 0, 95),
@@ -102,6 +104,9 @@ class QualityGrid(QWidget):
         self.change_rules = tool_button(
             action(self, "Change the rules", "tune-variant", self.rules_wanted.emit), with_text=True
         )
+        self.attempts = QMenu(self)
+        self.attempt_button = menu_button(self, "Attempt", "history", self.attempts)
+        self.attempt_button.setToolTip("Choose which attempt at the selected trial counts")
         self.reasons = text_box("Exclusions and notes")
         self._lay_out()
         model.watch("roll study", self._fill)
@@ -111,6 +116,7 @@ class QualityGrid(QWidget):
         tools, legend = hbox(spacing=4), hbox(spacing=4)
         for each in self.decisions.actions:
             tools.addWidget(tool_button(each, with_text=True))
+        tools.addWidget(self.attempt_button)
         tools.addStretch()
         tools.addWidget(self.change_rules)
         for verdict in VERDICTS.values():
@@ -195,12 +201,24 @@ class QualityGrid(QWidget):
                 (row["participant"], row["trial_name"]) for row in rows if row["decided_by"] != "design"
             ]
         self.decisions.aim(subjects)
+        self._offer_attempts(self._cells.get(chosen[0]) if len(chosen) == 1 else None)
         if len(chosen) == 1 and chosen[0] in self._cells:
             self.about.setText(_about(self._cells[chosen[0]]).replace("\n", " "))
         else:
             self.about.setText(
                 "Select trials, or participants by their names. Double-click a trial to see it."
             )
+
+    def _offer_attempts(self, cell: _Row | None) -> None:
+        """Each attempt at one trial that does not count now because another does, or it was cut short."""
+        self.attempts.clear()
+        if cell and self._roll:
+            rows, who, name = self._roll.trials, cell["participant"], cell["trial_name"]
+            own = rows[(rows["session"] == cell["session"]) & (rows["trial_name"] == name)]
+            for row in own[own["decided_by"] == "design"].to_dict("records"):
+                title = f"Count attempt {row['attempt']} ({row['outcome']})…"
+                self.attempts.addAction(title, partial(self.decisions.ask_attempt, who, name, row["attempt"]))
+        self.attempt_button.setEnabled(not self.attempts.isEmpty())
 
     def _activate(self, line: int, column: int) -> None:
         state, row = self._model.state, self._cells.get((line, column))

@@ -66,6 +66,8 @@ class StudyPage(QWidget):
         self.stale = plain_label(
             "The study has changed since these results were made. Analyze it again.", "banner", wrap=True
         )
+        self.versions, self.versions_text = QWidget(), plain_label(role="banner", wrap=True)
+        self.merge_button = button("Treat as one", "merge", self._merge)
         self.no_results = EmptyPanel("chart-box-outline", "", "")
         self.notes = text_box("Notes on the results")
         self.open_button = button(
@@ -89,6 +91,10 @@ class StudyPage(QWidget):
         self._outcome = QWidget()
         column = vbox(self._outcome)
         column.addWidget(self.stale)
+        row = hbox(self.versions, spacing=6, margins=(0, 0, 12, 0))
+        row.addWidget(self.versions_text, 1)
+        row.addWidget(self.merge_button)
+        column.addWidget(self.versions)
         column.addWidget(self.no_results, 1)
         column.addWidget(self.view, 1)
         self.tabs = QTabWidget()
@@ -138,6 +144,12 @@ class StudyPage(QWidget):
             results is not None
             and (results.settings, self._analysed) != (state.settings, list(state.sessions.values()))
         )
+        split = next(iter(results.namesakes.items()), None) if results and self.stale.isHidden() else None
+        self.versions.setVisible(split is not None)
+        if split:
+            self.versions_text.setText(
+                f'"{split[0]}" was shown in {len(split[1])} different versions, which are kept apart.'
+            )
         self.view.setVisible(bool(results and results.stimuli))
         self.no_results.setVisible(not (results and results.stimuli))
         self.tabs.setTabVisible(self.tabs.indexOf(self.notes), bool(results and results.notes))
@@ -147,6 +159,11 @@ class StudyPage(QWidget):
             self.no_results.say(
                 "No results yet", "Analyze gives a table and figures for each stimulus and group."
             )
+
+    def _merge(self) -> None:
+        if self.results and self.results.namesakes:
+            self._model.change(settings=self.results.as_one(next(iter(self.results.namesakes))))
+            self._run()
 
     def _run(self, out: Path | None = None) -> None:
         state = self._model.state

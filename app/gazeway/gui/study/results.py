@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,14 +11,15 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QScrollArea, QStackedLayout, QTabBar, QTableWidgetItem, QWidget
 
-from gazeway.analysis.attention import Level
+from gazeway.analysis.aoi.model import LEVELS, level_title
 from gazeway.analysis.study.aggregate import Attention
 from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.study.selection import EVERYONE
+from gazeway.analysis.tables.attention import AOIS
 from gazeway.core.files import writing_output
 from gazeway.core.text import counted
 from gazeway.exports.figure_sheet import Figure
-from gazeway.exports.figures import FIGURES, Kind, study_figure
+from gazeway.exports.figures import FIGURES, FigureKind, study_figure
 from gazeway.gui.jobs import Latest
 from gazeway.gui.tables import COPIED, CopyingTable, copy_table
 from gazeway.gui.widgets import (
@@ -31,7 +33,6 @@ from gazeway.gui.widgets import (
     tool_button,
     vbox,
 )
-from gazeway.stimuli.catalogs import CatalogStimulus
 
 # For each column of `Attention.table` on show: its title, factor, decimals and tooltip.
 _MEASURES = {
@@ -58,14 +59,16 @@ class _Number(QTableWidgetItem):
 
 
 def _draw(
-    kind: Kind, attention: Attention, room: QSize, ratio: float, *, simulated: bool
+    kind: FigureKind, level: str, attention: Attention, room: QSize, ratio: float, *, simulated: bool
 ) -> tuple[Figure, QImage]:
     groups = [
         each
         for each in attention.stimulus.attention.values()
         if each.phase == attention.phase and each.group != EVERYONE
     ]
-    figure = study_figure(kind, attention, simulated=simulated, beside=groups if attention in groups else ())
+    figure = study_figure(
+        kind, attention, simulated=simulated, level=level, beside=groups if attention in groups else ()
+    )
     scale = min(room.width() / figure.size.width(), max(room.height() / figure.size.height(), _LEAST_SCALE))
     image = QImage.fromData(figure.png(max(round(figure.size.width() * scale * ratio), 50)))
     image.setDevicePixelRatio(ratio)
@@ -161,18 +164,20 @@ class ResultsView(QWidget):
         _offer(self.phase, [(phase, phase) for phase in tasks], main)
         groups = [group for phase, group in stimulus.attention if phase == self.phase.currentData()]
         _offer(self.group, [(group, "Everyone" if group == EVERYONE else group) for group in groups])
-        noun = "Item" if isinstance(stimulus.shown.stimulus, CatalogStimulus) else "Feature"
-        levels = [("streets", "Street")] * (stimulus.sequence_level == "streets") + [("features", noun)]
-        if self.level.count() == 1:  # that was no choice of the user's
+        levels = list(dict.fromkeys([*stimulus.main_levels, *stimulus.levels]))
+        # A level that was first in the last list was no choice of the user's.
+        if self.level.currentIndex() == 0 and levels != [
+            self.level.itemData(at) for at in range(self.level.count())
+        ]:
             self.level.clear()
-        _offer(self.level, [(level, f"{title}s") for level, title in levels])
+        _offer(self.level, [(level, f"By {LEVELS.get(level, level)}") for level in levels])
         self.attention = stimulus.attention[self.phase.currentData(), self.group.currentData()]
-        self._fill_table(self.attention, *levels[self.level.currentIndex()])
+        self._fill_table(self.attention, self.level.currentData() or "")
         self._show_figure()
 
-    def _fill_table(self, attention: Attention, level: str, noun: str) -> None:
-        own_level: Level = "streets" if level == "streets" else "features"
-        self.rows = attention.table(own_level).sort_values("dwell_ms", ascending=False, kind="stable")
+    def _fill_table(self, attention: Attention, level: str) -> None:
+        noun, rows = level_title(level or "drawn"), attention.table(replace(AOIS, levels=(level,)), "all")
+        self.rows = rows.sort_values("dwell_ms", ascending=False, kind="stable")
         table, rows = self.table, self.rows.head(_MOST_ROWS).to_dict("records")
         table.setSortingEnabled(False)
         table.setRowCount(len(rows))
@@ -184,8 +189,8 @@ class ResultsView(QWidget):
             heading.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
             table.setHorizontalHeaderItem(column, heading)
         for line, row in enumerate(rows):
-            name = row.get("street") or row["feature_name"] or row["feature_id"]
-            name += f" ({row['layer']} {row['feature_id']})" if row.get("layer") else ""
+            name, feature = row["aoi"], f"{row['layer']} {row['feature_id']}"
+            name += f" ({feature})" if level == "feature" and name != feature else ""
             cell = QTableWidgetItem(name)
             cell.setToolTip(plain_tooltip(name))
             table.setItem(line, 0, cell)
@@ -195,7 +200,7 @@ class ResultsView(QWidget):
         table.resizeColumnsToContents()
         table.setColumnWidth(0, min(max(table.columnWidth(0), 200), 280))
         looked_at = (self.rows["dwell_ms"] > 0).sum()
-        seen = f"{looked_at:,} of {counted(len(self.rows), noun.lower())} were looked at."
+        seen = f"Looked at: {looked_at:,} of {len(self.rows):,}." if level else "Draw AOIs in the Trial tab."
         cut = f" The {_MOST_ROWS:,} longest seen are listed; Copy gives all." * (len(self.rows) > _MOST_ROWS)
         self.caption.setText(f"Means over {counted(attention.participants, 'participant')}. {seen}{cut}")
 
@@ -212,6 +217,7 @@ class ResultsView(QWidget):
             work = partial(
                 _draw,
                 list(FIGURES)[index - 1],
+                self.level.currentData() or "",
                 self.attention,
                 room,
                 self.devicePixelRatioF(),

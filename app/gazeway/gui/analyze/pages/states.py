@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QMenu, QScrollArea, QStackedLayout, QWidget
 
 from gazeway.analysis.settings import STATES
 from gazeway.analysis.states import Comparison, StateStudy
+from gazeway.analysis.tables.states import STATE_TABLES, state_table
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import counted
-from gazeway.exports.state_tables import STATE_TABLES, state_table
 from gazeway.gui.analyze.model import Learned, Model
 from gazeway.gui.analyze.pages.state_cards import state_cards
 from gazeway.gui.analyze.pages.state_tables import METHOD_TITLES, AccuracyTable, ConfusionTable, states_title

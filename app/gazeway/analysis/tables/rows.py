@@ -1,12 +1,15 @@
 """The columns that say whose a row is, and of which trial."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gazeway.sessions.model import Session, Trial
 
-TRIAL_COLUMNS = ("trial", "trial_name", "attempt", "outcome", "practice", "block", "stimulus")
+TRIAL_COLUMNS = ("trial", "trial_name", "attempt", "repeat", "outcome", "practice", "block", "stimulus")
 
 
 def trial_values(trial: Trial) -> dict[str, object]:
@@ -14,6 +17,7 @@ def trial_values(trial: Trial) -> dict[str, object]:
         trial.number,
         trial.name,
         trial.attempt,
+        trial.seen_before,
         trial.outcome,
         trial.practice,
         trial.block,
@@ -45,8 +49,21 @@ def of_session(session: Session, rows: pd.DataFrame) -> pd.DataFrame:
     return labelled(rounded_times(rows), whose)
 
 
-def stacked(session: Session, parts: Iterable[pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
-    """A column that does not apply to a part is empty in its rows."""
-    filled = [part for part in parts if len(part)]
-    rows = pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+def stacked(session: Session, parts: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> pd.DataFrame:
+    """Stack parts whose columns are arrays or single values. A column that a part lacks is empty there."""
+    # One frame for each set of columns takes a fraction of the time of one for each part.
+    frames = []
+    sized = ((part, max(len(each) for each in part.values() if np.ndim(each))) for part in parts if part)
+    for names, alike in groupby((each for each in sized if each[1]), lambda each: tuple(each[0])):
+        own, counts = zip(*alike, strict=True)
+        frames.append(pd.DataFrame({name: _column([part[name] for part in own], counts) for name in names}))
+    rows = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
     return of_session(session, rows.reindex(columns=list(columns)))
+
+
+def _column(pieces: list[Any], counts: Sequence[int]) -> Any:
+    if not np.ndim(pieces[0]):
+        return pd.Series(pieces).repeat(counts).array
+    if isinstance(pieces[0], np.ndarray):
+        return np.concatenate(pieces)
+    return pd.concat(map(pd.Series, pieces)).array

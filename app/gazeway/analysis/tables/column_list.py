@@ -1,8 +1,16 @@
-"""What every exported column holds. No table is written with a column that is missing here."""
+"""What each column of Gazeway's tables holds."""
 
 from typing import Literal
 
+from gazeway.analysis.aoi.measures import MEASURES
+from gazeway.matching.methods import MATCHERS
+
 Kind = Literal["text", "integer", "number", "boolean"]
+
+
+def _means(combined: str) -> str:
+    return " ".join(f"mean_{name}" for name, each in MEASURES.items() if each.combined == combined)
+
 
 # By subject: (names, kind, meaning). "NAMES in TABLES" holds in those tables only.
 DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
@@ -13,6 +21,17 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
         ("trial", "integer", "Counts the session's trials from 1, every attempt included"),
         ("trial_name", "text", "The trial's name in the experiment, the same for every participant"),
         ("attempt", "integer", "Which try at the trial this was, from 1"),
+        (
+            "repeat",
+            "boolean",
+            "Whether the participant had seen a phase of it before, cut short or in an earlier attempt",
+        ),
+        ("showing", "integer", "Which showing of the phase this was, from 1"),
+        (
+            "asked_again",
+            "boolean",
+            "Whether the question was cut short once, so that its time is a second reading's",
+        ),
         ("outcome", "text", "Completed, repeated, skipped or interrupted"),
         ("practice", "boolean", "Whether it was a practice trial"),
         ("block", "text", "The trial's block in the experiment"),
@@ -53,12 +72,12 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
         ("confidence in samples", "number", "The tracker's own confidence, from 0 to 1"),
     ],
     "Fixations and matches": [
-        ("detector", "text", "The fixation detector"),
+        ("detector", "text", "The fixation detector, or imported"),
         ("fixation", "integer", "Counts the trial's fixations from 1, as the overlay does"),
         ("x_map y_map", "number", "The fixation on the map, through the view of its own moment"),
         ("crs", "text", "The reference system of the map's coordinates: a code such as EPSG:2056, or WKT"),
         ("two_markers", "boolean", "True if only two markers placed some samples, which is less certain"),
-        ("method", "text", "The matcher that was used, never auto; region on a catalog"),
+        ("method", "text", "The matcher that was used, never auto; region on a catalog or a picture"),
         ("feature_id", "text", "Your own id for the feature, or the item's name; empty if unmatched"),
         ("feature_name", "text", "The feature's name, if it has one"),
         ("layer", "text", "The map layer that holds the feature"),
@@ -77,14 +96,29 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
             "number",
             "The fixation without the tracker's error that route estimated; empty for other matchers",
         ),
+        ("street", "text", "The name of the street, which its side lines share"),
+        ("street_confidence", "number", "The probability that this is the street looked at"),
         ("length_px", "number", "The length of the scan path on the screen"),
     ],
     "Attention": [
-        ("dwell_ms", "number", "The summed duration of the fixations on it"),
-        ("dwell_share", "number", "Its share of all fixation time in the phase, from 0 to 1"),
-        ("fixations", "integer", "How many fixations fell on it"),
-        ("visits", "integer", "How many unbroken runs of fixations fell on it"),
-        ("first_look_ms", "number", "From the phase's onset to the first look; empty if there was none"),
+        (
+            "level",
+            "text",
+            "The AOI's [level](aois.md#levels). Each level counts the same gaze, so pick one",
+        ),
+        ("aoi", "text", "The AOI's name. A feature with none has its layer and id"),
+        ("aoi in fixations matches", "text", "The drawn AOI, or else the furniture, that the fixation is on"),
+        ("parent", "text", "The wider AOI that it belongs to: its layer, item, category or group"),
+        ("position", "integer", "An item's or a drawn AOI's place on the page, in reading order from 1"),
+        *((name, each.kind, each.meaning) for name, each in MEASURES.items()),
+        ("carried_over in fixations matches", "boolean", "Whether it began before its phase's onset"),
+        (
+            "from_aoi from_layer from_feature_id from_category from_item from_region",
+            "text",
+            "Where the move began",
+        ),
+        ("to_aoi to_layer to_feature_id to_category to_item to_region", "text", "Where the move ended"),
+        ("transitions", "integer", "How often the move was made"),
     ],
     "Studies": [
         ("group", "text", "The participant's group in the study, or (all) for everyone together"),
@@ -92,28 +126,14 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
         ("included", "boolean", "Whether the trial counts in the study"),
         ("decided_by", "text", "Rule (a quality limit), hand, or design (it can never count); else empty"),
         ("decision_reason", "text", "Why it is excluded, or included by hand"),
-        ("street", "text", "The name that the street's features share"),
-        ("participants", "integer", "How many of the group were shown the stimulus in an included trial"),
+        ("participants", "integer", "How many of the group were shown it in an included trial"),
         ("participants_looked", "integer", "How many of them looked at it"),
-        (
-            "mean_dwell_ms mean_fixations mean_visits",
-            "number",
-            "For each participant, with 0 for one who never looked",
-        ),
-        (
-            "mean_dwell_share",
-            "number",
-            "The mean of the participants' shares, with 0 for one who never looked",
-        ),
-        (
-            "mean_first_look_ms",
-            "number",
-            "The mean time to first look of those who looked; empty if nobody did",
-        ),
+        (_means("sum"), "number", "The mean over participants, with 0 for one who never looked"),
+        (_means("first"), "number", "The mean over those who have a value; empty if nobody has"),
     ],
     "Scores": [
         ("fixations in scores", "integer", "How many were made while following the route"),
-        ("closest window hmm route nearest", "number", "The share that this matcher put on the route"),
+        (" ".join(MATCHERS), "number", "The share that this matcher put on the route"),
         ("rival in scores", "boolean", "Whether route found a rival explanation for any stretch"),
     ],
     "Quality": [
@@ -158,10 +178,6 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
         ("region", "text", "The part of the product: picture or caption"),
         ("chosen", "boolean", "Whether it is, holds or belongs to the trial's last choice; empty with none"),
         ("left_px top_px right_px bottom_px", "number", "The region's edge on the screen"),
-        ("level", "text", "Region, item or category. Each level counts the same gaze, so pick one"),
-        ("from_category from_item from_region", "text", "Where the move began"),
-        ("to_category to_item to_region", "text", "Where the move ended"),
-        ("transitions", "integer", "How often the move was made"),
         ("x_category x_item", "text", "Of the item that gaze left and came back to"),
         ("y_category y_item", "text", "Of the item that was looked at in between"),
         ("same_category", "boolean", "Whether the two items share their widest category"),
@@ -179,7 +195,7 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
         ("activity", "text", "A description that several kinds of triplet share"),
         ("first second", "text", "The level of this interval of the triplet"),
         ("meeting", "text", "The level of the node where the two intervals meet"),
-        ("parent", "text", "The level of the interval that holds both"),
+        ("parent in triplets learned_states", "text", "The level of the interval that holds both"),
         ("count", "integer", "How often it occurred"),
         ("share in triplets", "number", "Its share of the phase's triplets"),
     ],

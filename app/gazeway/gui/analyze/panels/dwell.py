@@ -1,4 +1,4 @@
-"""The side panel of a catalog trial: dwell, visits and first look, and gaze on the chosen item."""
+"""The side panel of a trial's AOIs: dwell, visits and first look, and gaze on the chosen item."""
 
 import math
 from collections.abc import Hashable
@@ -9,10 +9,12 @@ import pandas as pd
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTableWidgetItem, QWidget
 
+from gazeway.analysis.aoi.measures import MEASURES
+from gazeway.analysis.aoi.model import LEVELS, MOST_LISTED, main_levels
 from gazeway.analysis.catalogs import CatalogResult
-from gazeway.catalog.measures import measure_dwell, share_on_item
-from gazeway.exports.overlays import looks_during
-from gazeway.gui.analyze.model import Highlight, Model
+from gazeway.analysis.tables.catalogs import share_on_item
+from gazeway.exports.overlays import measures_during, outlines_px
+from gazeway.gui.analyze.model import Highlight, Inspection, Model
 from gazeway.gui.analyze.panels.share_chart import ShareChart
 from gazeway.gui.tables import COPIED, CopyingTable, copy_table
 from gazeway.gui.widgets import (
@@ -27,9 +29,7 @@ from gazeway.gui.widgets import (
 )
 from gazeway.rendering.catalog_overlay import CHOSEN_COLOR
 from gazeway.rendering.overlay_marks import sheer
-from gazeway.stimuli.catalogs import CatalogStimulus
 
-_TARGETS = {"item": "By item", "category": "By category", "region": "By region"}
 _HEADINGS = {
     "Name": "",
     "Dwell": "The time of all fixations on it",
@@ -52,14 +52,10 @@ class _Cell(QTableWidgetItem):
         return isinstance(other, _Cell) and bool(self.value < other.value)
 
 
-def _name(target: dict[Hashable, Any]) -> str:
-    return ", ".join(target[key] for key in ("item", "region") if key in target) or str(target["category"])
-
-
 def _cells(target: dict[Hashable, Any]) -> list[_Cell]:
-    first_s, looked = target["first_look_ms"] / 1000, target["visits"] > 0
+    first_s, looked = target["first_look_ms"] / 1000, math.isfinite(target["first_look_ms"])
     return [
-        _Cell(_name(target), _name(target).casefold(), target),
+        _Cell(target["aoi"], target["aoi"].casefold(), target),
         _Cell(f"{target['dwell_ms'] / 1000:.1f} s", target["dwell_ms"], target),
         _Cell(str(target["visits"]), target["visits"], target),
         _Cell(f"{first_s:.1f} s" if looked else "–", first_s if looked else math.inf, target),
@@ -73,17 +69,7 @@ def _mark_sorting(table: CopyingTable, sorted_by: int, order: Qt.SortOrder) -> N
     )
 
 
-def _regions(catalog: CatalogStimulus, target: dict[Hashable, Any]) -> list[int]:
-    found = []
-    for index, region in enumerate(catalog.regions):
-        item = catalog.items[region.item]
-        names = {"category": "".join(item.category[:1]), "item": item.name, "region": region.kind}
-        if all(target.get(key, name) == name for key, name in names.items()):
-            found.append(index)
-    return found
-
-
-class ItemsPanel(QWidget):
+class DwellPanel(QWidget):
     said = Signal(str)
 
     def __init__(self, model: Model) -> None:
@@ -92,8 +78,6 @@ class ItemsPanel(QWidget):
         self._measures = pd.DataFrame()
         self._lit: Highlight | None = None
         self.by = choice_box("What is measured")
-        for by, title in _TARGETS.items():
-            self.by.addItem(title, by)
         self.by.activated.connect(self._fill)
         self._phase = ShrinkingLabel(role="muted")
         self.table = self._build_table()
@@ -141,45 +125,57 @@ class ItemsPanel(QWidget):
         table.copy_wanted.connect(self._copy)
         return table
 
-    @property
-    def _result(self) -> CatalogResult | None:
-        inspection = self._model.state.inspection
-        return inspection.result if inspection and isinstance(inspection.result, CatalogResult) else None
+    def _offer_levels(self, inspection: Inspection) -> None:
+        """The user's choice stays for as long as the levels do."""
+        levels = [each.name for each in inspection.result.aois.levels]
+        ordered = list(dict.fromkeys([*main_levels(levels), *levels]))
+        if ordered != [self.by.itemData(index) for index in range(self.by.count())]:
+            self.by.clear()
+            for level in ordered:
+                self.by.addItem(f"By {LEVELS.get(level, level)}", level)
 
     def _fill(self) -> None:
         state, table = self._model.state, self.table
         table.setSortingEnabled(False)
         table.setRowCount(0)
-        if (result := self._result) is None:
+        if (inspection := state.inspection) is None:
             return
+        self._offer_levels(inspection)
+        result, choice = inspection.result, None
         self._phase.setText("All phases" if state.phase is None else result.trial.phases[state.phase].name)
-        self._measures = measure_dwell(looks_during(result, state.span_ms), self.by.currentData())
-        chosen = result.catalog.items[result.choice.item].name if result.choice else None
+        rows = measures_during(inspection.hits, state.span_ms, self.by.currentData())
+        self._measures = rows = rows if len(rows) <= MOST_LISTED else rows[rows["fixations"] > 0]
+        chosen = None
+        if isinstance(result, CatalogResult) and (choice := result.choice):
+            chosen, even = result.catalog.items[choice.item].name, len(result.catalog.items)
         bold = self.font()
         bold.setBold(True)
         table.setRowCount(len(self._measures))
-        for row, target in enumerate(self._measures.to_dict("records")):
+        for row, target in enumerate(rows.reset_index(names="number").to_dict("records")):
             is_chosen = chosen is not None and target.get("item") == chosen
             for column, cell in enumerate(_cells(target)):
-                cell.setToolTip(plain_tooltip(_name(target) + ", chosen" * is_chosen))
+                cell.setToolTip(plain_tooltip(target["aoi"] + ", chosen" * is_chosen))
                 if is_chosen:
                     cell.setFont(bold)
                     cell.setBackground(sheer(CHOSEN_COLOR, 0.22))
                 table.setItem(row, column, cell)
         table.setSortingEnabled(True)
         self._choice.setVisible(chosen is not None)
-        if result.choice and chosen:
-            looks = result.looks[result.choice.phase_index]
-            bin_s = max(math.ceil((looks.end_ms - looks.start_ms) / _MOST_BINS / 500), 1) / 2
-            self.chart.show_bins(share_on_item(looks, chosen, 1000 * bin_s), len(result.catalog.items))
+        if choice:
+            phase = result.trial.phases[choice.phase_index]
+            bin_s = max(math.ceil((phase.end_ms - phase.start_ms) / _MOST_BINS / 500), 1) / 2
+            self.chart.show_bins(
+                share_on_item(inspection.hits, choice.phase_index, choice.item, 1000 * bin_s), even
+            )
             self._chart_title.setText(f"Share of gaze on {chosen}")
             self._chart_note.setText(f"Each {bin_s:g} s up to the choice. Dashed: an even share.")
 
     def _light(self) -> None:
         cell = next(iter(self.table.selectedItems()), None)
-        if isinstance(cell, _Cell) and (result := self._result):
-            boxes_px = result.catalog.boxes_px[_regions(result.catalog, cell.target)]
-            self._lit = Highlight(list(boxes_px), _name(cell.target))
+        if isinstance(cell, _Cell) and (inspection := self._model.state.inspection):
+            self._lit = Highlight(
+                outlines_px(inspection.result.shapes_px(cell.target["number"])), cell.target["aoi"]
+            )
             self._model.light(self._lit)
         elif self._model.state.highlight is self._lit:
             self._model.change(highlight=None)
@@ -190,5 +186,5 @@ class ItemsPanel(QWidget):
                 self.table.clearSelection()
 
     def _copy(self) -> None:
-        copy_table(self._measures)
+        copy_table(self._measures[["aoi", *MEASURES]])
         self.said.emit(COPIED)

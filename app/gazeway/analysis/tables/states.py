@@ -1,30 +1,23 @@
-"""A study's user states as tables and as JSON."""
+"""A study's user states as tables."""
 
-import json
-import math
 from collections.abc import Callable
-from importlib.metadata import version
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from gazeway.analysis.settings import PATTERNS, STATES
 from gazeway.analysis.states import Comparison, StateStudy
+from gazeway.analysis.tables.catalogs import word_rows
+from gazeway.analysis.tables.rows import rounded_times, trial_values
 from gazeway.analysis.windows import PhaseWindows
 from gazeway.catalog.evaluation import balanced_accuracy
-from gazeway.core.files import check_replaceable, enter_in_ledger, writing_output
-from gazeway.exports.catalog_tables import word_rows
-from gazeway.exports.columns import with_description
-from gazeway.exports.formats import write_table
-from gazeway.exports.rows import rounded_times, trial_values
+from gazeway.core.errors import GazewayError, suggest
 
 
 def _which(comparison: Comparison) -> dict[str, object]:
     return {"states": " vs ".join(comparison.states), "method": comparison.method}
 
 
-def _figures(comparison: Comparison) -> dict[str, float]:
+def figures_of(comparison: Comparison) -> dict[str, float]:
     evaluation = comparison.evaluation
     return {
         "accuracy": evaluation.accuracy,
@@ -38,7 +31,7 @@ def _figures(comparison: Comparison) -> dict[str, float]:
 
 
 def _accuracy(study: StateStudy) -> pd.DataFrame:
-    return pd.DataFrame(_which(each) | _figures(each) for each in study.compare())
+    return pd.DataFrame(_which(each) | figures_of(each) for each in study.compare())
 
 
 def _confusion(study: StateStudy) -> pd.DataFrame:
@@ -104,44 +97,6 @@ STATE_TABLES: dict[str, Callable[[StateStudy], pd.DataFrame]] = {
 
 
 def state_table(study: StateStudy, what: str) -> pd.DataFrame:
+    if what not in STATE_TABLES:
+        raise GazewayError(f'There is no table "{what}". {suggest(what, STATE_TABLES)}')
     return rounded_times(STATE_TABLES[what](study)).assign(simulated=study.simulated)
-
-
-def states_json(study: StateStudy) -> str:
-    comparisons = list(study.compare())
-    of_all = [each for each in comparisons if each.states == study.states]
-    report = {
-        "accuracy": {each.method: each.evaluation.accuracy for each in of_all},
-        "leave_one_out": {each.method: each.leave_one_out for each in of_all},
-        "simulated": study.simulated,
-        "states": study.states,
-        "participants": study.participants,
-        "notes": study.notes,
-        "comparisons": [
-            {"states": each.states, "method": each.method}
-            | {name: None if math.isnan(value) else value for name, value in _figures(each).items()}
-            | {"confusion": each.evaluation.confusion.tolist()}
-            for each in comparisons
-        ],
-        "learned_states": [
-            {"name": state.name, "share": state.share, "activities": dict(state.activities)}
-            for state in study.learned_states
-        ],
-        "parameters": {name: study.settings.parameters(name).model_dump() for name in (PATTERNS, STATES)},
-        "correction": study.settings.correction,
-        "software_version": version("gazeway"),
-    }
-    return json.dumps(report, indent=2)
-
-
-def export_states(study: StateStudy, folder: Path) -> None:
-    """Every table, and states.json with the parameters that gave them."""
-    paths, record = {what: folder / f"states-{what}.csv" for what in STATE_TABLES}, folder / "states.json"
-    check_replaceable(record, *(each for path in paths.values() for each in with_description(path)))
-    # An old record is known only by the tables, which are replaced first.
-    if record.is_file():
-        enter_in_ledger(record)
-    for what, path in paths.items():
-        write_table(state_table(study, what), path, what)
-    with writing_output(record) as draft:
-        draft.write_text(states_json(study), encoding="utf-8")

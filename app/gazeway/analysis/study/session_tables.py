@@ -1,0 +1,158 @@
+"""The tables of a study's sessions. They wait on the disk, so that a large study fits in memory."""
+
+import shutil
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from tempfile import mkdtemp
+
+import pandas as pd
+
+from gazeway.analysis.results import Results
+from gazeway.analysis.settings import Settings
+from gazeway.analysis.study.workers import Fault, Workers
+from gazeway.analysis.tables.columns import Column, describe
+from gazeway.analysis.tables.registry import TABLES
+from gazeway.analysis.tables.rows import labelled
+from gazeway.core.errors import GazewayError
+from gazeway.core.files import saving
+from gazeway.core.screen import Screen
+from gazeway.sessions.model import ShownStimulus
+from gazeway.sessions.reader import read_session, with_shared_stimuli
+
+# Those that a study writes. Its quality table is of all sessions at once, and samples are too many.
+WRITTEN = tuple(name for name in TABLES if name not in ("samples", "quality"))
+# What a participant did stands whatever their gaze was like, so these keep excluded trials.
+_OF_EVERY_TRIAL = ("trials", "answers")
+_MOST_KEPT_STIMULI = 48
+_BATCH_ROWS = 50_000
+
+# So that a process prepares each map once.
+kept_stimuli: dict[tuple[bytes, Screen], ShownStimulus] = {}
+# By a table's name, its columns. A table with no rows is not there.
+Saved = dict[str, list[Column]]
+
+
+def open_results(
+    path: Path, settings: Settings, included: frozenset[int]
+) -> tuple[Results, dict[str, bytes]]:
+    """Open a session's results for its included trials. Also give each stimulus's digest."""
+    session, digests = with_shared_stimuli(read_session(path), kept_stimuli)
+    for key in list(kept_stimuli)[: -max(_MOST_KEPT_STIMULI, len(digests))]:
+        del kept_stimuli[key]
+    return Results(session, settings, included), digests
+
+
+def save_tables(results: Results, names: Iterable[str], stem: Path) -> Saved:
+    saved, kinds = {}, {type(result.shown.stimulus) for result in results.trials}
+    for name in names:
+        table = TABLES[name]
+        if table.needs in (None, *kinds) and len(rows := (table.build_for_study or table.build)(results, ())):
+            with saving(path := Path(f"{stem}-{name}.arrow")):
+                rows.reset_index(drop=True).to_feather(path)
+            saved[name] = describe(rows, name)
+    return saved
+
+
+def _save_later(open_it: Callable[[], tuple[Results, object]], names: list[str], stem: Path) -> Saved:
+    return save_tables(open_it()[0], names, stem)
+
+
+@dataclass(eq=False)
+class _Session:
+    path: Path
+    stem: Path
+    # Its rows of `Inclusion.trials`.
+    judged: pd.DataFrame
+    # The study's name for each stimulus.
+    stimuli: Mapping[str, str]
+    saved: Saved = field(default_factory=dict)
+
+    def read(self, name: str) -> pd.DataFrame:
+        rows, judged = pd.read_feather(f"{self.stem}-{name}.arrow"), self.judged
+        if "stimulus" in rows and any(own != new for own, new in self.stimuli.items()):
+            rows["stimulus"] = rows["stimulus"].map(lambda own: self.stimuli.get(own, own))
+        if name in _OF_EVERY_TRIAL:
+            listed = judged[~judged["practice"] & ~judged["decision_reason"].str.startswith("also in ")]
+            rows = rows.merge(listed[["trial", "included"]], on="trial")
+        return labelled(rows, judged.iloc[0][["participant", "group", "session"]].to_dict())
+
+
+class SessionTables:
+    """Each table's rows of all sessions. A table that was not made with the study is made when asked for."""
+
+    def __init__(self, settings: Settings, names: Iterable[str], workers: int | None) -> None:
+        self._settings, self._workers = settings, workers
+        self.names = list(names)
+        self._sessions: list[_Session] = []
+        self._folder = Path(mkdtemp(prefix="gazeway-"))
+        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+
+    def stem(self, number: int) -> Path:
+        return self._folder / str(number)
+
+    def add(
+        self, path: Path, number: int, judged: pd.DataFrame, stimuli: Mapping[str, str], saved: Saved
+    ) -> None:
+        self._sessions.append(_Session(path, self.stem(number), judged, stimuli, saved))
+
+    def make(self, names: Iterable[str]) -> None:
+        """Make those of these tables that are still missing, in one pass over the sessions."""
+        if not (missing := [name for name in names if name not in self.names]):
+            return
+        jobs = []
+        for each in self._sessions:
+            included = frozenset(each.judged.loc[each.judged["included"], "trial"])
+            open_it = partial(open_results, each.path, self._settings, included)
+            jobs.append((each.path, partial(_save_later, open_it, missing, each.stem)))
+        try:
+            with Workers(self._workers, len(jobs)) as pool:
+                for each, saved in zip(self._sessions, pool.run(jobs), strict=True):
+                    if isinstance(saved, Fault):
+                        raise GazewayError(f"{each.path.name} can no longer be analysed. {saved.message}")
+                    each.saved |= saved
+        finally:
+            kept_stimuli.clear()
+        self.names += missing
+
+    def _make_with(self, name: str) -> None:
+        """Once the matchers have run again for one table, the others cost little."""
+        if name not in self.names:
+            self.make(WRITTEN if name in WRITTEN else [name])
+
+    def columns(self, name: str) -> list[Column]:
+        """Of all sessions, which may differ in the user's own. None if the table has no rows."""
+        self._make_with(name)
+        own = [each.saved[name] for each in self._sessions if name in each.saved]
+        if not own:
+            return []
+        first = describe(pd.DataFrame(columns=["participant", "group", "session"]))
+        last = describe(pd.DataFrame(columns=["included"] * (name in _OF_EVERY_TRIAL)))
+        return united([first, *own, last])
+
+    def parts(self, name: str) -> Iterator[pd.DataFrame]:
+        """The table in pieces of whole sessions, large enough to be written quickly."""
+        self._make_with(name)
+        return batched(each.read(name) for each in self._sessions if name in each.saved)
+
+
+def united(columns: Iterable[list[Column]]) -> list[Column]:
+    """The columns of several parts as one list. One whose type differs between them is text."""
+    found: dict[str, Column] = {}
+    for column in (each for own in columns for each in own):
+        if found.setdefault(column.name, column).kind != column.kind:
+            found[column.name] = replace(column, kind="text")
+    return list(found.values())
+
+
+def batched(parts: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    waiting: list[pd.DataFrame] = []
+    for part in filter(len, parts):
+        waiting.append(part)
+        if sum(map(len, waiting)) >= _BATCH_ROWS:
+            yield pd.concat(waiting, ignore_index=True)
+            waiting = []
+    if waiting:
+        yield pd.concat(waiting, ignore_index=True)

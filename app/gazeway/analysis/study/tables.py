@@ -1,0 +1,83 @@
+"""The one list of a study's tables: its own, and those of its sessions, stacked."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from gazeway.analysis.aoi.measures import Unseen
+from gazeway.analysis.study.run import StudyResults
+from gazeway.analysis.study.session_tables import batched, united
+from gazeway.analysis.tables.attention import AOIS, FEATURES, STREETS, AOIColumns
+from gazeway.analysis.tables.columns import Column, describe, with_missing_values
+from gazeway.analysis.tables.registry import TABLES
+from gazeway.analysis.tables.rows import labelled
+from gazeway.analysis.tables.states import STATE_TABLES, state_table
+from gazeway.core.errors import GazewayError, suggest
+
+
+@dataclass(frozen=True)
+class StudyTable:
+    # It completes "A row for each".
+    row: str
+    # Gives it in pieces.
+    build: Callable[[StudyResults], Iterable[pd.DataFrame]]
+
+
+def _means(results: StudyResults, *, about: AOIColumns, unseen: Unseen) -> Iterator[pd.DataFrame]:
+    for each in results.attention:
+        if not about.levels or set(about.levels) & set(each.stimulus.levels):
+            which = {"simulated": results.simulated, "stimulus": each.stimulus.name, "phase": each.phase}
+            yield labelled(each.table(about, unseen), which | {"group": each.group})
+
+
+def _of_states(results: StudyResults, *, name: str) -> list[pd.DataFrame]:
+    return [state_table(results.states, name)] if results.states else []
+
+
+STUDY_TABLES = {
+    "study_aois": StudyTable(
+        "stimulus, phase, group and AOI, at every level", partial(_means, about=AOIS, unseen="few")
+    ),
+    "study_features": StudyTable(
+        "stimulus, phase, group and feature or item", partial(_means, about=FEATURES, unseen="all")
+    ),
+    "study_streets": StudyTable(
+        "stimulus, phase, group and street", partial(_means, about=STREETS, unseen="all")
+    ),
+    "quality": StudyTable(
+        "attempt, with its figures, whether it is included, and why not",
+        lambda results: [results.roll.trials],
+    ),
+    **{f"states-{name}": StudyTable("", partial(_of_states, name=name)) for name in STATE_TABLES},
+}
+# In Python, a study's features and streets are its means, and their files' rows have other names.
+_PYTHON_NAMES = {
+    "features": "study_features",
+    "streets": "study_streets",
+    "session_features": "features",
+    "session_streets": "streets",
+}
+
+
+def file_name_of(name: str) -> str:
+    """The name of the files of the table that Python calls `name`."""
+    known = [*_PYTHON_NAMES, *STUDY_TABLES, *TABLES]
+    if name not in known:
+        raise GazewayError(f'A study has no table "{name}". {suggest(name, known)}')
+    return _PYTHON_NAMES.get(name, name)
+
+
+def study_parts(results: StudyResults, name: str) -> tuple[list[Column], Iterable[pd.DataFrame]]:
+    """A table's columns, and its rows in pieces that may lack some. A table with no rows has neither."""
+    if name not in STUDY_TABLES:
+        return results.session_tables.columns(name), results.session_tables.parts(name)
+    parts = list(batched(STUDY_TABLES[name].build(results)))
+    return united(describe(part, name.removeprefix("states-")) for part in parts), parts
+
+
+def study_table(results: StudyResults, name: str) -> pd.DataFrame:
+    columns, parts = study_parts(results, file_name_of(name))
+    rows = pd.concat(parts, ignore_index=True) if columns else pd.DataFrame()
+    return with_missing_values(rows[[column.name for column in columns]])
