@@ -52,6 +52,11 @@ MEASURES = {
         lambda hits: (hits["start_ms"] - hits["onset_ms"]).mask(hits["carried_over"]),
         "first",
     ),
+    "first_fixation_ms": Measure(
+        "How long the first look's fixation lasted; empty with none",
+        lambda hits: hits["duration_ms"].where((hits["fixation"] >= 0) & ~hits["carried_over"]),
+        "first",
+    ),
     "carried_over": Measure(
         "Whether the eyes already rested on it at the phase's onset. That is dwell, but no first look",
         lambda hits: hits["carried_over"],
