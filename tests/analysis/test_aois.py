@@ -95,6 +95,7 @@ def test_a_catalog_is_measured_at_every_level(catalog_session):
 def test_fixations_are_cut_to_their_phase_and_one_from_before_it_is_no_first_look(catalog_session):
     items = gazeway.table(browsed(catalog_session, "ABCD", 1100, 1550), "items")[:4]
     assert items["dwell_ms"].tolist() == [100, 200, 50, 0]
+    assert rows(items[["first_fixation_ms"]]) == [("",), (200,), (50,), ("",)]
     assert rows(items[["first_look_ms", "carried_over"]]) == [
         ("", True),
         (150, False),

@@ -124,6 +124,9 @@ def test_a_copy_that_fails_its_check_replaces_nothing(folder, monkeypatch):
 
 
 def test_an_export_of_samples_comes_back_with_the_same_results(folder):
+    # Validations tell route the tracker's accuracy, and a table of samples has none.
+    with (folder / "study.toml").open("a") as study:
+        study.write("\n[validation]\nbefore = false\nafter = false\n")
     assert run("simulate", folder / "study.toml", "--out", folder / "out", *SCREEN_OPTIONS) == ""
     (recorded,) = (folder / "out").glob("*.h5")
     before = recorded.read_bytes()
