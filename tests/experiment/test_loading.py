@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
-from gazeway.experiment.definition import ExperimentConfig, StimulusConfig, Table
+from gazeway.experiment.definition import ExperimentConfig
+from gazeway.experiment.fields import StimulusConfig, Table
 from gazeway.experiment.loading import load_experiment, prepare_stimuli
 from gazeway.experiment.ordering import plan_session
 from gazeway.fixations.methods import DETECTORS

@@ -14,7 +14,8 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.files import check_replaceable, writing_whole
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box
-from gazeway.experiment.definition import STIMULUS_KINDS, with_slashes
+from gazeway.experiment.definition import STIMULUS_KINDS
+from gazeway.experiment.fields import with_slashes
 from gazeway.experiment.loading import (
     MAX_BYTES,
     Experiment,

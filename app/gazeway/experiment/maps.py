@@ -15,7 +15,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.navigation import PanZoom
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box, View
-from gazeway.experiment.definition import LayerConfig, MapConfig, RouteConfig
+from gazeway.experiment.map_config import LayerConfig, MapConfig, RouteConfig
 from gazeway.experiment.mistakes import Mistake, Place, at
 from gazeway.stimuli import projections, routes
 from gazeway.stimuli.extents import around, centre, main_extent, overlap, with_margin

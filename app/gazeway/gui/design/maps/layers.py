@@ -9,7 +9,7 @@ from pyproj import CRS
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from gazeway.experiment.definition import with_slashes
+from gazeway.experiment.fields import with_slashes
 from gazeway.gui.design.maps.drawing import without
 from gazeway.gui.design.maps.files import Content, Values, layer_entries
 from gazeway.gui.form import Form, offer
