@@ -13,7 +13,7 @@ from gazeway.core.files import check_replaceable, explaining_disk_errors, writin
 from gazeway.core.parameters import Parameters
 from gazeway.core.text import printable
 
-_MOST_BYTES = 1_000_000
+MAX_TOML_BYTES = 1_000_000
 _EXAMPLE = "A parameter file has a line such as [hmm], and below it lines such as sigma_px = 40."
 
 
@@ -29,7 +29,7 @@ def load_parameters(path: str | PathLike[str]) -> dict[str, dict[str, object]]:
 
 def read_toml(path: Path, kind: str, example: str) -> tomlkit.TOMLDocument:
     with explaining_disk_errors(f"{path} cannot be read", f"Check the {kind}'s path."):
-        if path.stat().st_size > _MOST_BYTES:
+        if path.stat().st_size > MAX_TOML_BYTES:
             raise GazewayError(f"{path} is too large to be a {kind}. {example}")
         try:
             return tomlkit.parse(path.read_text("utf-8-sig"))

@@ -5,7 +5,16 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QWidget
 
-_UNITS = {"_deg_s": " °/s", "_px": " px", "_ms": " ms", "_deg": "°", "_s": " s", "_hz": " Hz", "_mm": " mm"}
+_UNITS = {
+    "_deg_s": " °/s",
+    "_px": " px",
+    "_ms": " ms",
+    "_deg": "°",
+    "_s": " s",
+    "_hz": " Hz",
+    "_mm": " mm",
+    "_m": " m",
+}
 _DECIMALS = 4
 
 

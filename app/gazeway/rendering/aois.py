@@ -22,12 +22,19 @@ def aoi_colors(aois: Sequence[DrawnAOI]) -> list[str]:
 
 
 def paint_aois(
-    painter: QPainter, aois: Sequence[DrawnAOI], outlines: Sequence[Floats], strong: Collection[int] = ()
+    painter: QPainter,
+    aois: Sequence[DrawnAOI],
+    outlines: Sequence[Floats],
+    strong: Collection[int] = (),
+    *,
+    sight: QRectF,
 ) -> None:
-    """`outlines` are in the painter's coordinates. The shapes with an index in `strong` stand out."""
+    """Outline and name the shapes. Those with an index in `strong` stand out.
+
+    `outlines` are in the painter's coordinates, as is `sight`, within which the names are kept.
+    """
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    sight = QRectF(painter.window())
     shapes = [
         (aoi, polygon, color, index in strong)
         for index, (aoi, outline, color) in enumerate(zip(aois, outlines, aoi_colors(aois), strict=True))

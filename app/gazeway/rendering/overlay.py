@@ -48,7 +48,8 @@ class Layers(Flag):
     DISAGREEMENTS = auto()
     OFFSET = auto()
     DWELL = auto()
-    ALL = ROUTE | GAZE | FIXATIONS | SEQUENCE | MATCHES | DISAGREEMENTS | OFFSET | DWELL
+    AOIS = auto()
+    ALL = ROUTE | GAZE | FIXATIONS | SEQUENCE | MATCHES | DISAGREEMENTS | OFFSET | DWELL | AOIS
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from gazeway.rendering.overlay import Layers
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.maps import MapStimulus
 
-_SCANPATH = Layers.GAZE | Layers.FIXATIONS | Layers.SEQUENCE
+_SCANPATH = Layers.GAZE | Layers.FIXATIONS | Layers.SEQUENCE | Layers.AOIS
 
 
 @dataclass(frozen=True)
-class Kind:
+class TrialLayout:
     icon: str
     layers: Layers
     # Those that are switched on at first.
@@ -29,14 +29,18 @@ class Kind:
 
 
 # For a stimulus that KINDS does not list.
-PLAIN = Kind("image-outline", _SCANPATH, Layers.ALL, fixation_lanes, Sheet)
-KINDS: dict[type | None, Kind] = {
-    MapStimulus: Kind("map-outline", ~Layers.DWELL, Layers.ALL, map_lanes, MapSheet),
-    CatalogStimulus: Kind(
-        "view-grid-outline", _SCANPATH | Layers.DWELL, CATALOG_LAYERS, catalog_lanes, CatalogSheet
+PLAIN = TrialLayout("image-outline", _SCANPATH, Layers.ALL, fixation_lanes, Sheet)
+KINDS: dict[type | None, TrialLayout] = {
+    MapStimulus: TrialLayout("map-outline", ~Layers.DWELL, Layers.ALL, map_lanes, MapSheet),
+    CatalogStimulus: TrialLayout(
+        "view-grid-outline",
+        _SCANPATH | Layers.DWELL,
+        CATALOG_LAYERS | Layers.AOIS,
+        catalog_lanes,
+        CatalogSheet,
     ),
 }
 
 
-def kind_on_show(state: State) -> Kind:
+def kind_on_show(state: State) -> TrialLayout:
     return KINDS.get(type(state.inspection.result.shown.stimulus), PLAIN) if state.inspection else PLAIN

@@ -3,11 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSplitter, QStackedLayout, QTabWidget, QWidget
 
 from gazeway.analysis.aoi.model import main_levels
+from gazeway.gui.analyze.aois import SessionLibrary
 from gazeway.gui.analyze.banners import Banners
 from gazeway.gui.analyze.exporting import ExportMenu
 from gazeway.gui.analyze.learning import Learner
@@ -22,6 +23,7 @@ from gazeway.gui.analyze.panels.parameter_form import ParameterPanel
 from gazeway.gui.analyze.replay.centre import Centre
 from gazeway.gui.analyze.replay.timeline import Timeline
 from gazeway.gui.analyze.session_list import SessionList, trial_marks
+from gazeway.gui.aois.editor import AOIEditor, draw_aois_action
 from gazeway.gui.importing.attach_dialog import AttachDialog
 from gazeway.gui.study.keeper import StudyKeeper
 from gazeway.gui.study.page import StudyPage
@@ -78,7 +80,8 @@ class AnalyzeWorkspace(QSplitter):
         self._loader = Loader(model, self)
         self._learner = Learner(model, self)
         self.sessions = SessionList(model)
-        self.centre, self.details = Centre(model), FixationDetails(model)
+        self._draw_action = draw_aois_action(self, self._draw_aois)
+        self.centre, self.details = Centre(model, self._draw_action), FixationDetails(model)
         self.trial_page = TrialPage(model, self.centre)
         self.scores = ScoresPage(model)
         self.states = StatesPage(model)
@@ -146,7 +149,7 @@ class AnalyzeWorkspace(QSplitter):
     def _study_menu(self) -> QMenu:
         menu = QMenu("&Study", self)
         self._attach_action = action(self, "Attach &imported trials…", "link-variant", self._attach)
-        menu.addActions([self.study.run_action, self._attach_action])
+        menu.addActions([self.study.run_action, self._draw_action, self._attach_action])
         return menu
 
     def _follow_page(self) -> None:
@@ -157,6 +160,19 @@ class AnalyzeWorkspace(QSplitter):
         self.side.show()
         self.side.setCurrentWidget(self.parameters)
         self.parameters.ensureWidgetVisible(self.parameters.limits)
+
+    def _draw_aois(self) -> None:
+        if inspection := self.model.state.inspection:
+            editor = AOIEditor(self, SessionLibrary(self.model), inspection.result.trial.stimulus)
+            editor.accepted.connect(self._renew_results)
+            editor.open()
+
+    def _renew_results(self) -> None:
+        """A study that has been analysed follows its AOIs, behind the page on show."""
+        results = self.study.results
+        if results and results.settings.aois != self.model.state.settings.aois:
+            with QSignalBlocker(self.study):
+                self.study.run_action.trigger()
 
     def _attach(self) -> None:
         def read_again(paths: list[Path]) -> None:
@@ -206,6 +222,7 @@ class AnalyzeWorkspace(QSplitter):
 
     def _offer_tabs(self) -> None:
         state = self.model.state
+        self._draw_action.setEnabled(state.inspection is not None)
         self._attach_action.setEnabled(
             bool(state.inspection and state.inspection.result.header.imported_from)
         )

@@ -200,7 +200,13 @@ class AOICanvas(StimulusView):
     def paint_over(self, painter: QPainter, surface: Surface) -> None:
         aois, selected = self._document.shown
         outlines = [self.on_widget(surface.outline_px(aoi)) for aoi in aois]
-        paint_aois(painter, aois, outlines, {*selected, -1 if self._hovered is None else self._hovered})
+        paint_aois(
+            painter,
+            aois,
+            outlines,
+            {*selected, -1 if self._hovered is None else self._hovered},
+            sight=QRectF(self.rect()),
+        )
         accent = theme.color("accent")
         if len(selected) == 1:
             aoi = aois[selected[0]]

@@ -40,7 +40,11 @@ _TOOL_KEYS: dict[Tool, str] = {"select": "V", "rectangle": "R", "ellipse": "E", 
 
 def draw_aois_action(parent: QWidget, open_editor: Callable[[], object]) -> QAction:
     tip = "Draw areas of interest, such as a legend or a price, to measure the looks at them"
-    return action(parent, "Draw AOIs…", "vector-square-edit", open_editor, "F4", tip)
+    made = action(parent, "Draw AOIs…", "vector-square-edit", open_editor, "F4", tip)
+    # Design and Analyze each have one.
+    made.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    parent.addAction(made)
+    return made
 
 
 class AOIEditor(QDialog):

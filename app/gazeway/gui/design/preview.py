@@ -154,11 +154,12 @@ class ScreenCanvas(QWidget):
     def _paint_aois(self, painter: QPainter, stimulus: Stimulus) -> None:
         place, screen = self.from_screen, self.setup.screen
         painter.resetTransform()
-        painter.setClipRect(place.mapRect(QRectF(0, 0, *screen.size_px)))
-        outlines_px = (screen_from_frame(aoi.outline, aoi, stimulus, screen) for aoi in stimulus.drawn)
-        paint_aois(
-            painter, stimulus.drawn, [each * place.m11() + (place.dx(), place.dy()) for each in outlines_px]
-        )
+        painter.setClipRect(sight := place.mapRect(QRectF(0, 0, *screen.size_px)))
+        outlines = [
+            screen_from_frame(aoi.outline, aoi, stimulus, screen) * place.m11() + (place.dx(), place.dy())
+            for aoi in stimulus.drawn
+        ]
+        paint_aois(painter, stimulus.drawn, outlines, sight=sight)
 
     def paint_screen(self, painter: QPainter) -> None:
         whole = QRectF(0, 0, *self.setup.screen.size_px)

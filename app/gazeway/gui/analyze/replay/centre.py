@@ -34,6 +34,7 @@ _LAYERS = {
         "ray-start-arrow",
         "A line from each corrected fixation to where it was measured",
     ),
+    Layers.AOIS: ("AOIs", "vector-square", "The areas of interest that are drawn on the stimulus"),
 }
 
 
@@ -78,7 +79,7 @@ class _Pane(QWidget):
 class Centre(QWidget):
     """Its `actions()` go into the View menu."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, draw_aois: QAction) -> None:
         super().__init__()
         self._model = model
         self._kind = PLAIN
@@ -92,11 +93,12 @@ class Centre(QWidget):
         self.setFocusProxy(left)
 
         # No trial has both dwell and a route, so those share a key.
+        keys = dict(zip(_LAYERS, "112345679", strict=True))
         self._layer_actions = {
             layer: action(
-                self, title, icon_name, partial(self._toggle, layer), str(max(number, 1)), tip, checkable=True
+                self, title, icon_name, partial(self._toggle, layer), keys[layer], tip, checkable=True
             )
-            for number, (layer, (title, icon_name, tip)) in enumerate(_LAYERS.items())
+            for layer, (title, icon_name, tip) in _LAYERS.items()
         }
         self._fade = action(self, "Fade the stimulus", "opacity", self._toggle_fade, "8", checkable=True)
         self._compare = action(
@@ -121,8 +123,8 @@ class Centre(QWidget):
         self.caption = ShrinkingLabel(role="heading")
         tools.addSpacing(8)
         tools.addWidget(self.caption, 1)
-        for each in (self._fade, self._compare, *zooming):
-            self._buttons.append(tool_button(each))
+        for each in (draw_aois, self._fade, self._compare, *zooming):
+            self._buttons.append(tool_button(each, with_text=each is draw_aois))
             tools.addWidget(self._buttons[-1])
         views = hbox(spacing=2)
         for pane in self.panes:
@@ -171,6 +173,8 @@ class Centre(QWidget):
     def _refresh(self) -> None:
         state, offered = self._model.state, self._kind.layers
         self._layers[self._kind] = state.layers
+        if not (state.inspection and state.inspection.result.drawn):
+            offered &= ~Layers.AOIS
         comparing = Layers.DISAGREEMENTS in offered and len(state.methods) > 1
         for layer, each in self._layer_actions.items():
             each.setChecked(layer in state.layers)

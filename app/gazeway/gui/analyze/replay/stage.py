@@ -7,11 +7,13 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent, QTransform
 
+from gazeway.analysis.trials import TrialResult
 from gazeway.gui import theme
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.analyze.replay.map_pictures import MapPictures
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import explain
+from gazeway.rendering.aois import paint_aois
 from gazeway.rendering.overlay import (
     Layers,
     Overlay,
@@ -21,6 +23,7 @@ from gazeway.rendering.overlay import (
     paint_scanpath,
     paint_selection,
 )
+from gazeway.stimuli.aois import screen_from_frame
 
 _CLICK_REACH = 14
 _REST_OPACITY = 0.16
@@ -176,8 +179,21 @@ class Stage(pg.GraphicsView):  # type: ignore[misc]
                     self._clip_to_screen(painter)
                     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                     overlay.paint_ground(painter, place, state.layers, state.span_ms)
+                if state.inspection and Layers.AOIS in state.layers:
+                    self._paint_aois(painter, state.inspection.result, place)
             self._backdrop = key, image
         return self._backdrop[1]
+
+    def _paint_aois(self, painter: QPainter, result: TrialResult, place: Placement) -> None:
+        """Those on the ground move with the map, and the others stay on the screen."""
+        stimulus, screen = result.shown.stimulus, result.header.screen
+        outlines = [
+            (place if aoi.frame == "ground" else self._screen)(
+                screen_from_frame(aoi.outline, aoi, stimulus, screen)
+            )
+            for aoi in result.drawn
+        ]
+        paint_aois(painter, result.drawn, outlines, sight=self._on_stage(self.box.screen_px))
 
     def _paint_picture(self, painter: QPainter) -> None:
         screen, maps = self._on_stage(self.box.screen_px), self._maps
