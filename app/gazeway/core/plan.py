@@ -1,9 +1,14 @@
 """One participant's way through an experiment. A session stores it, so it can resume by itself."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
-Task = Literal["follow", "search", "choose", "view"]
+Task = Literal["follow", "search", "choose", "view", "plan"]
+# How a question is answered: by picking one of its choices, or by typing.
+AnswerKind = Literal["choice", "text", "number"]
+# A spot on a map: a feature's name or id, or a longitude and a latitude.
+Spot = str | tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,28 @@ class Interlude:
 class Question:
     name: str
     text: str
-    choices: tuple[str, ...]
+    choices: tuple[str, ...] = ()
+    kind: AnswerKind = "choice"
+    # The answers that count as right. With none, no answer is right or wrong.
+    right: tuple[str, ...] = ()
+    # The labels at the two ends of a scale, whose choices then stand in one row.
+    ends: tuple[str, str] | None = None
+    # The limits of a typed number.
+    least: float | None = None
+    most: float | None = None
+    # A typed answer may be left empty.
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page that belongs to no trial: its text, and then each question on a screen of its own."""
+
+    name: str  # unique in its plan
+    text: str = ""
+    questions: tuple[Question, ...] = ()
+    # The text is agreed to or declined. Declining ends the session, and no gaze is kept.
+    consent: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,6 +75,17 @@ class PlannedTrial:
     before: tuple[Interlude, ...] = ()
     # Asked after the last phase.
     questions: tuple[Question, ...] = ()
+    # This trial's level of each factor.
+    factors: Mapping[str, str] = field(default_factory=dict, hash=False)
+    # What is to be found: an AOI's name or a feature's id.
+    target: str = ""
+    # A and B, for a phase with the task "plan".
+    way: tuple[Spot, Spot] | None = None
+    # A fixation cross before the first phase. If it waits for gaze, this is how long gaze must rest on it.
+    cross_s: float = 0.0
+    cross_waits: bool = False
+    # Shown ahead of all of the above.
+    pages: tuple[Page, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,3 +109,9 @@ class Plan:
     # The study's default detector.
     fixation_method: str = "adaptive"
     validation: PlannedValidation = PlannedValidation()
+    # Before the first validation, and after the last.
+    first_pages: tuple[Page, ...] = ()
+    last_pages: tuple[Page, ...] = ()
+    # Of the built-in texts, and the study's own words for any of them. See `core.wording`.
+    language: str = "en"
+    texts: Mapping[str, str] = field(default_factory=dict, hash=False)

@@ -38,7 +38,8 @@ _EVENTS = (
     | events.PhaseEnded
     | events.ViewChanged
     | events.Responded
-    | events.Answered
+    | events.WayDrawn
+    | events.ConsentDeclined
     | events.CameraSeen
     | events.MessagesSkipped
     | events.ValidationEvent
@@ -119,6 +120,11 @@ def _header(header: Header, participant: str | None, stimulus_names: dict[str, s
             ),
             trial.block,
             trial.practice,
+            factors=trial.factors,
+            target=trial.target,
+            way=trial.way,
+            cross_s=trial.cross_s,
+            cross_waits=trial.cross_waits,
         )
         for trial in plan.trials
     )
@@ -131,6 +137,7 @@ def _header(header: Header, participant: str | None, stimulus_names: dict[str, s
         plan.condition,
         fixation_method=plan.fixation_method,
         validation=plan.validation,
+        language=plan.language,
     )
     return Header(
         participant or header.participant,
@@ -173,11 +180,13 @@ def _part(
 
 
 def _allowed(entries: Iterable[Entry]) -> Iterator[Entry]:
-    """Without free text. Gaps that overlap are told apart by their reasons, which become numbers."""
+    """Without free text or typed answers. The reasons of gaps, which tell them apart, become numbers."""
     reasons: dict[str, str] = {}
     for entry in entries:
         if isinstance(entry, _EVENTS):
             yield entry
+        elif isinstance(entry, events.Answered):
+            yield entry if entry.kind == "choice" else replace(entry, answer="")
         elif isinstance(entry, events.Calibrated):
             yield replace(entry, text="")
         elif isinstance(entry, events.GapStarted | events.GapEnded):

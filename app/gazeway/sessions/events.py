@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gazeway.core.markers import Camera, Point
+from gazeway.core.plan import AnswerKind
 from gazeway.core.samples import ClockJump, ClockOffset
 from gazeway.core.view import View
 from gazeway.quality.correction import Correction
@@ -78,6 +79,24 @@ class Responded:
     kind: Literal["key", "click"]
     value: str = ""
     xy_px: tuple[float, float] | None = None
+    # Of a click on a stimulus: its place on a map, and the name and id of what it hit.
+    xy_map: Point | None = None
+    hit: str = ""
+    hit_id: str = ""
+    # Whether it hit the trial's target. None without one.
+    correct: bool | None = None
+
+
+@dataclass(frozen=True)
+class WayDrawn:
+    """The participant's way from A as it now stands, in the map's coordinates. At first it is A alone."""
+
+    host_time_s: float
+    xy_map: tuple[Point, ...]
+    goal_map: Point
+    length_m: float
+    shortest_m: float
+    reached: bool
 
 
 @dataclass(frozen=True)
@@ -85,8 +104,21 @@ class Answered:
     host_time_s: float
     question: str
     answer: str
-    choice: int  # from 1
+    choice: int  # from 1, and 0 if it was typed
     response_time_s: float
+    kind: AnswerKind = "choice"
+    # None if the question has no right answer.
+    correct: bool | None = None
+    # The page that asked it, if no trial did.
+    page: str = ""
+
+
+@dataclass(frozen=True)
+class ConsentDeclined:
+    """Of a session that holds this event, nothing else that was recorded is kept."""
+
+    host_time_s: float
+    page: str
 
 
 @dataclass(frozen=True)
@@ -174,7 +206,9 @@ Event = (
     | PhaseEnded
     | ViewChanged
     | Responded
+    | WayDrawn
     | Answered
+    | ConsentDeclined
     | Noted
     | GapStarted
     | GapEnded

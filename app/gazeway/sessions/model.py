@@ -9,7 +9,7 @@ import numpy as np
 from gazeway.core.arrays import Floats, Rows
 from gazeway.core.gaze import Fixations
 from gazeway.core.markers import Camera, MarkerLayout
-from gazeway.core.plan import Plan, Task
+from gazeway.core.plan import AnswerKind, Plan, Task
 from gazeway.core.samples import TrackerInfo
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
@@ -65,6 +65,25 @@ class Response:
     kind: str
     value: str
     xy_px: tuple[float, float] | None
+    # Of a click on a map, in the view of that moment.
+    xy_map: tuple[float, float] | None = None
+    # The feature, item or drawn AOI that was clicked on: its name, or else its id; and a feature's id.
+    hit: str = ""
+    hit_id: str = ""
+    # Whether that is the trial's target. None without one.
+    correct: bool | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Way:
+    """The way that a participant had clicked from A towards B by `t_ms`."""
+
+    t_ms: float
+    xy_map: Floats  # (n, 2), along the roads; the first is A
+    goal_map: tuple[float, float]
+    length_m: float
+    shortest_m: float  # of the shortest way from A to B
+    reached: bool
 
 
 @dataclass(frozen=True)
@@ -72,10 +91,16 @@ class Answer:
     t_ms: float
     question: str
     answer: str
-    choice: int  # from 1
+    choice: int  # from 1, and 0 if it was typed
     response_time_ms: float
     # The question was cut short once, so the response time is that of a second reading.
     asked_again: bool = False
+    # A number is written with a decimal point, however it was typed.
+    kind: AnswerKind = "choice"
+    # None if the question has no right answer.
+    correct: bool | None = None
+    # The page that asked it, if no trial did.
+    page: str = ""
 
 
 @dataclass(frozen=True)
@@ -104,6 +129,15 @@ class Trial:
     cut_phases: tuple[Phase, ...] = ()
     # The operator chose to run this trial again. An attempt that only makes up for a cut one is no repeat.
     is_repeat: bool = False
+    # Its level of each factor.
+    factors: Mapping[str, str] = field(default_factory=dict, hash=False)
+    # What was to be found: an AOI's name or a feature's id.
+    target: str = ""
+    # Of a phase with the task "plan": the way at its onset, and after every change.
+    ways: tuple[Way, ...] = ()
+    # Whether the target was clicked, B was reached and every question with a right answer got it, as far as
+    # the trial asks for each. None if it asks for none of them, or was not completed.
+    correct: bool | None = None
 
     @property
     def seen_before(self) -> bool:
@@ -213,3 +247,7 @@ class Session:
     has_video: bool = False
     # Of an import that had no samples: its fixations, as the other tool found them.
     imported_fixations: Fixations | None = None
+    # Those given on pages that stand alone: of the participant, not of a trial.
+    answers: tuple[Answer, ...] = ()
+    # The participant declined consent, so it holds no gaze, trial or answer.
+    declined: bool = False

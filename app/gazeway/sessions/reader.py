@@ -1,8 +1,6 @@
 """Reading a finished session."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,19 +13,17 @@ from gazeway.core.gaze import Fixations
 from gazeway.core.markers import Camera
 from gazeway.core.screen import Screen
 from gazeway.core.timing import true_rate_hz
-from gazeway.core.view import View
 from gazeway.sessions import model
 from gazeway.sessions.filenames import files_in, natural_order
 from gazeway.sessions.format.datasets import BLOCK_ROWS, blocks_of, conform, read_attribute, read_records
 from gazeway.sessions.format.layout import (
-    BOUNDS_COLUMNS,
     IMPORTED_FIXATIONS,
     STREAMS,
     VIDEO,
-    VIEWPORT_COLUMNS,
 )
 from gazeway.sessions.format.stamps import stamps_tell_time, times_by_arrival_s
 from gazeway.sessions.format.stimuli import read_stimulus, stimulus_digest
+from gazeway.sessions.format.trials import read_page_answers, read_trials
 from gazeway.sessions.format.validations import restore_validations
 from gazeway.sessions.format.values import Record, restore
 from gazeway.sessions.opening import MAX_DATASET_BYTES, open_session
@@ -55,10 +51,11 @@ def read_session(path: Path | str) -> model.Session:
             restore(model.Part, row, tracker=info.tracker)
             for row, info in zip(read_records(file, "parts"), infos, strict=True)
         )
-        trials, stimuli = _read_trials(file), _LazyStimuli(path, file)
+        header = read_header(file)
+        trials, stimuli = read_trials(file, header.plan), _LazyStimuli(path, file)
         if missing := {trial.stimulus for trial in trials}.difference(stimuli):
             raise ValueError(f"the stimulus {min(missing)!r} is missing")
-        header, (samples, timing_notes) = read_header(file), _read_samples(file)
+        samples, timing_notes = _read_samples(file)
         # Some senders state a rate that they do not keep, and whatever is published takes it from here.
         tracker = replace(header.tracker, rate_hz=true_rate_hz(header.tracker.rate_hz, samples.t_ms))
         return model.Session(
@@ -87,6 +84,8 @@ def read_session(path: Path | str) -> model.Session:
             ),
             skipped_messages=sum(int(row["count"]) for row in read_records(file, "skipped_messages")),
             imported_fixations=_read_fixations(file),
+            answers=read_page_answers(file),
+            declined=bool(read_attribute(file, "declined")),
             has_video=len(file.get(VIDEO, ())) > 0,
         )
 
@@ -154,57 +153,6 @@ def _read_stream(file: h5py.File, name: str) -> tuple[Floats, Rows]:
     if not (np.isfinite(t_ms).all() and (np.diff(t_ms) >= 0).all()):
         raise ValueError(f"its {name} are not in order of time")
     return t_ms, rows
-
-
-def _read_trials(file: h5py.File) -> tuple[model.Trial, ...]:
-    def by_trial(table: str) -> dict[int, list[Record]]:
-        rows = defaultdict(list)
-        for row in read_records(file, table):
-            rows[row["trial"]].append(row)
-        return rows
-
-    def response(row: Record) -> model.Response:
-        xy_px = None if math.isnan(row["x_px"]) else (row["x_px"], row["y_px"])
-        return restore(model.Response, row, xy_px=xy_px)
-
-    def view(row: Record) -> tuple[float, View]:
-        boxes = {"bounds_map": BOUNDS_COLUMNS, "viewport_px": VIEWPORT_COLUMNS}
-        return float(row["t_ms"]), restore(View, {box: [row[c] for c in boxes[box]] for box in boxes})
-
-    phases, responses, views = by_trial("phases"), by_trial("responses"), by_trial("views")
-    answers, cut_phases = by_trial("answers"), by_trial("cut_phases")
-    return _with_repeats_marked(
-        restore(
-            model.Trial,
-            row | {"number": row["trial"]},
-            phases=tuple(restore(model.Phase, phase) for phase in phases[row["trial"]]),
-            cut_phases=tuple(restore(model.Phase, phase) for phase in cut_phases[row["trial"]]),
-            responses=tuple(map(response, responses[row["trial"]])),
-            answers=tuple(restore(model.Answer, answer) for answer in answers[row["trial"]]),
-            views=tuple(map(view, views[row["trial"]])),
-        )
-        for row in read_records(file, "trials")
-    )
-
-
-def _with_repeats_marked(trials: Iterable[model.Trial]) -> tuple[model.Trial, ...]:
-    """Number the showings of each phase, and mark the attempts that follow one which was not cut short."""
-    marked = []
-    shown: Counter[tuple[str, str]] = Counter()
-    run_before = set()
-    for trial in trials:
-        cut = []
-        for phase in trial.cut_phases:
-            shown[trial.name, phase.name] += 1
-            cut.append(replace(phase, showing=shown[trial.name, phase.name]))
-        phases = tuple(replace(phase, showing=shown[trial.name, phase.name] + 1) for phase in trial.phases)
-        shown.update({(trial.name, phase.name) for phase in phases})
-        marked.append(
-            replace(trial, phases=phases, cut_phases=tuple(cut), is_repeat=trial.name in run_before)
-        )
-        if trial.outcome != "interrupted" and trial.phases:
-            run_before.add(trial.name)
-    return tuple(marked)
 
 
 class _LazyStimuli(Mapping[str, model.ShownStimulus]):

@@ -29,6 +29,8 @@ ENTRIES: dict[str, type[Entry]] = {
     "view_changed": events.ViewChanged,
     "responded": events.Responded,
     "answered": events.Answered,
+    "way_drawn": events.WayDrawn,
+    "consent_declined": events.ConsentDeclined,
     "noted": events.Noted,
     "gap_started": events.GapStarted,
     "gap_ended": events.GapEnded,

@@ -62,7 +62,23 @@ TABLES: dict[str, dict[str, type]] = {
     "phases": _PHASE_COLUMNS,
     "cut_phases": _PHASE_COLUMNS,
     "finished_steps": {"t_ms": float, "trial": int, "key": str},
-    "responses": {"t_ms": float, "trial": int, "kind": str, "value": str, "x_px": float, "y_px": float},
+    "responses": {
+        "t_ms": float,
+        "trial": int,
+        "kind": str,
+        "value": str,
+        **dict.fromkeys(("x_px", "y_px", "x_map", "y_map"), float),
+        "hit": str,
+        "hit_id": str,
+        "correct": float,  # 1, 0, or NaN where nothing is right or wrong
+    },
+    "ways": {
+        "t_ms": float,
+        "trial": int,
+        "points_map": str,  # x and y of each point in turn, between spaces
+        **dict.fromkeys(("goal_x_map", "goal_y_map", "length_m", "shortest_m"), float),
+        "reached": bool,
+    },
     "answers": {
         "t_ms": float,
         "trial": int,
@@ -71,6 +87,9 @@ TABLES: dict[str, dict[str, type]] = {
         "choice": int,
         "response_time_ms": float,
         "asked_again": bool,
+        "kind": str,
+        "correct": float,
+        "page": str,
     },
     "views": {"t_ms": float, "trial": int, **dict.fromkeys(BOUNDS_COLUMNS + VIEWPORT_COLUMNS, float)},
     "notes": {"t_ms": float, "trial": int, "text": str},

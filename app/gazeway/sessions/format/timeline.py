@@ -23,6 +23,7 @@ Times = TypeVar("Times", float, Floats)
 
 # Between two parts whose wall clocks say that the later one came first.
 _LEAST_BREAK_MS = 1000.0
+_NOWHERE = math.nan, math.nan
 BETWEEN_PARTS = "recording interrupted"
 _STEPS = (
     events.TrialStarted
@@ -183,9 +184,14 @@ class Timeline:
                     BOUNDS_COLUMNS + VIEWPORT_COLUMNS, view.bounds_map + view.viewport_px, strict=True
                 )
                 self._row("views", t_ms=t_ms, trial=trial, **dict(sides))
-            case events.Responded(kind=kind, value=value):
-                x_px, y_px = entry.xy_px or (math.nan, math.nan)
-                self._row("responses", t_ms=t_ms, trial=trial, kind=kind, value=value, x_px=x_px, y_px=y_px)
+            case events.Responded():
+                numbers = (*(entry.xy_px or _NOWHERE), *(entry.xy_map or _NOWHERE))
+                place = dict(zip(("x_px", "y_px", "x_map", "y_map"), numbers, strict=True))
+                self._row("responses", t_ms=t_ms, trial=trial, **place, **fields_of(entry))
+            case events.WayDrawn(goal_map=(x_map, y_map)):
+                points = " ".join(str(number) for point in entry.xy_map for number in point)
+                way = {"points_map": points, "goal_x_map": x_map, "goal_y_map": y_map}
+                self._row("ways", t_ms=t_ms, trial=trial, **way, **fields_of(entry))
             case events.Answered(response_time_s=taken_s):
                 timing = {"response_time_ms": taken_s * 1000, "asked_again": self._is_resuming}
                 self._row("answers", t_ms=t_ms, trial=trial, **timing, **fields_of(entry))
@@ -215,7 +221,7 @@ class Timeline:
                 | events.ValidationJudged()
             ):
                 self._validations.add(entry, t_ms, part)
-            case WallClockRead():
+            case WallClockRead() | events.ConsentDeclined():
                 pass
             case _:
                 assert_never(entry)
