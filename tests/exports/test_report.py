@@ -13,7 +13,7 @@ import pytest
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.run import run_study
 from gazeway.analysis.study.selection import Decision, Selection
-from gazeway.analysis.study.workers import CancelledError
+from gazeway.analysis.study.workers import CancelledError, Workers
 from gazeway.core.samples import TrackerInfo
 from gazeway.exports.report import write_report
 from gazeway.exports.report_methods import METHOD_TEXTS, methods_text
@@ -188,7 +188,9 @@ def test_a_cancelled_report_writes_nothing(tmp_path):
     results, cancel = run_study(tmp_path, Settings(matcher="closest"), workers=1), Event()
     cancel.set()
     with pytest.raises(CancelledError):
-        write_report(results, tmp_path / "out" / "report.html", tmp_path / "out" / "figures", cancel)
+        write_report(
+            results, tmp_path / "out" / "report.html", tmp_path / "out" / "figures", Workers(1, 1, cancel)
+        )
     assert not (tmp_path / "out").exists()
 
 

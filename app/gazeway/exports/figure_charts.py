@@ -8,7 +8,7 @@ import pandas as pd
 
 from gazeway.core.arrays import Ints
 from gazeway.core.text import counted
-from gazeway.exports.figure_sheet import PT, SCALE_HEIGHT, WIDTH, Body, Sheet, fitted, text_width
+from gazeway.exports.figure_sheet import SCALE_HEIGHT, WIDTH, Body, Sheet, fitted, text_width
 from gazeway.rendering.attention import ink_on, ramp
 
 # Okabe and Ito's, which colour-blind readers can tell apart. Grey is for all the rest.
@@ -43,18 +43,18 @@ def scarf_plot(
         named = range(0, rows, math.ceil(15 / pitch))
         names = [fitted(str(durations_ms.index[row]), 170) for row in named]
         left = max(map(text_width, names)) + 12
-        axes = sheet.axes(left, 0, WIDTH - 12 - left, rows * pitch)
+        width, longest_ms = WIDTH - 12 - left, float(durations_ms.max())
         patches = []
         for order, (_, color, own_spans) in enumerate(stripes):
-            x_s, y = own_spans[:, [1, 2, 2, 1]] / 1000, own_spans[:, :1] + [-0.42, -0.42, 0.42, 0.42]
+            x = left + own_spans[:, [1, 2, 2, 1]] / longest_ms * width
+            y = (own_spans[:, :1] + [0.08, 0.08, 0.92, 0.92]) * pitch
             # One path for each colour keeps a file with thousands of visits small and quick.
-            path = Path.make_compound_path_from_polys(np.stack([x_s, y], axis=-1))
+            path = Path.make_compound_path_from_polys(np.stack(sheet.at(x, y), axis=-1))
             patches.append(PathPatch(path, facecolor=color, linewidth=0, zorder=2 - order / 100))
-            axes.add_artist(patches[-1])
-        axes.set(xlim=(0, durations_ms.max() / 1000), ylim=(rows - 0.5, -0.5))
-        axes.set_yticks(named, names)
-        axes.tick_params(axis="y", left=False, pad=1)
-        axes.spines[["left", "top", "right"]].set_visible(False)
+            sheet.canvas.add_artist(patches[-1])
+        for row, name in zip(named, names, strict=True):
+            sheet.text(name, left - 6, (row + 0.5) * pitch + 5, 15, ha="right")
+        sheet.ruler(left, rows * pitch, width, longest_ms / 1000)
         sheet.text("Time from the start of the phase (s)", (left + WIDTH) / 2, rows * pitch + 46, ha="center")
         sheet.canvas.legend(
             patches,
@@ -88,17 +88,15 @@ def transition_matrix(counts: Ints, names: Sequence[str], label: str) -> Body:
         rows = [f"{fitted(name, 270)}  {number}" for number, name in enumerate(names, 1)]
         left = max(*map(text_width, rows), 44) + 12
         width = min(WIDTH - left, 84 * size)
-        axes = sheet.axes(left, top, width, height)
         fills = np.where(np.eye(size)[..., None], 1.0, to_rgb(NOTHING_COLOR))
         for row, column in np.argwhere(counts).tolist():
             fill = ramp(counts[row, column] / most)
             fills[row, column] = to_rgb(fill.name())
             x, y = left + (column + 0.5) * width / size, top + (row + 0.5) * height / size
             sheet.text(str(counts[row, column]), x, y + 5, 14, ha="center", color=ink_on(fill))
-        axes.pcolormesh(fills, edgecolors="white", linewidth=2 * PT)
-        axes.set(xlim=(0, size), ylim=(size, 0))
-        axes.set_axis_off()
-        # Plain text is quicker to draw than as many ticks.
+        corners = np.indices((size, size))[::-1].reshape(2, -1).T * (cell := np.array([width, height]) / size)
+        cells = np.hstack([corners + 1, corners + cell - 1]) + np.array([left, top, left, top])
+        sheet.boxes(cells, fills.reshape(-1, 3), line_width=0)
         for index, name in enumerate(rows):
             sheet.text(name, left - 8, top + (index + 0.5) * height / size + 5, 15, ha="right")
             sheet.text(str(index + 1), left + (index + 0.5) * width / size, top - 8, 15, ha="center")

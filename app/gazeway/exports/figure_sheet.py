@@ -22,6 +22,7 @@ import numpy as np
 from PySide6.QtCore import QRectF, QSizeF
 from PySide6.QtGui import QImage, QPainter
 
+from gazeway.core.arrays import Floats
 from gazeway.core.text import printable
 from gazeway.core.view import Box
 from gazeway.exports.painting import RULE, encoded, painted
@@ -32,7 +33,6 @@ from gazeway.rendering.overlay_notes import WARNING_FILL
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.colors import Colormap
 
 WIDTH, MARGIN, HEAD = 900, 20, 76
 SCALE_HEIGHT = 58
@@ -112,12 +112,10 @@ def fitted(text: str, room: float, size: float = LETTERING, bold: bool = False) 
 
 
 @cache
-def colors(*, fading: bool = False) -> "Colormap":
+def colors(*, fading: bool = False) -> Floats:
     """The painter's ramp as it looks on white, in few enough steps for a colour bar to stay a vector."""
-    from matplotlib.colors import ListedColormap
-
     rgba = np.array([ramp(share, fading=fading).getRgbF() for share in np.linspace(0, 1, 48)])
-    return ListedColormap(1 - rgba[:, 3:] * (1 - rgba[:, :3]))
+    return np.asarray(1 - rgba[:, 3:] * (1 - rgba[:, :3]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,8 +167,8 @@ class Sheet:
         self._width, self._height = size.width(), size.height()
         self.canvas = Canvas((self._width / _UNITS_PER_INCH, self._height / _UNITS_PER_INCH))
 
-    def at(self, x: float, y: float) -> tuple[float, float]:
-        """A point as shares of the canvas."""
+    def at(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """Points as shares of the canvas."""
         return (MARGIN + x) / self._width, 1 - (HEAD + y) / self._height
 
     def axes(self, left: float, top: float, width: float, height: float) -> "Axes":
@@ -193,23 +191,36 @@ class Sheet:
             line, weight = fitted(text, room, size, bold), "bold" if bold else "normal"
             self.canvas.text(*self.at(x, baseline), line, size=size * PT, weight=weight, **style)
 
-    def color_bar(self, y: float, top: float, label: str, *, fading: bool = False) -> None:
-        """The colours from 0 to `top`, SCALE_HEIGHT high. An int has only whole ticks."""
-        from matplotlib.colorbar import Colorbar
-        from matplotlib.colors import Normalize
+    def boxes(self, edges: Floats, fills: Any, edge_colors: Any = "face", line_width: float = 0.3) -> None:
+        """Filled rectangles (n, 4): left, top, right, bottom. Without an edge, viewers would show seams."""
+        from matplotlib.collections import PolyCollection
+
+        corners = np.stack(self.at(edges[:, [0, 2, 2, 0]], edges[:, [1, 1, 3, 3]]), axis=-1)
+        style = {"facecolors": fills, "edgecolors": edge_colors, "linewidths": line_width}
+        self.canvas.add_artist(PolyCollection(corners, transform=self.canvas.transFigure, **style))
+
+    def ruler(self, left: float, y: float, width: float, top: float) -> None:
+        """An axis from 0 to `top`, with its numbers below. An int has only whole ticks.
+
+        A study has hundreds of figures, and matplotlib's own axes would take half of their time.
+        """
         from matplotlib.ticker import MaxNLocator
 
-        bar = Colorbar(
-            self.axes(8, y + 16, 360, 14),
-            cmap=colors(fading=fading),
-            norm=Normalize(0, top),
-            orientation="horizontal",
-            ticks=MaxNLocator(5, steps=[1, 2, 5, 10], integer=isinstance(top, int)),
-            format="%g",
-        )
-        bar.ax.yaxis.set_visible(False)
-        assert bar.solids is not None
-        bar.solids.set(edgecolor="face", linewidth=0.3)  # or viewers show seams between the steps
+        locator = MaxNLocator(max(round(width / 72), 2), steps=[1, 2, 5, 10], integer=isinstance(top, int))
+        ticks = [each for each in locator.tick_values(0, top) if 0 <= each <= top]
+        places = [left + width * each / top for each in ticks]
+        lines = [(left, y - 0.5, left + width, y + 0.5), *((x - 0.5, y, x + 0.5, y + 5) for x in places)]
+        self.boxes(np.array(lines), SOFT_INK, line_width=0)
+        for tick, x in zip(ticks, places, strict=True):
+            self.text(f"{tick:g}", x, y + 21, LETTERING, ha="center")
+
+    def color_bar(self, y: float, top: float, label: str, *, fading: bool = False) -> None:
+        """The colours from 0 to `top`, SCALE_HEIGHT high."""
+        steps = colors(fading=fading)
+        x = np.linspace(8, 368, len(steps) + 1)
+        self.boxes(np.column_stack(np.broadcast_arrays(x[:-1], y + 16, x[1:], y + 30)), steps)
+        self.boxes(np.array([(8, y + 16, 368, y + 30)]), "none", SOFT_INK, 0.5)
+        self.ruler(8, y + 30, 360, top)
         self.text(label, 388, y + 29, room=WIDTH - 388)
 
 

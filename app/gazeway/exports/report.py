@@ -3,12 +3,11 @@
 import hashlib
 from base64 import b64encode
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from threading import Event
 
 import cv2
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -16,7 +15,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from gazeway.analysis.study.aggregate import Attention, StimulusAttention
 from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.study.selection import EVERYONE
-from gazeway.analysis.study.workers import CancelledError
+from gazeway.analysis.study.workers import Fault, Workers
+from gazeway.core.errors import GazewayError
 from gazeway.core.files import without_folders, write_files, writing_output
 from gazeway.core.text import counted
 from gazeway.exports import report_tables as tables
@@ -28,7 +28,6 @@ from gazeway.sessions.filenames import file_stem, natural_order
 
 # More groups than this get no heat maps of their own.
 MOST_GROUPS_DRAWN = 6
-_THREADS = 4
 # A study has hundreds of figures, and the SVG is there for whoever needs finer ones.
 _FILE_WIDTH_PX, _PAGE_WIDTH_PX = 1410, 940
 
@@ -42,28 +41,28 @@ class _Picture:
 
 @dataclass(frozen=True)
 class _Phase:
-    attention: Attention
+    name: str
+    participants: int
     pictures: list[_Picture]
     group_pictures: list[_Picture]
     top: list[tables.Table]
 
 
 def write_report(
-    results: StudyResults, out: Path, figure_folder: Path | None = None, cancel: Event | None = None
+    results: StudyResults, out: Path, figure_folder: Path | None = None, workers: Workers | None = None
 ) -> None:
-    """Written whole or not at all. `figure_folder` gets each figure as PNG and as SVG."""
+    """Write the report, whole or not at all. `figure_folder` gets each figure as PNG and as SVG."""
     ensure_qt()
-
-    def phases(number: int, stimulus: StimulusAttention) -> list[_Phase]:
-        if cancel and cancel.is_set():
-            raise CancelledError
+    jobs = []
+    for number, stimulus in enumerate(results.stimuli, 1):
         # The number keeps apart names that a file system would take for the same.
         stem = figure_folder and figure_folder / f"{number:02}_{file_stem(stimulus.name)}"
-        return list(_phases(stimulus, results.simulated, stem))
-
-    # Painting and encoding mostly run outside Python's lock.
-    with ThreadPoolExecutor(_THREADS) as pool:
-        drawn = list(pool.map(phases, range(1, len(results.stimuli) + 1), results.stimuli))
+        jobs.append((Path(stimulus.name), partial(_phases, stimulus, results.simulated, stem)))
+    drawn = []
+    for phases in (workers or Workers(1, 1)).run(jobs):
+        if isinstance(phases, Fault):
+            raise GazewayError(f'The figures of "{phases.path}" cannot be drawn. {phases.message}')
+        drawn.append(phases)
     pages = Environment(
         loader=PackageLoader("gazeway.exports", "."),
         autoescape=True,
@@ -92,7 +91,9 @@ def write_report(
         draft.write_bytes(page.encode(errors="replace"))
 
 
-def _phases(stimulus: StimulusAttention, simulated: bool, stem: Path | None) -> Iterator[_Phase]:
+def _phases(stimulus: StimulusAttention, simulated: bool, stem: Path | None) -> list[_Phase]:
+    ensure_qt()
+    phases = []
     wholes = [each for each in stimulus.attention.values() if each.group == EVERYONE]
     for number, whole in enumerate(wholes, 1):
         groups = [
@@ -113,8 +114,9 @@ def _phases(stimulus: StimulusAttention, simulated: bool, stem: Path | None) -> 
             file = stem and stem.with_name(f"{stem.name}_{ending}")
             return _draw(kind, level, of, simulated, beside, file)
 
-        yield _Phase(
-            whole,
+        phase = _Phase(
+            whole.phase,
+            whole.participants,
             [
                 picture
                 for kind, level in wanted
@@ -127,6 +129,8 @@ def _phases(stimulus: StimulusAttention, simulated: bool, stem: Path | None) -> 
             ],
             [tables.top_aois(whole, level) for level in tables.reported_levels(stimulus)],
         )
+        phases.append(phase)
+    return phases
 
 
 def _draw(

@@ -15,10 +15,11 @@ import pandas as pd
 
 from gazeway.analysis.parameter_file import save_parameters
 from gazeway.analysis.settings import Settings
+from gazeway.analysis.study.file import session_paths
 from gazeway.analysis.study.run import Progress, StudyResults, run_study
 from gazeway.analysis.study.session_tables import WRITTEN
 from gazeway.analysis.study.tables import STUDY_TABLES, study_parts
-from gazeway.analysis.study.workers import CancelledError
+from gazeway.analysis.study.workers import Workers
 from gazeway.analysis.tables.columns import Column, describe, typed
 from gazeway.core.files import (
     LEDGER,
@@ -52,37 +53,32 @@ def export_study(
     cancel: Event | None = None,
 ) -> StudyResults:
     """Analyse a study and write every file. If that fails or is cancelled, `out` stays as it was."""
-    with _replacing(users_path(out)) as draft:
-        results = run_study(
-            folder, settings, workers=workers, progress=progress, cancel=cancel, tables=WRITTEN
-        )
-        _write_all(results, draft, progress, cancel)
+    with _replacing(users_path(out)) as draft, Workers(workers, len(session_paths(folder)), cancel) as pool:
+        results = run_study(folder, settings, workers=pool, progress=progress, tables=WRITTEN)
+        _write_all(results, draft, progress, pool)
     return results
 
 
 def write_study(results: StudyResults, out: str | PathLike[str]) -> None:
-    with _replacing(users_path(out)) as draft:
-        results.session_tables.make(WRITTEN)
-        _write_all(results, draft, lambda *_: None, None)
+    kept = results.session_tables
+    with _replacing(users_path(out)) as draft, Workers(kept.workers, len(results.stimuli)) as pool:
+        kept.make(WRITTEN)
+        _write_all(results, draft, lambda *_: None, pool)
 
 
-def _write_all(results: StudyResults, folder: Path, progress: Progress, cancel: Event | None) -> None:
+def _write_all(results: StudyResults, folder: Path, progress: Progress, pool: Workers) -> None:
     # Only the figures need Qt.
     from gazeway.exports.report import write_report
 
-    def check() -> None:
-        if cancel and cancel.is_set():
-            raise CancelledError
-
-    check()
+    pool.check()
     progress("Writing", 0, 2)
     with ThreadPoolExecutor(1) as beside:
-        tables = beside.submit(_write_tables, results, folder, check)
-        write_report(results, folder / REPORT, folder / FIGURE_FOLDER, cancel)
+        tables = beside.submit(_write_tables, results, folder, pool.check)
+        write_report(results, folder / REPORT, folder / FIGURE_FOLDER, pool)
         progress("Writing", 1, 2)
         tables.result()
     _write_record(results, folder)
-    check()
+    pool.check()
     progress("Writing", 2, 2)
 
 

@@ -1,6 +1,7 @@
 """One set of parameters over a folder of sessions."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
@@ -139,24 +140,27 @@ def run_study(
     folder: str | PathLike[str],
     settings: Settings | None = None,
     *,
-    workers: int | None = None,
+    workers: int | Workers | None = None,
     progress: Progress = lambda *_: None,
     cancel: Event | None = None,
     tables: Iterable[str] = (),
 ) -> StudyResults:
     """Analyse a folder with its study file's settings, unless others are given.
 
-    The sessions' `tables` are made on the way. Setting `cancel` raises CancelledError.
+    The sessions' `tables` are made on the way. Setting `cancel` raises CancelledError. `workers` may
+    be a pool that the caller goes on using, with a `cancel` of its own.
     """
     folder = Path(folder)
     if folder.is_file():
         raise GazewayError(f"{folder} is a file. Give the folder that holds the study's sessions.")
     paths, settings = session_paths(folder), settings or load_study(folder)
-    gathering, kept, faults = Gathering(settings), SessionTables(settings, tables, workers), {}
+    using = nullcontext(workers) if isinstance(workers, Workers) else Workers(workers, len(paths), cancel)
+    count = workers.count if isinstance(workers, Workers) else workers
+    gathering, kept, faults = Gathering(settings), SessionTables(settings, tables, count), {}
     windows: list[SessionWindows] = []
     matchers, scores = set[str](), list[pd.DataFrame]()
     try:
-        with Workers(workers, len(paths), cancel) as pool:
+        with using as pool:
             roll = _read_roll(paths, settings, pool, progress)
             if not roll.entries:
                 raise GazewayError(" ".join([f"No session in {folder} can be read.", *roll.notes]))

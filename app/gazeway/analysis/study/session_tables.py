@@ -84,7 +84,7 @@ class SessionTables:
     """Each table's rows of all sessions. A table that was not made with the study is made when asked for."""
 
     def __init__(self, settings: Settings, names: Iterable[str], workers: int | None) -> None:
-        self._settings, self._workers = settings, workers
+        self._settings, self.workers = settings, workers
         self.names = list(names)
         self._sessions: list[_Session] = []
         self._folder = Path(mkdtemp(prefix="gazeway-"))
@@ -108,7 +108,7 @@ class SessionTables:
             open_it = partial(open_results, each.path, self._settings, included)
             jobs.append((each.path, partial(_save_later, open_it, missing, each.stem)))
         try:
-            with Workers(self._workers, len(jobs)) as pool:
+            with Workers(self.workers, len(jobs)) as pool:
                 for each, saved in zip(self._sessions, pool.run(jobs), strict=True):
                     if isinstance(saved, Fault):
                         raise GazewayError(f"{each.path.name} can no longer be analysed. {saved.message}")

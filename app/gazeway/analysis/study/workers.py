@@ -1,4 +1,4 @@
-"""One job for each session, on all cores, with the results in order."""
+"""Runs a job for each session or stimulus, on all cores, with the results in order."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +21,8 @@ _MOST_WORKERS = 32
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+# loky would switch faulthandler on, which fails in a program with no console, as on Windows.
+_NO_CONSOLE = {"PYTHONFAULTHANDLER": ""}
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Workers:
     def __init__(self, count: int | None, most_jobs: int, cancel: Event | None = None) -> None:
         if count is not None and count < 1:
             raise GazewayError(f"{count} workers cannot analyse a study. Give 1 or more.")
-        self._count = min(count or cpu_count(only_physical_cores=False), most_jobs, _MOST_WORKERS)
+        self.count = min(count or cpu_count(only_physical_cores=False), most_jobs, _MOST_WORKERS)
         self._cancel = cancel or Event()
         self._pool: Any = None
 
@@ -61,11 +63,11 @@ class Workers:
         running: deque[Future[Result | Fault]] = deque()
         for index, job in enumerate(jobs):
             self.check()
-            if self._count <= 1:
+            if self.count <= 1:
                 yield _attempt(job)
                 continue
             try:
-                running.extend(map(self._submit, jobs[index + len(running) : index + 2 * self._count]))
+                running.extend(map(self._submit, jobs[index + len(running) : index + 2 * self.count]))
                 yield self._result(running.popleft())
             except BrokenExecutor:
                 running.clear()
@@ -81,7 +83,7 @@ class Workers:
             return Fault(job[0], "Its analysis crashed or ran out of memory. Try it with fewer workers.")
 
     def _submit(self, job: Job[Result]) -> "Future[Result | Fault]":
-        self._pool = self._pool or ProcessPoolExecutor(self._count, env=_ONE_THREAD)
+        self._pool = self._pool or ProcessPoolExecutor(self.count, env=_ONE_THREAD | _NO_CONSOLE)
         future: Future[Result | Fault] = self._pool.submit(_attempt, job)
         return future
 
