@@ -12,8 +12,10 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox, QToolButton
 
+from gazeway import analyze
 from gazeway.analysis.study.file import STUDY_FILE, load_study
 from gazeway.core.screen import Screen
+from gazeway.exports.pictures import save_overlay
 from gazeway.gui.analyze import aois
 from gazeway.stimuli.pictures import PictureStimulus
 from tests.support.analyze import WAIT_MS, click, color_at, looks, opened, settle, shown
@@ -144,3 +146,17 @@ def test_no_study_file_is_written_that_would_be_too_large_to_read(qtbot, tmp_pat
     hand.done()
     assert "cannot hold this many" in shown(hand.editor, QMessageBox).text()
     assert hand.editor.isVisible() and not (tmp_path / STUDY_FILE).exists()
+
+
+def test_beside_a_session_that_knows_no_picture_size_an_aoi_is_fixed_to_the_screen(qtbot, tmp_path, sessions):
+    poster = PictureStimulus("poster", (0, 0, *LARGE.size_px))
+    older = build_session(
+        tmp_path, [looks([(800, 75), (600, 450)])], participant="P03", stimulus=poster, screen=LARGE
+    )
+    hand = start(qtbot, opened(qtbot, tmp_path))
+    hand.draw("title", (500, 20), (1100, 140))
+    hand.done()
+    for path in (*sessions, older):
+        assert (analyze(path).trials[0].drawn_shape == 0).sum() == 1
+    save_overlay(analyze(older).trials[0], [], tmp_path / "overlay.svg")
+    assert ">title</text>" in (tmp_path / "overlay.svg").read_text(encoding="utf-8")

@@ -10,7 +10,7 @@ import shapely
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
-from gazeway.experiment.definition import AOIConfig
+from gazeway.experiment.fields import AOIConfig
 from gazeway.experiment.mistakes import at
 from gazeway.stimuli.aoi_tables import read_aois
 from gazeway.stimuli.aois import DrawnAOI, Frame, areas_px

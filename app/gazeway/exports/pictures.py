@@ -14,6 +14,7 @@ from gazeway.core.files import write_files
 from gazeway.exports.overlays import choice_text, method_title, nothing_to_show, score_text, trial_overlays
 from gazeway.exports.painting import RULE, painted, write
 from gazeway.fixations.methods import DETECTORS
+from gazeway.rendering.aois import paint_aois, placed_outlines
 from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen, png_bytes, svg_bytes
 from gazeway.rendering.catalog_overlay import CATALOG_LAYERS
 from gazeway.rendering.map_overlay import MapOverlay
@@ -97,7 +98,7 @@ class _Figure:
     def _paint_panel(self, painter: QPainter, method: str, overlay: Overlay) -> None:
         write(painter, self._heading(method), 0, -8, 14, room=_PANEL_WIDTH, bold=True)
         painter.drawImage(self._panel, self._picture)
-        place = Placement((self._panel.width(), self._panel.height()), zoom=self._zoom)
+        place = on_screen = Placement((self._panel.width(), self._panel.height()), zoom=self._zoom)
         if moving := self._moving:
             area = moving.area_px(moving.overview, moving.overview)
             painter.drawImage(QTransform.fromScale(self._zoom, self._zoom).mapRect(area), self._overview)
@@ -105,6 +106,9 @@ class _Figure:
         painter.setPen(pen(RULE, 1))
         painter.drawRect(self._panel)
         painter.setClipRect(self._panel)
+        if Layers.AOIS in self._layers and (drawn := (result := self._result).drawn):
+            outlines = placed_outlines(drawn, result.shown.stimulus, result.header.screen, on_screen, place)
+            paint_aois(painter, drawn, outlines, sight=self._panel)
         paint_overlay(painter, overlay, place, self._layers, self._span_ms)
 
 
@@ -117,7 +121,7 @@ def save_overlay(
 ) -> None:
     """As SVG or PNG by `out`'s ending, written whole or not at all. A map has a panel for each method."""
     if layers is None:
-        layers = CATALOG_LAYERS if isinstance(result, CatalogResult) else Layers.ALL
+        layers = CATALOG_LAYERS | Layers.AOIS if isinstance(result, CatalogResult) else Layers.ALL
     ensure_qt()
     figure = _Figure(result, methods, layers, span_ms)
     if out.suffix.lower() == ".svg":

@@ -41,7 +41,9 @@ class SessionLibrary:
         self._session = lru_cache(maxsize=1)(read_session)
 
     def load(self, stimulus: str) -> Surface:
-        session = self._session(next(path for path, each in self._listings.items() if stimulus in each.kinds))
+        """If any session does not know the picture's own size, that one decides: its frame suits all."""
+        having = [path for path, each in self._listings.items() if stimulus in each.kinds]
+        session = self._session(max(having, key=lambda path: stimulus in self._listings[path].unsized))
         shown = session.stimuli[stimulus]
         drawn = self._state.settings.drawn_on(stimulus, shown.stimulus)
         draw = partial(QImage.fromData, shown.picture_png)

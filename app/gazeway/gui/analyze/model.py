@@ -20,6 +20,7 @@ from gazeway.rendering.map_overlay import MapOverlay
 from gazeway.rendering.moving_map import MovingMap
 from gazeway.rendering.overlay import ALWAYS, Layers, Overlay, Span
 from gazeway.sessions.model import Gap, Header, Note, Session, Trial
+from gazeway.stimuli.pictures import PictureStimulus
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +34,20 @@ class Listing:
     gaps: tuple[Gap, ...]
     # The class of each stimulus, by its name.
     kinds: Mapping[str, type]
+    # The pictures whose own size the session does not know.
+    unsized: frozenset[str]
 
     @classmethod
     def of(cls, session: Session) -> "Listing":
         kinds = {name: type(shown.stimulus) for name, shown in session.stimuli.items()}
-        return cls(session.header, session.complete, session.trials, session.notes, session.gaps, kinds)
+        unsized = frozenset(
+            name
+            for name, shown in session.stimuli.items()
+            if isinstance(shown.stimulus, PictureStimulus) and shown.stimulus.size_px is None
+        )
+        return cls(
+            session.header, session.complete, session.trials, session.notes, session.gaps, kinds, unsized
+        )
 
     def has(self, kind: type) -> bool:
         return any(self.kinds.get(trial.stimulus) is kind for trial in self.trials)

@@ -135,7 +135,7 @@ class AOIEditor(QDialog):
             [
                 action(self, "Previous stimulus", "", partial(self._step, -1), "PgUp"),
                 action(self, "Next stimulus", "", partial(self._step, 1), "PgDown"),
-                action(self, "Done", "", self.accept, "Ctrl+Return; Ctrl+S"),
+                action(self, "Done", "", self.accept, "Ctrl+Return"),
             ]
         )
 

@@ -1,6 +1,6 @@
 """Where the AOI editor gets its stimuli from, and the work that spans several of them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -11,11 +11,10 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.files import writing_output
 from gazeway.core.tables import append_csv, read_table
 from gazeway.core.text import folded
-from gazeway.experiment.aois import pixel_frame
 from gazeway.gui.aois.document import Drawn
 from gazeway.gui.aois.surface import Surface
 from gazeway.stimuli.aoi_tables import aoi_table, read_aois
-from gazeway.stimuli.aois import DrawnAOI
+from gazeway.stimuli.aois import areas_px
 
 
 class Library(Protocol):
@@ -42,7 +41,8 @@ def load_surfaces(library: Library, names: Iterable[str], known: Mapping[str, Su
     """Slow, for a worker."""
     surfaces = {name: known.get(name) or library.load(name) for name in names}
     for surface in surfaces.values():
-        _check_frames(surface, surface.stimulus.drawn)
+        # Refuses an AOI that is fixed to something the stimulus has not.
+        areas_px(surface.stimulus.drawn, surface.stimulus, surface.screen)
     return surfaces
 
 
@@ -54,11 +54,18 @@ def stimuli_in(path: Path, names: Iterable[str], current: str) -> list[str]:
 
 
 def read_table_for(path: Path, surfaces: Mapping[str, Surface]) -> dict[str, Drawn]:
-    found = {name: read_aois(path, pixel_frame(each.stimulus), name) for name, each in surfaces.items()}
+    found = {
+        name: read_aois(path, "picture" if "picture" in each.frames else "screen", name)
+        for name, each in surfaces.items()
+    }
     if not any(found.values()):
         raise GazewayError(f"{path} holds no AOI. Give each a row with its name and its four edges.")
     for name, aois in found.items():
-        _check_frames(surfaces[name], aois)
+        if unfit := [aoi for aoi in aois if aoi.frame not in surfaces[name].frames]:
+            raise GazewayError(
+                f'{path}: the AOI "{unfit[0].name}" is fixed to the {unfit[0].frame}, which on "{name}" it '
+                "cannot be. Give its edges in the screen's pixels, with screen as its frame."
+            )
         if lost := [
             aoi.name for aoi in aois if aoi.frame != "ground" and not surfaces[name].is_in_sight(aoi)
         ]:
@@ -76,9 +83,3 @@ def write_aoi_table(path: Path, by_stimulus: Mapping[str, Drawn]) -> None:
     table = pd.concat(tables, names=["stimulus"]).reset_index("stimulus", drop=len(by_stimulus) == 1)
     with writing_output(path) as draft:
         append_csv(table, draft)
-
-
-def _check_frames(surface: Surface, aois: Sequence[DrawnAOI]) -> None:
-    """Placing an AOI refuses one that is fixed to something the stimulus has not."""
-    for aoi in aois:
-        surface.outline_px(aoi)

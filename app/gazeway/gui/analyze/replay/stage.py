@@ -13,7 +13,7 @@ from gazeway.gui.analyze.model import Model
 from gazeway.gui.analyze.replay.map_pictures import MapPictures
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import explain
-from gazeway.rendering.aois import paint_aois
+from gazeway.rendering.aois import paint_aois, placed_outlines
 from gazeway.rendering.overlay import (
     Layers,
     Overlay,
@@ -23,7 +23,6 @@ from gazeway.rendering.overlay import (
     paint_scanpath,
     paint_selection,
 )
-from gazeway.stimuli.aois import screen_from_frame
 
 _CLICK_REACH = 14
 _REST_OPACITY = 0.16
@@ -185,14 +184,9 @@ class Stage(pg.GraphicsView):  # type: ignore[misc]
         return self._backdrop[1]
 
     def _paint_aois(self, painter: QPainter, result: TrialResult, place: Placement) -> None:
-        """Those on the ground move with the map, and the others stay on the screen."""
-        stimulus, screen = result.shown.stimulus, result.header.screen
-        outlines = [
-            (place if aoi.frame == "ground" else self._screen)(
-                screen_from_frame(aoi.outline, aoi, stimulus, screen)
-            )
-            for aoi in result.drawn
-        ]
+        outlines = placed_outlines(
+            result.drawn, result.shown.stimulus, result.header.screen, self._screen, place
+        )
         paint_aois(painter, result.drawn, outlines, sight=self._on_stage(self.box.screen_px))
 
     def _paint_picture(self, painter: QPainter) -> None:
