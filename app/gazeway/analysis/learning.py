@@ -6,8 +6,8 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
+import scipy
 import shapely
-from scipy.stats import t as student_t
 
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.results import analyze_trial
@@ -149,7 +149,7 @@ def judgement(study: LearningStudy, scores: list[HeldOut]) -> list[str]:
     paper, learned = np.mean([(each.paper, each.learned) for each in scores], axis=0)
     gains = 100 * np.array([each.learned - each.paper for each in scores])
     gain = gains.mean()
-    margin = student_t.ppf(0.975, len(gains) - 1) * gains.std(ddof=1) / np.sqrt(len(gains))
+    margin = scipy.special.stdtrit(len(gains) - 1, 0.975) * gains.std(ddof=1) / np.sqrt(len(gains))
     if gain <= 0:
         verdict = "The learned values are no better than the paper's. Keep the paper's."
     elif gain <= margin:

@@ -7,7 +7,7 @@ than one.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+import scipy
 
 from gazeway.core.arrays import Floats, Ints
 
@@ -47,12 +47,12 @@ def classify(training: Training, labels: Ints, classes: int, rows: Floats, shrin
     variances = np.diag(covariance)
     varying = variances > 1e-12
     ridge = shrinkage * variances[varying].mean() if varying.any() else 1.0
-    factor = cho_factor(covariance + ridge * np.eye(len(centre)), check_finite=False)
+    factor = scipy.linalg.cho_factor(covariance + ridge * np.eye(len(centre)), check_finite=False)
 
     members = (labels[:, None, :] == np.arange(classes)[:, None]).astype(float)
     sizes = members @ training.sizes
     means = members.reshape(-1, labels.shape[1]) @ training.sums / sizes.reshape(-1, 1) - centre
-    directions = cho_solve(factor, means.T, check_finite=False).T
+    directions = scipy.linalg.cho_solve(factor, means.T, check_finite=False).T
     along = (directions @ (rows - centre).T).reshape(*sizes.shape, -1)
     between = directions.reshape(*sizes.shape, -1) @ means.reshape(*sizes.shape, -1).mT
     # Woodbury's identity turns the inverse of the total covariance into that of the one within classes.

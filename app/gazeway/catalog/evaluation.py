@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from gazeway.catalog.classifier import Training, classify, root_frequencies
 from gazeway.catalog.threads import one_thread
@@ -56,7 +56,7 @@ class Evaluation:
         if not without_each.any(axis=-1).all():
             return np.nan, np.nan
         error = np.sqrt((people - 1) * balanced_accuracy(without_each).var())
-        reach = float(stdtrit(people - 1, (1 + CONFIDENCE) / 2) * error)
+        reach = float(scipy.special.stdtrit(people - 1, (1 + CONFIDENCE) / 2) * error)
         return max(self.accuracy - reach, 0.0), min(self.accuracy + reach, 1.0)
 
     @property

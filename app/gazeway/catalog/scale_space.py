@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
-from scipy.signal import find_peaks
+import scipy
 
 from gazeway.core.arrays import Bools, Floats, Ints
 from gazeway.core.gaze import Gaze
@@ -81,12 +80,12 @@ def _speed_peaks(trace: Trace, scale_ms: float, min_saccade_deg: float) -> Sacca
     moves_deg = np.diff(trace.xy_deg, axis=0, prepend=trace.xy_deg[:1])
     moves_deg[trace.after_gap] = 0
     path_deg = [np.interp(grid_ms, trace.t_ms, axis) for axis in np.cumsum(moves_deg, axis=0).T]
-    velocity = ndimage.gaussian_filter1d(path_deg, _FINEST_STEPS, order=1, mode="nearest")
+    velocity = scipy.ndimage.gaussian_filter1d(path_deg, _FINEST_STEPS, order=1, mode="nearest")
     speed_deg_s = np.hypot(*velocity) * 1000 / step_ms
     # About two thirds of the peak that the smallest saccade makes under this Gaussian.
     slowest_deg_s = 1000 * min_saccade_deg / (4 * scale_ms)
     apart = max(1, _SHORTEST_INTERVAL_MS / step_ms)
-    peaks, _ = find_peaks(speed_deg_s, height=slowest_deg_s, distance=apart)
+    peaks, _ = scipy.signal.find_peaks(speed_deg_s, height=slowest_deg_s, distance=apart)
     return Saccades(grid_ms[peaks], speed_deg_s[peaks])
 
 
@@ -104,7 +103,7 @@ def _places_px(trace: Trace, cuts: Bools) -> Floats:
     lasted_ms = np.maximum.reduceat(trace.to_ms, firsts) - trace.from_ms[firsts]
     longest = _highest_of_each(np.cumsum(~trace.after_gap[firsts]), lasted_ms)
     piece = np.cumsum(cuts)
-    return np.column_stack([ndimage.median(axis, piece, longest + 1) for axis in trace.xy_px.T])
+    return np.column_stack([scipy.ndimage.median(axis, piece, longest + 1) for axis in trace.xy_px.T])
 
 
 def _follow(finest: Saccades, amplitudes_deg: Floats, scales_ms: Sequence[float]) -> list[Saccades]:
@@ -118,7 +117,7 @@ def _follow(finest: Saccades, amplitudes_deg: Floats, scales_ms: Sequence[float]
     found, finer, peaks_ms = [], finest, finest.t_ms
     for scale_ms in scales_ms:
         grid_ms, speed_deg_s = _smoothed_speed(finest.t_ms, amplitudes_deg, scale_ms)
-        valleys = np.append(0, find_peaks(-speed_deg_s)[0])
+        valleys = np.append(0, scipy.signal.find_peaks(-speed_deg_s)[0])
         tops = _highest_of_each(np.searchsorted(grid_ms[valleys], grid_ms, side="right"), speed_deg_s)
         hill = np.searchsorted(grid_ms[valleys], peaks_ms, side="right") - 1
         kept = _highest_of_each(hill, finer.speed_deg_s)
@@ -135,7 +134,9 @@ def _smoothed_speed(t_ms: Floats, amplitudes_deg: Floats, scale_ms: float) -> tu
     whole, part = np.divmod((t_ms - grid_ms[0]) / step_ms, 1)
     cells = np.concatenate([whole, whole + 1]).astype(int)
     moved_deg = np.bincount(cells, np.tile(amplitudes_deg, 2) * np.append(1 - part, part), len(grid_ms))
-    return grid_ms, ndimage.gaussian_filter1d(moved_deg * 1000 / step_ms, _COARSE_STEPS, mode="constant")
+    return grid_ms, scipy.ndimage.gaussian_filter1d(
+        moved_deg * 1000 / step_ms, _COARSE_STEPS, mode="constant"
+    )
 
 
 def _highest_of_each(groups: Ints, values: Floats) -> Ints:
