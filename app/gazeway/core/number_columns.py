@@ -42,20 +42,18 @@ def plain_numbers(
     unreadable = np.zeros(values.shape, bool)
     mark = "," if _any_matches([column[:5000] for column in columns], r"^ *-?\d*,\d+ *$") else "."
     for place, (column, unit) in enumerate(zip(columns, units, strict=True)):
-        if mark == "." and (cast := _cast(column)) is not None:
-            values[place] = cast
+        if mark == "." and _cast(column, values[place]):
             continue
         cells = pc.ascii_trim_whitespace(column)
         cells = pc.if_else(pc.is_in(cells, _MISSING), _NULL, cells)
-        if mark != "." or (cast := _cast(cells)) is None:
+        if mark != "." or not _cast(cells, values[place]):
             plain = pc.match_substring_regex(cells, rf"^-?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d\d?)?$")
             odd = pc.invert(plain).fill_null(False)
             if any(_readings(cell, unit) for cell in cells.filter(odd).unique().to_pylist()):
                 return None
             unreadable[place] = odd
-            if (cast := _cast(pc.replace_substring(pc.if_else(odd, _NULL, cells), ",", "."))) is None:
+            if not _cast(pc.replace_substring(pc.if_else(odd, _NULL, cells), ",", "."), values[place]):
                 return None
-        values[place] = cast
     is_sure = (
         mark == usual_decimal
         or _any_matches(columns, rf"^ *-?\d*[{mark}](\d\d?|\d{{4,}}) *$")
@@ -64,12 +62,16 @@ def plain_numbers(
     return (values.T, unreadable.T) if is_sure else None
 
 
-def _cast(cells: pa.ChunkedArray) -> Floats | None:
-    try:
-        values = np.asarray(cells.cast(pa.float64()))
-    except pa.ArrowInvalid:
-        return None
-    return None if np.isinf(values).any() else values
+def _cast(cells: pa.ChunkedArray, into: Floats) -> bool:
+    """Whether every cell is a finite number or null."""
+    first = 0
+    for chunk in cells.chunks:
+        try:
+            into[first : first + len(chunk)] = chunk.cast(pa.float64())
+        except pa.ArrowInvalid:
+            return False
+        first += len(chunk)
+    return not np.isinf(into).any()
 
 
 def _any_matches(columns: Sequence[pa.ChunkedArray], pattern: str) -> bool:

@@ -85,11 +85,10 @@ def split_text(path: Path, data: bytes, score: Scorer, wanted: Callable[[str], o
     parts = None
     if b'"' not in data or (separator != " " and f'{separator} "'.encode() not in data):
         parts = _split_by_arrow(data, separator, width[0][0], places, len(header))
-    columns, offsets = parts or _split_by_csv(path, data, separator, first, places, len(header))
+    columns, lines = parts or _split_by_csv(path, data, separator, first, places, len(header))
+    lines += first + 1
     preamble = "".join(texts[:start])
-    return Sheet(
-        header, columns, offsets + first + 1, separator, preamble, numbered, _empty_lines(data, first)
-    )
+    return Sheet(header, columns, lines, separator, preamble, numbered, _empty_lines(data, first))
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -147,7 +146,7 @@ def _split_by_arrow(
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=4_000_000),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1_000_000),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,

@@ -215,7 +215,7 @@ def _table_of(path: Path, sheet: Sheet) -> Table:
         if place < width and (sheet.header[place].strip() or not _is_blank(column).all())
     ]
     columns = {place: pd.arrays.ArrowStringArray(sheet.columns[place]) for place in places}
-    cells = pd.DataFrame(columns, sheet.lines, copy=False)
+    cells = pd.DataFrame(columns, pd.Index(sheet.lines, copy=False), copy=False)
     cells.columns = [sheet.header[place] for place in places]
     usual_decimal = None if sheet.separator == ";" else "."
     return Table(path, cells, usual_decimal, sheet.preamble, sheet.formatted, sheet.numbered)

@@ -32,6 +32,9 @@ _SETTINGS = re.compile(r"!|RECCFG|ELCL|THRESHOLDS|PUPIL_DATA|CAMERA_|RETRACE|TRI
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
 _DATE = re.compile(rf"\*\* DATE:\s+\w+ ({_MONTHS.replace(' ', '|')}) +(\d+) (\d+):(\d+):(\d+) (\d{{4}})")
 
+# Small blocks are parsed in memory that is used again.
+_BLOCK_SAMPLES = 20_000
+
 Coords = tuple[float, ...]
 
 
@@ -120,14 +123,18 @@ class _Scan:
         self.started_unix_s: float | None = None
 
     def run(self, data: bytes) -> None:
-        data = b"\n" + as_utf8(data)
+        data = as_utf8(data)
         rest, _, last_line = data[-1000:].rpartition(b"\n")
         # edf2asc ends every line, so a shorter last one without an end has lost some digits.
         if last_line[:1].isdigit() and len(last_line) < len(rest.rpartition(b"\n")[2].rstrip()):
             data = data[: -len(last_line)]
             self.remarks.append("Its last line is cut off, and was left out.")
-        position = 0
-        for found in _OTHER_LINE.finditer(data):
+        position = max(data.find(b"\n"), 0)
+        if re.match(_SAMPLE, data):
+            self._add_samples(b"\n" + data[:position])
+        else:
+            self._read_line(data[:position].decode().strip())
+        for found in _OTHER_LINE.finditer(data, position):
             self._add_samples(data[position : found.start()])
             position = found.end()
             self._read_line(found[1].decode().strip())
@@ -137,6 +144,8 @@ class _Scan:
         if lines:
             self.blocks[-1].pieces.append(lines)
             self.count += lines.count(b"\n")
+            if self.count - self.blocks[-1].first > _BLOCK_SAMPLES:
+                self.blocks.append(replace(self.blocks[-1], first=self.count, pieces=[]))
 
     def _change(self, **settings: object) -> None:
         block = self.blocks[-1]

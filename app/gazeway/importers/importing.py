@@ -233,7 +233,7 @@ def _remarks(recording: Imported) -> list[str]:
     samples = recording.samples
     if recording.durations_ms is not None:
         remarks.insert(0, f"{counted(len(samples), 'fixation')}, kept as they are.")
-    elif (np.diff(samples["device_time_s"]) < 0).any() and (
+    elif (samples["device_time_s"][1:] < samples["device_time_s"][:-1]).any() and (
         np.abs(samples["host_time_s"] - samples["device_time_s"]) > 0.1
     ).any():
         remarks.append("Its clock steps back. Every sample was kept, and the session's time runs on.")

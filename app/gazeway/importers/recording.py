@@ -129,7 +129,9 @@ def timed_samples(device_time_s: Floats, trial_labels: Ints | None = None) -> Ro
     follows the one before it, however short that was.
     """
     samples = blank_samples(len(device_time_s))
-    samples["device_time_s"] = device_time_s
+    samples["device_time_s"] = samples["host_time_s"] = device_time_s
+    if (device_time_s[1:] >= device_time_s[:-1]).all():
+        return samples
     times_s = np.array(device_time_s, float)
     step_s = usual_step_s(times_s)
     late_s = max(_LATE_S, 5 * step_s)

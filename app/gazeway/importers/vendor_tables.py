@@ -156,7 +156,7 @@ def read_export(path: Path, required: Sequence[str], wanted: str = ".*") -> Expo
 
 
 def unrounded(path: Path, header: str, times: Floats) -> Floats:
-    if np.count_nonzero(np.diff(times)) + 1 < len(times) / 5:
+    if np.count_nonzero(times[1:] != times[:-1]) + 1 < len(times) / 5:
         raise GazewayError(
             f"{path}, column {header}: most samples have the same time, as if a spreadsheet has rounded it. "
             "Import the file as the tracker's software wrote it."

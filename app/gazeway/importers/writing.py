@@ -156,5 +156,5 @@ def _reply_events(span: TrialSpan) -> Iterator[events.Event]:
 
 def _clock_jumps(samples: Rows) -> list[ClockJump]:
     host_s, device_s = samples["host_time_s"], samples["device_time_s"]
-    afters = np.flatnonzero((np.diff(device_s) < 0) & (np.diff(host_s) > 0))[:MAX_NOTES] + 1
+    afters = np.flatnonzero((device_s[1:] < device_s[:-1]) & (host_s[1:] > host_s[:-1]))[:MAX_NOTES] + 1
     return [ClockJump(float(host_s[i]), float(device_s[i - 1]), float(device_s[i])) for i in afters]

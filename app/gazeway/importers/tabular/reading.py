@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gazeway.core.arrays import Floats, Objects, Rows
+from gazeway.core.arrays import Floats, Ints, Rows
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import PupilUnit, TrackerInfo
 from gazeway.importers import vendor_tables as vendor
@@ -67,7 +67,7 @@ def read(layout: Layout, path: Path, answers: Answers) -> list[Imported]:
 
 def _read_samples(parsed: Parsed, answers: Answers) -> tuple[Imported, Parsed]:
     """The recording, and the row of each of its samples."""
-    if len(parsed) > 1 and (np.diff(parsed.times) < 0).mean() > 0.9:
+    if len(parsed) > 1 and (parsed.times[1:] < parsed.times[:-1]).mean() > 0.9:
         parsed = parsed.rows(np.arange(len(parsed))[::-1])  # A spreadsheet has sorted it from last to first.
     rows, remarks = parsed.rows(parsed.is_gaze), list[str]()
     source, path = rows.source, rows.source.table.path
@@ -75,11 +75,14 @@ def _read_samples(parsed: Parsed, answers: Answers) -> tuple[Imported, Parsed]:
     time_unit = _time_unit(rows, answers, remarks)
     seconds_per = SECONDS_PER[time_unit or "ms"]
     # A logger that restarts its clock for each trial may write the header again.
-    blocks = np.searchsorted(source.table.header_lines, parsed.source.table.cells.index).astype(np.int32)
+    blocks = np.zeros(len(parsed), np.int64)
+    if header_lines := source.table.header_lines:
+        blocks = np.searchsorted(header_lines, parsed.source.table.cells.index)
+    own_blocks = blocks if rows is parsed else blocks[parsed.is_gaze]
     names, showings = trial_labels(rows)
     samples = timed_samples(
         rows.times * seconds_per,
-        showings if names is not None else blocks[parsed.is_gaze] if blocks.any() else None,
+        own_blocks if names is None else showings,
     )
     _fill(samples, rows, remarks)
     times_s = samples["host_time_s"]
@@ -88,7 +91,7 @@ def _read_samples(parsed: Parsed, answers: Answers) -> tuple[Imported, Parsed]:
         at_s = vendor.event_times_s(parsed.times * seconds_per, parsed.is_gaze, samples, blocks)
         notes = vendor.notes_of(at_s, parsed.messages)
     if names is None:
-        spans = _unlabelled_trials(notes, samples, blocks[parsed.is_gaze])
+        spans = _unlabelled_trials(notes, samples, own_blocks)
     else:
         spans = _with_phases(spans_of(names, times_s, showings), rows, times_s, remarks)
         if time_unit and len(spans) > max(2 * len(pd.unique(showings)), len(rows) / 4):
@@ -130,7 +133,7 @@ def _fill(samples: Rows, rows: Parsed, remarks: list[str]) -> None:
         samples["confidence"] = source.export.fractions(key)
 
 
-def _unlabelled_trials(notes: list[tuple[float, str]], samples: Rows, blocks: Objects) -> list[TrialSpan]:
+def _unlabelled_trials(notes: list[tuple[float, str]], samples: Rows, blocks: Ints) -> list[TrialSpan]:
     """Trials by messages such as "start_trial", or else by a header repeated as the clock restarts."""
     marks, count = [], 0
     for at_s, text in notes:

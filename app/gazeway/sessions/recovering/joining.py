@@ -120,8 +120,7 @@ def _write_stream(
             latest_trial = np.searchsorted(starts_ms, rows["t_ms"], side="right")
             rows["trial"] = np.where(rows["t_ms"] < ends_ms[latest_trial], latest_trial, 0)
             rows["part"] = number
-            table.resize((len(table) + len(rows),))
-            table[-len(rows) :] = rows
+            datasets.append_rows(table, rows)
             checksum = zlib.crc32(rows.data, checksum)
     return checksum
 
