@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from gazeway.core import tables
 from gazeway.core.errors import GazewayError
+from gazeway.core.table_files import sheet_names
 from gazeway.core.tables import read_table, write_csv
 
 CLEAN = "trial,x_px,y_px\nGenève,1012.5,-3\nb,7,0.25\n"
@@ -73,7 +74,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
     assert list(table.cells.index) == [4, 5]
     assert table.numbers("x_px")[0] == 1.234
 
-    with pd.ExcelWriter(path, mode="a") as book:
+    with pd.ExcelWriter(path, "openpyxl", mode="a") as book:
         frame.to_excel(book, sheet_name="More")
     with pytest.raises(GazewayError, match='"Data", "More"'):
         read_table(path, ["x_px", "y_px"])
@@ -220,3 +221,13 @@ def test_written_text_is_that_of_pandas(tmp_path):
     write_csv(frame, tmp_path / "out.csv")
     expected = frame.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
     assert (tmp_path / "out.csv").read_bytes() == expected
+
+
+def test_a_workbook_s_sheet_can_be_named(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        for x_px, name in enumerate(("Full price", "Discount")):
+            pd.DataFrame({"x_px": [x_px]}).to_excel(book, sheet_name=name, index=False)
+    assert sheet_names(path) == ["Full price", "Discount"]
+    assert read_table(path, ["x_px"], sheet="discount").numbers("x_px").tolist() == [[1]]
+    with pytest.raises(GazewayError, match='Did you mean "Discount"'):
+        read_table(path, ["x_px"], sheet="Discounts")

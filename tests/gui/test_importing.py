@@ -153,3 +153,40 @@ def test_a_file_in_no_known_format_is_explained(qtbot, tmp_path):
     assert "edf2asc" in dialog.details.toPlainText() and not dialog.import_button.isEnabled()
     QTest.keyClick(dialog, Qt.Key.Key_Escape)
     assert window.welcome.isVisible() and not shown(window, ImportDialog)
+
+
+def test_the_preview_shows_the_gaze_where_the_answers_put_it(qtbot, tmp_path):
+    rows = (f"{who},{10 * n},{'0.25,0.1' if n % 4 else ','}" for who in ("anna", "ben") for n in range(40))
+    (tmp_path / "a.csv").write_text("\n".join(["participant,t_ms,x,y", *rows]))
+    dialog = importing(qtbot, new_window(qtbot), tmp_path / "a.csv")
+    preview = dialog.preview
+    assert (preview.quality.text(), preview.people.text()) == ("100 Hz · 25% lost", "2 people: anna, ben")
+    assert preview.plot.size_px is None
+    give_screen(dialog)
+    for name, title in (("position_unit", "fractions of the screen"), ("origin", "bottom left")):
+        pick(dialog.units.boxes[name], title)
+        rest(qtbot, dialog)
+    assert preview.plot.xy_px.round(6).tolist() == [[400, 810]] * 60
+
+
+def test_fixations_come_with_their_responses_and_are_attached_to_a_phase_by_name(qtbot, tmp_path):
+    (tmp_path / "a.csv").write_text("trial,start_ms,duration_ms,x,y\nt1,0,200,500,400\nt1,250,300,700,400\n")
+    (tmp_path / "choices.csv").write_text("trial,chosen,response_time_ms\nt1,kite,900\n")
+    experiment = write_study(tmp_path / "experiment")
+    window = new_window(qtbot)
+    dialog = importing(qtbot, window, tmp_path / "a.csv")
+    dialog.responses.take("responses", tmp_path / "choices.csv")
+    give_screen(dialog)
+    finish(qtbot, window, dialog, dialog.import_button)
+    click(window.analyze.banners.attach_button)
+    dialog = rest(qtbot, shown(window, AttachDialog))
+    dialog.use_experiment(experiment)
+    pick(dialog.for_the_rest, "north")
+    pick(dialog.boxes["t1"][1], "overview")
+    finish(qtbot, window, dialog, dialog.attach_button)
+    (trial,) = read_session(tmp_path / "sessions" / "a.h5").trials
+    assert (trial.phases[0].name, trial.responses[0].value, trial.responses[0].t_ms) == (
+        "overview",
+        "kite",
+        900,
+    )

@@ -78,7 +78,12 @@ def report(outcomes: Iterable["FileOutcome"], source: Path, attacher: "Attacher 
             made += 1
             trials = header.plan.trials
             count = counted(len(trials), "trial")
-            print(printable(f"{outcome.session}: {header.participant}, {count}, from {header.imported_from}"))
+            quality = f" ({outcome.quality.replace(' ·', ',')})" * bool(outcome.quality)
+            print(
+                printable(
+                    f"{outcome.session}: {header.participant}, {count}, from {header.imported_from}{quality}"
+                )
+            )
             for remark in outcome.remarks:
                 print(printable(f"  {remark}"))
             for each in trials:

@@ -32,7 +32,7 @@ PupilUnit = Literal["mm", "px", "arbitrary"]
 
 def blank_samples(count: int) -> Rows:
     """`count` samples with every column NaN, for a driver to fill."""
-    return np.full(count * len(SAMPLE), np.nan).view(SAMPLE)
+    return np.full(count * SAMPLE.itemsize // 8, np.nan).view(SAMPLE)
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,9 @@ import pyarrow.csv
 
 from gazeway.core.arrays import Ints
 from gazeway.core.decoding import as_utf8, check_size
-from gazeway.core.errors import GazewayError
+from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.numerals import readings
+from gazeway.core.text import folded
 
 MAX_WORKBOOK_BYTES = 200_000_000
 MAX_LINES = 12_000_000
@@ -177,7 +178,7 @@ def _split_by_csv(
     """As `_split_by_arrow`, row by row."""
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-    offsets, blocks = [0], []
+    offsets, blocks = [0], list[dict[int, pa.ChunkedArray]]()
 
     def noted(row: list[str]) -> list[str]:
         offsets.append(reader.line_num)
@@ -218,15 +219,21 @@ def _empty_lines(data: bytes, first: int) -> list[int]:
     return list(np.flatnonzero(np.diff(ends, prepend=-1) == 1) + first + 1)
 
 
-def split_workbook(path: Path, data: bytes, score: Scorer, sought: int) -> Sheet:
-    """The sheet with the best header. It is an error if several have all `sought` names."""
+def split_workbook(path: Path, data: bytes, score: Scorer, sought: int, chosen: str | None) -> Sheet:
+    """The `chosen` sheet, or else that with the best header. Only one may have all `sought` names."""
     import openpyxl
 
     try:
         unpacked_bytes = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
         check_size(path, unpacked_bytes, MAX_WORKBOOK_BYTES)
         book, formats = {}, {}
-        for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+        sheets = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+        if not (
+            wanted := [each for each in sheets if chosen is None or folded(each.title) == folded(chosen)]
+        ):
+            hint = suggest(chosen or "", (each.title for each in sheets))
+            raise GazewayError(f'{path} has no sheet "{chosen}". {hint}')
+        for sheet in wanted:
             sheet.reset_dimensions()
             rows = book[sheet.title] = list[list[str]]()
             for line, row in enumerate(sheet.rows, 1):
@@ -268,6 +275,17 @@ def split_workbook(path: Path, data: bytes, score: Scorer, sought: int) -> Sheet
             if sheet_name == name and line > first
         },
     )
+
+
+def sheet_names(path: Path) -> list[str]:
+    """A workbook's sheets. Any other file, or one that cannot be read, has none."""
+    import openpyxl
+
+    try:
+        with path.open("rb") as file:
+            return [sheet.title for sheet in openpyxl.load_workbook(file, read_only=True).worksheets]
+    except Exception:  # Reading the table says what is wrong.
+        return []
 
 
 def _cell_text(value: object) -> str:

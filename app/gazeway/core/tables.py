@@ -149,12 +149,13 @@ def read_table(
     max_bytes: int | None = None,
     may_lack: bool = False,
     may_break: bool = False,
+    sheet: str | None = None,
 ) -> Table:
     """Read delimited text or an Excel workbook. The header is the row that names the `required` columns.
 
     To spare memory, `wanted` picks the columns of a text file to keep, by their `header_key`. With
     `may_lack`, the row that names most of them will do, and a pattern for the key may stand for a name.
-    With `may_break`, a few lines with too many cells are left out.
+    With `may_break`, a few lines with too many cells are left out. `sheet` names one of a workbook's.
     """
     patterns = [re.compile("|".join(_keys(each))) if isinstance(each, str) else each for each in required]
     score = partial(_header_score, patterns)
@@ -164,18 +165,20 @@ def read_table(
 
     data = read_whole(path, max_bytes or MAX_TABLE_BYTES)
     if data.startswith(b"PK\x03\x04"):
-        sheet = split_workbook(path, data, score, len(required))
+        split = split_workbook(path, data, score, len(required), sheet)
+    elif sheet:
+        raise GazewayError(f'{path} is no workbook, so it has no sheet "{sheet}". Name none.')
     else:
-        sheet = split_text(path, data, score, is_wanted)
+        split = split_text(path, data, score, is_wanted)
     del data
     names = [each for each in required if isinstance(each, str)]
-    if not "".join(sheet.header).strip():
+    if not "".join(split.header).strip():
         with_columns = f" with the columns {', '.join(map(_usual, names))}" * bool(names)
         raise GazewayError(f"{path} is empty. It needs a header{with_columns}.")
 
     # With no other column beside them, a row of empty values is a record and not a spacer.
-    table = _without_extras(_table_of(path, sheet), sheet, keep_blank=len(sheet.header) == len(required))
-    if sheet.numbered and not may_lack:
+    table = _without_extras(_table_of(path, split), split, keep_blank=len(split.header) == len(required))
+    if split.numbered and not may_lack:
         raise GazewayError(
             f"{path} has no header. Add a first row that names {', '.join(map(_usual, names))}."
         )
@@ -183,8 +186,8 @@ def read_table(
         table._column(name)
     if (overlong := table.overlong_lines) and not (may_break and are_few(len(overlong), len(table))):
         raise GazewayError(
-            f"{path}, line {overlong[0]} has more cells than the header's {len(sheet.header)}. "
-            f'Give every column a header, and put quotes around a value that holds "{sheet.separator}".'
+            f"{path}, line {overlong[0]} has more cells than the header's {len(split.header)}. "
+            f'Give every column a header, and put quotes around a value that holds "{split.separator}".'
         )
     last = table.cells.iloc[-1, 0] if len(table) > 1 and len(table.cells.columns) else ""
     if header_key(last) in _SUMMARIES and header_key(last) not in map(

@@ -54,6 +54,8 @@ class FileOutcome:
     session: Path | None = None
     header: Header | None = None
     remarks: Sequence[str] = ()
+    # Of an import, such as "60 Hz · 4% lost".
+    quality: str = ""
     # Why nothing was written, if nothing was.
     fault: str = ""
     # The file is none of this action's business, which is no failure.
@@ -123,7 +125,13 @@ class Attacher:
             model = self._by_name[name]
         if len(trial.phases) == 1:
             phase = self._phase(model, rule.task if rule else "")
-            phases = (replace(trial.phases[0], name=phase.name, task=phase.task),)
+            # A table's own name for its one phase is a fact of the study, which only a rule may replace.
+            own = trial.phases[0].name
+            is_moved = is_attached(trial) and trial.stimulus != model.stimulus
+            keeps_name = own not in TASKS and not (rule and rule.task) and not is_moved
+            if keeps_name:
+                phase = next((each for each in model.phases if folded(each.name) == folded(own)), phase)
+            phases = (replace(trial.phases[0], name=own if keeps_name else phase.name, task=phase.task),)
         else:
             tasks = {phase.name: phase.task for phase in model.phases}
             otherwise = self._phase(model, rule.task).task if rule and rule.task else "view"
@@ -146,6 +154,10 @@ class Attacher:
             header = replace(header, plan=plan, experiment_toml=experiment.text)
         return header, shown
 
+    def tasks_for(self, stimulus: str) -> list[str]:
+        """What a rule may name: the experiment's phases for a stimulus, and then the tasks that fit it."""
+        return list(self._offered(self._model_for(Rule("", stimulus))))
+
     def unused_rules(self, trial_names: Sequence[str]) -> list[str]:
         """A sentence for each rule that covers none of these trials."""
         return [
@@ -162,15 +174,21 @@ class Attacher:
             + suggest(rule.stimulus, self._experiment.keys.stimuli)
         )
 
+    def _offered(self, model: PlannedTrial) -> dict[str, PlannedPhase]:
+        named = {each.name: each for each in model.phases}
+        has_route = getattr(self._experiment.keys.maps.get(model.stimulus), "route", None)
+        tasks = (each for each in TASKS if each not in map(folded, named) and (has_route or each != "follow"))
+        return named | {each: PlannedPhase(each, each, None, "key") for each in tasks}
+
     def _phase(self, model: PlannedTrial, task: str) -> PlannedPhase:
         """The one phase that a whole imported trial stands for."""
-        offered: dict[str, PlannedPhase] = {each: PlannedPhase(each, each, None, "key") for each in TASKS}
-        if not getattr(self._experiment.keys.maps.get(model.stimulus), "route", None):
-            del offered["follow"]
-        by_name = offered | {folded(each.name): each for each in model.phases}
+        by_name = {folded(name): phase for name, phase in self._offered(model).items()}
         if not task:
             main = [phase for phase in model.phases if phase.task in ("follow", "search")]
-            return (main or (model.phases if len(model.phases) == 1 else [offered["view"]]))[0]
+            return (
+                main
+                or (model.phases if len(model.phases) == 1 else [PlannedPhase("view", "view", None, "key")])
+            )[0]
         if folded(task) not in by_name:
             raise GazewayError(f'"{model.stimulus}" has no task or phase "{task}". {suggest(task, by_name)}')
         return by_name[folded(task)]

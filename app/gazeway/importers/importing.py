@@ -10,13 +10,14 @@ import pandas as pd
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import GAZE_PREFIXES
 from gazeway.core.screen import Screen
-from gazeway.core.text import counted, folded, tidy
+from gazeway.core.text import folded, tidy
 from gazeway.importers import bids
 from gazeway.importers.attaching import Attacher, FileOutcome
 from gazeway.importers.formats import FORMATS, recognise
 from gazeway.importers.positions import gaze_of, has_gaze, screen_px_of_some
-from gazeway.importers.recording import Answers, Imported
-from gazeway.importers.responses import Responses, with_responses
+from gazeway.importers.preview import quality_of
+from gazeway.importers.recording import Answers, Imported, Responses
+from gazeway.importers.responses import with_responses
 from gazeway.importers.tabular import reading
 from gazeway.importers.tabular.layouts import PLAIN
 from gazeway.importers.vendor_tables import NoGazeColumns
@@ -169,11 +170,11 @@ def import_inspected(
             )
             if inspection.responses:
                 recording = with_responses(recording, trial_spans(recording), inspection.responses)
-            remarks = _remarks(recording)
+            remarks, quality = _remarks(recording), quality_of([recording])
             header = write_session(
                 recording, session, _screen(recording), FORMATS[inspection.format].title, attacher
             )
-            outcomes.append(FileOutcome(path, session, header, remarks))
+            outcomes.append(FileOutcome(path, session, header, remarks, quality))
         except GazewayError as error:
             outcomes.append(FileOutcome(path, fault=str(error)))
     return outcomes
@@ -231,11 +232,11 @@ def _question(path: Path, missing: Sequence[str]) -> str:
 def _remarks(recording: Imported) -> list[str]:
     remarks = list(recording.remarks)
     samples = recording.samples
-    if recording.durations_ms is not None:
-        remarks.insert(0, f"{counted(len(samples), 'fixation')}, kept as they are.")
-    elif (samples["device_time_s"][1:] < samples["device_time_s"][:-1]).any() and (
-        np.abs(samples["host_time_s"] - samples["device_time_s"]) > 0.1
-    ).any():
+    if (
+        recording.durations_ms is None
+        and (samples["device_time_s"][1:] < samples["device_time_s"][:-1]).any()
+        and (np.abs(samples["host_time_s"] - samples["device_time_s"]) > 0.1).any()
+    ):
         remarks.append("Its clock steps back. Every sample was kept, and the session's time runs on.")
     screen = _screen(recording)
     stretch = (screen.width_mm / screen.width_px) / (screen.height_mm / screen.height_px)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from gazeway.core.arrays import Floats, Ints, Objects, Rows
 from gazeway.core.markers import Camera, MarkerLayout
 from gazeway.core.samples import TrackerInfo, blank_samples
 from gazeway.sessions.events import Outcome
-
-if TYPE_CHECKING:
-    from gazeway.importers.responses import Responses
 
 # "fraction" and "percent" are of the screen's width and height; "height" is of its height on both axes.
 PositionUnit = Literal["px", "fraction", "percent", "height", "mm", "cm", "deg"]
@@ -25,6 +22,22 @@ SECONDS_PER: dict[TimeUnit, float] = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e
 MAX_FILE_BYTES = 2_000_000_000
 # Time that steps back by less than this belongs to samples out of order, and by more to a clock's restart.
 _LATE_S = 0.1
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a person did in one trial."""
+
+    chosen: str
+    time_ms: float  # from the trial's start, or NaN
+    answers: Mapping[str, str]  # by question
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    path: Path
+    # By participant and then by trial, in folded spelling. A trial that was shown again has several.
+    replies: Mapping[str, Mapping[str, Sequence[Reply]]]
 
 
 @dataclass(frozen=True)
@@ -41,7 +54,7 @@ class Answers:
     time_unit: TimeUnit | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     # What people chose and answered.
-    responses: "Responses | None" = None
+    responses: Responses | None = None
     # Of a head-mounted tracker.
     video: Path | None = None
     camera: Path | None = None
@@ -49,15 +62,6 @@ class Answers:
     markers: Path | None = None
     # Hears the share of a scene video that has been searched, and may raise to cancel.
     progress: Callable[[float], object] = field(default=lambda _share: None, compare=False)
-
-
-@dataclass(frozen=True)
-class Reply:
-    """What a person did in one trial."""
-
-    chosen: str
-    time_ms: float  # from the trial's start, or NaN
-    answers: Mapping[str, str]  # by question
 
 
 @dataclass(frozen=True)

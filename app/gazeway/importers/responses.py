@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from gazeway.core.errors import GazewayError
 from gazeway.core.tables import header_key, read_table
 from gazeway.core.text import counted, folded, tidy
-from gazeway.importers.recording import Imported, Reply, TrialSpan, retimed
+from gazeway.importers.recording import Imported, Reply, Responses, TrialSpan, retimed
 
 _PARTICIPANT = "participant|participant id|participant name|subject|subject id|recording session label"
 _TRIAL = "trial|trial id|trial name|trial index|trial number|stimulus"
@@ -23,13 +23,6 @@ _MISSING = ("", "NA", "NaN", "nan", "N/A", "#N/A", "NULL")
 _MOST_ROWS, _MOST_QUESTIONS = 500_000, 200
 # A response that comes later after its trial's last gaze is in another unit, or of another trial.
 _LATEST_S = 120
-
-
-@dataclass(frozen=True, eq=False)
-class Responses:
-    path: Path
-    # By participant and then by trial, as `_key` spells them. A trial that was shown again has several.
-    replies: Mapping[str, Mapping[str, Sequence[Reply]]]
 
 
 def _key(name: str) -> str:

@@ -194,13 +194,16 @@ def event_times_s(device_time_s: Floats, is_sample: Bools, samples: Rows, blocks
     Of the two, one in the row's own block counts, or else the one nearer in time. A row without a time
     takes that of the sample before it.
     """
-    after = np.cumsum(is_sample) - is_sample
+    after: Ints = np.cumsum(is_sample) - is_sample
     sides = np.clip([after - 1 + is_sample, after], 0, len(samples) - 1)
     apart_s = np.abs(samples["device_time_s"][sides] - device_time_s)
     apart_s[blocks[is_sample][sides] != blocks] = np.inf
     nearer = np.where(apart_s[1] < apart_s[0], sides[1], sides[0])
     host_s, own_s = samples["host_time_s"][nearer], samples["device_time_s"][nearer]
-    return np.where(np.isnan(device_time_s), samples["host_time_s"][sides[0]], device_time_s - own_s + host_s)
+    times_s: Floats = np.where(
+        np.isnan(device_time_s), samples["host_time_s"][sides[0]], device_time_s - own_s + host_s
+    )
+    return times_s
 
 
 def notes_of(times_s: Floats, texts: Objects) -> list[tuple[float, str]]:

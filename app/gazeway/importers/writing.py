@@ -25,7 +25,6 @@ from gazeway.sessions.format.layout import FIXATION, IMPORTED_FIXATIONS
 from gazeway.sessions.model import Header
 from gazeway.sessions.writing.imported import write_imported
 
-MARKERS_LOST = "markers lost"
 MAX_TRIALS = 5000
 MAX_NOTES = 20_000
 _LONGEST_NAME = 200
@@ -89,7 +88,10 @@ def write_session(
     happened = [*_trial_events(spans), *(_clock_jumps(samples) if recording.durations_ms is None else ())]
     happened += [events.Noted(time_s, text[:_LONGEST_NOTE]) for time_s, text in recording.notes[:MAX_NOTES]]
     for start_s, end_s in recording.markers_lost_s:
-        happened += [events.GapStarted(start_s, MARKERS_LOST), events.GapEnded(end_s, MARKERS_LOST)]
+        happened += [
+            events.GapStarted(start_s, events.MARKERS_LOST),
+            events.GapEnded(end_s, events.MARKERS_LOST),
+        ]
     streams = {"samples": samples}
     if recording.durations_ms is not None:
         streams = {IMPORTED_FIXATIONS: (fixations := conform(samples, FIXATION))}

@@ -27,7 +27,6 @@ from gazeway.gui.widgets import (
     vbox,
 )
 from gazeway.importers.attaching import (
-    TASKS,
     Attacher,
     FileOutcome,
     Rule,
@@ -61,6 +60,15 @@ def _attach(folder: Path, attacher: Attacher, job: Job) -> list[FileOutcome]:
     return outcomes
 
 
+def _offer_tasks(attacher: Attacher | None, stimulus: QComboBox, task: QComboBox, _index: int = 0) -> None:
+    chosen, name = task.currentData(), stimulus.currentData()
+    task.clear()
+    task.addItem("as in the experiment", "")
+    for each in attacher.tasks_for(name) if attacher and name else ():
+        task.addItem(each, each)
+    task.setCurrentIndex(max(task.findData(chosen), 0))
+
+
 class AttachDialog(QDialog):
     # The sessions that were written anew.
     attached = Signal(list)
@@ -81,11 +89,14 @@ class AttachDialog(QDialog):
         self.choose_button = button("Experiment…", "folder-open-outline", self._ask)
         self.table = CopyingTable("Trials and their stimuli")
         self.table.setColumnCount(3)
-        self.table.setHorizontalHeaderLabels(["Imported trial", "Showed", "Task"])
+        self.table.setHorizontalHeaderLabels(["Imported trial", "Showed", "Phase or task"])
         self.table.setSelectionMode(CopyingTable.SelectionMode.NoSelection)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.table.verticalHeader().hide()
+        self.for_the_rest = narrow_box("The stimulus of every trial that has none")
+        self.for_the_rest.setMinimumContentsLength(22)
+        self.for_the_rest.activated.connect(self._give_the_rest)
         self.viewport = [number_field(f"The stimuli's {edge} edge in pixels", whole=True) for edge in _EDGES]
         self.progress, self.count = ProgressRow(), ShrinkingLabel(role="muted")
         self.attach_button = button("Attach", "link-variant", self._attach, primary=True)
@@ -98,6 +109,7 @@ class AttachDialog(QDialog):
         head, place, foot = hbox(spacing=8), hbox(spacing=6), hbox(spacing=8)
         head.addWidget(self.choose_button)
         head.addWidget(self.experiment_name, 1)
+        head.addWidget(self.for_the_rest)
         place.addWidget(plain_label("If stimuli did not fill the screen, their edges in pixels"), 1)
         for edge, field in zip(_EDGES, self.viewport, strict=True):
             field.setPlaceholderText(edge)
@@ -139,12 +151,16 @@ class AttachDialog(QDialog):
 
     def _fill(self) -> None:
         experiment = self._experiment
-        by_name = experiment and Attacher(experiment)
+        by_name = Attacher(experiment) if experiment else None
         offers = [
             (icon(icon_name), name)
             for kind, icon_name in STIMULUS_ICONS.items()
             for name in (getattr(experiment.keys, kind) if experiment else ())
         ]
+        self.for_the_rest.clear()
+        self.for_the_rest.addItem("All the rest showed…", "")
+        for picture, name in offers:
+            self.for_the_rest.addItem(picture, name, name)
         self.table.setRowCount(0)
         self.table.setRowCount(len(self._trials))
         for row, trial in enumerate(self._trials):
@@ -161,15 +177,21 @@ class AttachDialog(QDialog):
             self._suggested[trial.name] = "" if named is trial else named.stimulus
             if not is_attached(trial):
                 stimulus.setCurrentIndex(stimulus.findData(self._suggested[trial.name]))
-            task.addItem("as in the experiment", "")
-            for name in TASKS:
-                task.addItem(name, name)
-            stimulus.currentIndexChanged.connect(self._refresh)
+            _offer_tasks(by_name, stimulus, task)
+            stimulus.currentIndexChanged.connect(partial(_offer_tasks, by_name, stimulus, task))
+            stimulus.activated.connect(self._refresh)
             cell = QTableWidgetItem(trial.name)
             cell.setToolTip(plain_tooltip(trial.name))
             self.table.setItem(row, 0, cell)
             self.table.setCellWidget(row, 1, stimulus)
             self.table.setCellWidget(row, 2, task)
+        self._refresh()
+
+    def _give_the_rest(self) -> None:
+        for stimulus, _ in self.boxes.values():
+            if stimulus.currentData() == "":
+                stimulus.setCurrentIndex(stimulus.findData(self.for_the_rest.currentData()))
+        self.for_the_rest.setCurrentIndex(0)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -178,6 +200,7 @@ class AttachDialog(QDialog):
             task.setEnabled(bool(stimulus.currentData()))
         usable = bool(self._experiment and self._trials) and not self.progress.busy
         self.table.setEnabled(usable)
+        self.for_the_rest.setEnabled(usable and chosen < len(self.boxes))
         self.attach_button.setEnabled(usable)
         words = (
             f"{chosen} of {len(self._trials)} have a stimulus"
@@ -189,12 +212,16 @@ class AttachDialog(QDialog):
     def _rules(self, experiment: Experiment) -> list[Rule]:
         """A rule also covers longer names, such as a repeat's, so those come before it."""
         rules: list[Rule] = []
+        by_name = Attacher(experiment)
         for trial in sorted(self._trials, key=lambda each: (not set(each.name) & set("*?"), len(each.name))):
             name = trial.name
             stimulus, task = (box.currentData() for box in self.boxes[name])
             if stimulus is None:
                 stimulus = trial.stimulus if trial.stimulus in experiment.keys.stimuli else ""
-                task = trial.phases[0].name if stimulus and len(trial.phases) == 1 else ""
+                known = by_name.tasks_for(stimulus) if stimulus else []
+                task = (
+                    trial.phases[0].name if len(trial.phases) == 1 and trial.phases[0].name in known else ""
+                )
             by_own_name = stimulus and stimulus == self._suggested[name] and not task
             if not by_own_name or any(rule.covers(name) for rule in rules):
                 rules.insert(0, Rule(name, stimulus, task))

@@ -19,12 +19,14 @@ from PySide6.QtWidgets import (
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import counted
 from gazeway.gui.choosing import choose_folder
-from gazeway.gui.importing.questions import ColumnQuestions, SceneQuestions, ScreenQuestions, UnitQuestions
+from gazeway.gui.importing.gaze_preview import GazePreview
+from gazeway.gui.importing.questions import ColumnQuestions, FileQuestions, ScreenQuestions, UnitQuestions
 from gazeway.gui.importing.survey import TITLES, Found, import_found, in_dialog_words, survey
 from gazeway.gui.progress import Job, ProgressRow
 from gazeway.gui.tables import text_box
 from gazeway.gui.widgets import (
     ShrinkingLabel,
+    attempt,
     button,
     hbox,
     icon,
@@ -35,9 +37,15 @@ from gazeway.gui.widgets import (
 from gazeway.importers.attaching import FileOutcome
 from gazeway.importers.formats import FORMATS
 from gazeway.importers.importing import preview_columns
-from gazeway.importers.recording import Answers
+from gazeway.importers.recording import Answers, Responses
+from gazeway.importers.responses import read_responses
 
 _WITH_SCENE = "pupil-core", "pupil-cloud", "d-lab"
+_SCENE_FILES = {
+    "video": "The scene video",
+    "camera": "The camera's model",
+    "markers": "A session that was recorded with the same markers",
+}
 _Preview = tuple[pd.DataFrame, dict[str, str]]
 
 
@@ -45,7 +53,7 @@ def _look(sources: Sequence[Path], answers: Answers, job: Job) -> tuple[list[Fou
     found = survey(sources, answers, job)
     only_others = all(each.passed_over for each in found)
     for each in found:
-        if each.format == "table" and (only_others or not each.passed_over):
+        if each.format and FORMATS[each.format].layout and (only_others or not each.passed_over):
             with suppress(GazewayError):  # its row says what is wrong
                 return found, preview_columns(each.path, answers)
     return found, None
@@ -73,12 +81,22 @@ class ImportDialog(QDialog):
         self.details = text_box("About the chosen file")
         self.details.setFixedHeight(3 * self.fontMetrics().height() + 14)
         self.files.currentItemChanged.connect(self._show_details)
+        self.preview = GazePreview()
         self.screen_questions, self.units, self.columns = (
             ScreenQuestions(),
             UnitQuestions(),
             ColumnQuestions(),
         )
-        self.scene = SceneQuestions(first.parent)
+        self.scene = FileQuestions(first.parent, _SCENE_FILES)
+        self.responses = FileQuestions(
+            first.parent,
+            {"responses": "The table of responses"},
+            "Optional: a table of participant, trial, chosen, response_time_ms and any answers.",
+        )
+        self._responses: Responses | None = None
+        self.columns_button = button("Columns…", "table-column", self._show_columns)
+        self.columns_button.setAutoDefault(False)
+        self.columns_button.hide()
         self.out = QLineEdit(str(first.parent / (f"{first.name}-sessions" if first.is_dir() else "sessions")))
         self.out.setAccessibleName("The folder for the sessions")
         self.progress = ProgressRow()
@@ -90,6 +108,7 @@ class ImportDialog(QDialog):
         for part in (self.columns, self.scene):
             part.changed.connect(self._survey)
         self.units.changed.connect(self._take_units)
+        self.responses.changed.connect(self._take_responses)
         for signal in (self.screen_questions.changed, self.out.textChanged, self.progress.busy_changed):
             signal.connect(self._refresh)
         self.progress.cancelled.connect(self.reject)
@@ -102,20 +121,27 @@ class ImportDialog(QDialog):
         where.addWidget(button("Choose…", "folder-open-outline", self._ask_out))
         self._form = QWidget()
         form = vbox(self._form, spacing=10)
-        for part in (self.columns, self.units, self.scene, self.screen_questions):
+        for part in (self.columns, self.units, self.scene, self.screen_questions, self.responses):
             form.addWidget(part)
             part.hide()
         form.addLayout(where)
         foot = hbox(spacing=8)
+        foot.addWidget(self.columns_button)
         foot.addWidget(self.progress, 100)
         foot.addWidget(self.lacking, 1)
         foot.addWidget(self.close_button)
         foot.addWidget(self.import_button)
         column = vbox(self, spacing=10, margins=(16, 12, 16, 14))
-        for each in (self.heading, self.files, self.details, self._form):
-            column.addWidget(each)
+        found, top = vbox(spacing=6), hbox(spacing=12)
+        found.addWidget(self.files, 1)
+        found.addWidget(self.details)
+        top.addLayout(found, 1)
+        top.addWidget(self.preview)
+        column.addWidget(self.heading)
+        column.addLayout(top, 1)
+        column.addWidget(self._form)
         column.addLayout(foot)
-        self.resize(QSize(880, 440))
+        self.resize(QSize(960, 520))
 
     def reject(self) -> None:
         """An import is cancelled first, so that what it has made is reported."""
@@ -135,7 +161,25 @@ class ImportDialog(QDialog):
 
     @property
     def _only_tables(self) -> bool:
-        return all(each.format == "table" for each in self._found if not each.passed_over)
+        """Whether all files are tables of one format, so that an answer is meant for each."""
+        formats = {each.format for each in self._found if not each.passed_over}
+        return len(formats) <= 1 and all(name and FORMATS[name].layout for name in formats)
+
+    def _show_columns(self) -> None:
+        self.columns_button.hide()
+        self.columns.show()
+        self._grow()
+
+    def _grow(self) -> None:
+        self.resize(self.size().expandedTo(QSize(0, min(700, self.screen().availableSize().height() - 50))))
+
+    def _take_responses(self) -> None:
+        def read() -> None:
+            self._responses = read_responses(path) if path else None
+
+        path = self.responses.answers.get("responses")
+        if not attempt(self, read):
+            self.responses.take("responses", None)
 
     def _take_units(self) -> None:
         if self._only_tables:
@@ -177,12 +221,14 @@ class ImportDialog(QDialog):
             len(self._sources) == 1
             and [each.format in _WITH_SCENE for each in self._found if not each.passed_over] == [True]
         )
+        self.responses.setVisible(bool(ready))
         if preview:
             self.columns.ask(*preview)
-            self.columns.show()
-        if preview or len(self._found) > 3:
-            self.resize(self.size().expandedTo(QSize(0, 620)))
-        self.files.setMaximumHeight(70 if preview and len(self._found) == 1 else 10_000)
+            self.columns_button.setVisible(self.columns.isHidden())
+            if not ready or any(each.format == "table" for each in ready):
+                self._show_columns()
+        if len(self._found) > 6:
+            self._grow()
         self._refresh()
 
     def _mark(self, row: QTreeWidgetItem, icon_name: str, color: str, text: str, details: list[str]) -> None:
@@ -195,6 +241,17 @@ class ImportDialog(QDialog):
         row = self.files.currentItem()
         self.details.setPlainText(row.data(0, Qt.ItemDataRole.UserRole) if row else "")
         self.details.setVisible(bool(self.details.toPlainText()))
+        self._show_gaze()
+
+    def _show_gaze(self) -> None:
+        if not 0 <= (place := self.files.currentIndex().row()) < len(self._found):
+            return self.preview.show_gaze(None, {})
+        found, given = self._found[place], self.screen_questions.answers | self.units.answers
+        # As in importing, what was asked for other files does not overrule this one.
+        for_others = {name for each in self._found for name in each.missing} - set(found.missing)
+        return self.preview.show_gaze(
+            found.preview, {name: given[name] for name in given.keys() - for_others}
+        )
 
     def _refresh(self) -> None:
         busy, given = self.progress.busy, self.screen_questions.answers | self.units.answers
@@ -209,6 +266,7 @@ class ImportDialog(QDialog):
         self._form.setVisible(bool(self._ready) or not self._done)
         for each in (self.import_button, self.close_button):
             each.setVisible(not busy)
+        self._show_gaze()
 
     def _ask_out(self) -> None:
         start = Path(self.out.text()).parent
@@ -216,7 +274,7 @@ class ImportDialog(QDialog):
 
     def _import(self) -> None:
         given = self.screen_questions.answers | self.units.answers | self.scene.answers
-        answers = Answers(columns=dict(self.columns.answers), **given)
+        answers = Answers(columns=dict(self.columns.answers), responses=self._responses, **given)
         out = self._sources[0].parent / expanduser(self.out.text().strip())  # noqa: PTH111 (a name like "~old")
         self.screen_questions.remember()
         self._importing = True

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from PySide6.QtCore import QRegularExpression, QSettings, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QTableWidgetItem, QWidget
 
 from gazeway.gui import theme
 from gazeway.gui.choosing import choose_file
@@ -24,6 +24,7 @@ _CHOICES = {
     "position_unit": {
         "px": "pixels",
         "fraction": "fractions of the screen",
+        "percent": "percent of the screen",
         "height": "screen heights",
         "mm": "millimetres",
         "cm": "centimetres",
@@ -36,6 +37,9 @@ _CHOICES = {
         "centre-y-down": "centre, y downward",
     },
 }
+
+
+_ROLES_IN_ROW = 5
 
 
 def memory() -> QSettings:
@@ -168,34 +172,55 @@ class UnitQuestions(QWidget):
 
 
 class ColumnQuestions(QWidget):
-    """A choice holds for every plain table in the import."""
+    """A choice holds for every table in the import."""
 
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.answers: dict[str, str] = {}
-        self.boxes = {role: narrow_box(f"The column for {role}") for role in ROLES[:5]}
+        self.boxes = {role: narrow_box(f"The column for {role}") for role in ROLES}
         self.preview = CopyingTable("The table's first rows")
         self.preview.verticalHeader().hide()
         self.preview.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
         self.preview.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.preview.setSelectionMode(CopyingTable.SelectionMode.NoSelection)
-        row = hbox(spacing=8)
-        for role, box in self.boxes.items():
+        self.more = QCheckBox("More: fixations, phases, validity, each eye")
+        self._further: list[QWidget] = []
+        grid = QGridLayout()
+        grid.setSpacing(6)
+        for place, (role, box) in enumerate(self.boxes.items()):
             box.activated.connect(partial(self._choose, role))
-            row.addWidget(plain_label(role.capitalize()))
-            row.addWidget(box, 1)
-        column = vbox(self, spacing=6)
-        column.addWidget(plain_label(TITLES["column"], "heading"))
-        column.addLayout(row)
-        column.addWidget(self.preview)
+            label = plain_label(role.capitalize().replace("_", " "))
+            row, column = divmod(place, _ROLES_IN_ROW)
+            grid.addWidget(label, row, 2 * column, Qt.AlignmentFlag.AlignRight)
+            grid.addWidget(box, row, 2 * column + 1)
+            grid.setColumnStretch(2 * column + 1, 1)
+            self._further += [label, box] * (row > 0)
+        self.more.toggled.connect(self._show_further)
+        head = hbox(spacing=8)
+        head.addWidget(plain_label(TITLES["column"], "heading"), 1)
+        head.addWidget(self.more)
+        whole = vbox(self, spacing=6)
+        whole.addLayout(head)
+        whole.addLayout(grid)
+        whole.addWidget(self.preview)
+        self.preview.setMinimumHeight(70)
+        self._show_further()
+
+    def _show_further(self) -> None:
+        for widget in self._further:
+            widget.setVisible(self.more.isChecked())
 
     def ask(self, rows: pd.DataFrame, taken: Mapping[str, str]) -> None:
         headers = list(rows.columns[:200])
+        by_eye = any(role.endswith("_x") for role in taken)
+        needed = ("time",) if by_eye else ("time", "x", "y")
+        if by_eye and "x" not in taken:
+            self.more.setChecked(True)
         for role, box in self.boxes.items():
             box.clear()
-            box.addItem("Choose…" if role in ROLES[:3] else "none", "")
+            box.addItem("Choose…" if role in needed else "none", "")
             for header in headers:
                 box.addItem(header, header)
             box.setCurrentIndex(max(box.findData(taken.get(role, "")), 0))
@@ -214,26 +239,32 @@ class ColumnQuestions(QWidget):
         self.changed.emit()
 
 
-class SceneQuestions(QWidget):
+class FileQuestions(QWidget):
+    """Further files that go with the recordings. `titles` has the title of each one's file dialog."""
+
     changed = Signal()
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, titles: Mapping[str, str], hint: str = "") -> None:
         super().__init__()
         self.answers: dict[str, Any] = {}
-        self._folder = folder
-        self._names = {name: ShrinkingLabel(role="muted") for name in ("video", "camera", "markers")}
+        self._folder, self._hint = folder, hint
+        self._names = {name: ShrinkingLabel(hint, "muted") for name in titles}
+        self._removers = {name: button("Remove", "close", partial(self.take, name, None)) for name in titles}
         row = hbox(self, spacing=8)
         for name, label in self._names.items():
-            choose = button(f"{TITLES[name]}…", "folder-open-outline", partial(self._ask, name))
-            choose.setAutoDefault(False)
+            choose = button(f"{TITLES[name]}…", "folder-open-outline", partial(self._ask, name, titles[name]))
+            for each in (choose, self._removers[name]):
+                each.setAutoDefault(False)
             row.addWidget(choose)
             row.addWidget(label, 1)
+            row.addWidget(self._removers[name])
+            self._removers[name].hide()
 
-    def _ask(self, name: str) -> None:
-        def take(path: Path) -> None:
-            self.answers[name] = path
-            self._names[name].setText(path.name)
-            self.changed.emit()
+    def take(self, name: str, path: Path | None) -> None:
+        self.answers = {each: own for each, own in (self.answers | {name: path}).items() if own}
+        self._names[name].setText(path.name if path else self._hint)
+        self._removers[name].setVisible(bool(path))
+        self.changed.emit()
 
-        title = "A session that was recorded with the same markers" if name == "markers" else TITLES[name]
-        choose_file(self, title, self._folder, take)
+    def _ask(self, name: str, title: str) -> None:
+        choose_file(self, title, self._folder, partial(self.take, name))

@@ -19,6 +19,7 @@ from gazeway.importers.importing import (
     inspect_file,
     name_within,
 )
+from gazeway.importers.preview import Preview, preview_of
 from gazeway.importers.recording import Answers
 
 # The title of each field of Answers in the dialog.
@@ -33,6 +34,7 @@ TITLES = {
     "camera": "Camera model",
     "markers": "Printed markers",
     "column": "Columns",
+    "responses": "Responses",
 }
 OF_SCREEN = "screen_px", "screen_mm", "distance_mm"
 _OPTION = re.compile(rf"--({'|'.join(TITLES).replace('_', '-')})\b( \w+=[A-Z]+| [A-Z]{{2,}})?")
@@ -51,6 +53,7 @@ class Found:
     # What it says of the screen, by field of Answers.
     says: Mapping[str, Any]
     remarks: Sequence[str]
+    preview: Preview | None
 
 
 def in_dialog_words(message: str, path: Path) -> str:
@@ -66,7 +69,7 @@ def survey(sources: Sequence[Path], answers: Answers, job: Job) -> list[Found]:
     for (file, source), own in zip(
         files.items(), _telling(list(files), answers, job, "Reading"), strict=True
     ):
-        inspection = inspect_file(file, own)
+        inspection = inspect_file(file, own, in_folder=file != source)
         job.check()
         first = inspection.recordings[:1]
         found.append(
@@ -80,6 +83,7 @@ def survey(sources: Sequence[Path], answers: Answers, job: Job) -> list[Found]:
                 inspection.missing,
                 {name: getattr(each, name) for each in first for name in OF_SCREEN if getattr(each, name)},
                 list(dict.fromkeys(remark for each in inspection.recordings for remark in each.remarks)),
+                preview_of(inspection.recordings),
             )
         )
     return sorted(found, key=lambda each: each.passed_over)
@@ -120,13 +124,12 @@ def _telling(files: Sequence[Path], answers: Answers, job: Job, verb: str) -> It
 
 def _describe(inspection: FileInspection) -> str:
     recordings = [each for each in inspection.recordings if len(each.samples)]
-    people = ", ".join(dict.fromkeys(each.participant for each in recordings if each.participant))
+    unit = "fixation" if any(each.durations_ms is not None for each in recordings) else "sample"
     seconds = sum(float(np.ptp(each.samples["host_time_s"])) for each in recordings)
     facts = [
         counted(len(recordings), "recording") * (len(recordings) > 1),
-        people,
         counted(len(inspection.trial_names), "trial"),
-        counted(sum(len(each.samples) for each in recordings), "sample"),
-        f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:.0f} min",
+        counted(sum(len(each.samples) for each in recordings), unit),
+        (f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:.0f} min") * (unit == "sample"),
     ]
     return " · ".join(filter(None, facts))

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from gazeway.core.arrays import Bools, Floats, Ints, Objects
+from gazeway.core.arrays import Bools, Floats, Ints
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import TrackerInfo, blank_samples
 from gazeway.core.text import counted
@@ -228,7 +228,7 @@ def _timeline(stretches: list[Ints], starts_s: Floats, ends_s: Floats) -> tuple[
     return shifts_s, [TrialSpan("", *each) for each in edges_s]
 
 
-def _trials(spans: list[TrialSpan], labels: list[tuple[str, str]], showings: Objects) -> list[TrialSpan]:
+def _trials(spans: list[TrialSpan], labels: list[tuple[str, str]], showings: Ints) -> list[TrialSpan]:
     """Stretches of one showing that follow each other are its phases. Those with no name are in no trial."""
     trials = []
     for (name, _), group in groupby(range(len(spans)), lambda at: (labels[at][0], showings[at])):

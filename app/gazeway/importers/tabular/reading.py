@@ -143,7 +143,7 @@ def _unlabelled_trials(notes: list[tuple[float, str]], samples: Rows, blocks: In
             marks.append((at_s, (found[3] or f"trial {count}") * starts))
     if not count and blocks[0] != blocks[-1]:
         restarts = np.flatnonzero((np.diff(blocks) != 0) & (np.diff(samples["device_time_s"]) < 0)) + 1
-        starts_s = samples["host_time_s"][[0, *restarts]] if len(restarts) else []
+        starts_s = samples["host_time_s"][[0, *restarts] if len(restarts) else []]
         marks = [(float(at_s), f"trial {number}") for number, at_s in enumerate(starts_s, 1)]
     return vendor.marked_spans(marks, samples["host_time_s"]) if marks else []
 
