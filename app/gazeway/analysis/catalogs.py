@@ -1,6 +1,6 @@
 """What a catalog adds to a trial: each fixation's region, the patterns of browsing, and the choice."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -76,9 +76,10 @@ def analyze_catalog(common: TrialResult, catalog: CatalogStimulus, session: Sess
         common.settings.patterns.margin_deg * session.header.screen.px_per_deg,
     )
     region = np.where(furniture_at(common.furniture, xy_px) < 0, catalog.region_at(xy_px, margin_px), -1)
-    return CatalogResult(
+    found = CatalogResult(
         **vars(common), catalog=catalog, region=region, choices=_choices(common.trial, catalog)
     )
+    return replace(found, region=found.mended("own", region))
 
 
 def _choices(trial: Trial, catalog: CatalogStimulus) -> tuple[Choice, ...]:

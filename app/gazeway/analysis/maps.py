@@ -1,7 +1,7 @@
 """What a map adds to a trial: each fixation's feature."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -13,8 +13,9 @@ import shapely
 from gazeway.analysis.aoi.drawn import Furniture, furniture_at
 from gazeway.analysis.aoi.maps import map_levels
 from gazeway.analysis.aoi.model import Level, Located
+from gazeway.analysis.edits.fitting import KEPT
 from gazeway.analysis.gaze.validations import error_left
-from gazeway.analysis.settings import AUTO, Settings, check_matcher
+from gazeway.analysis.settings import AUTO, check_matcher
 from gazeway.analysis.trials import TrialResult, joined
 from gazeway.core.arrays import Bools, Floats, Objects
 from gazeway.core.navigation import ViewTrack
@@ -50,17 +51,25 @@ class TrialMatches(Mapping[str, Matches]):
     """By matcher, and under AUTO what each phase's own matcher found. Each is computed when first asked for.
 
     Each phase is matched by itself: an overview must not steer the matches of the task after it.
+    `of_phase` gives the matcher's own work, without what was reassigned by hand.
     """
 
-    def __init__(self, common: TrialResult, scene: Scene, viewing: Viewing, settings: Settings) -> None:
-        self._common, self._scene, self._viewing, self._settings = common, scene, viewing, settings
+    def __init__(self, result: "MapResult") -> None:
+        # A copy, so that the result that keeps these matches is freed without the garbage collector.
+        self._common, self._scene, self._viewing = replace(result), result.map.scene, result.viewing
+        self._settings = result.settings
+        # A look at the furniture is none at the map beneath it, so no matcher gets its place.
+        xy_px = result.fixations.xy_px
+        covered = furniture_at(result.furniture, xy_px) >= 0
+        self._fixations = replace(result.fixations, xy_px=np.where(covered[:, None], np.nan, xy_px))
+        self._by_hand = result.by_hand["own"]
         self._by_phase: dict[tuple[str, int], Matches] = {}
         self._whole: dict[str, Matches] = {}
 
     def __getitem__(self, method: str) -> Matches:
         if method not in self._whole:
             parts = [self.of_phase(name, index) for index, name in enumerate(self.phase_methods(method))]
-            self._whole[method] = joined(parts or [Matches.none(0)])
+            self._whole[method] = self._mended(joined(parts or [Matches.none(0)]))
         return self._whole[method]
 
     def __contains__(self, method: object) -> bool:
@@ -83,13 +92,24 @@ class TrialMatches(Mapping[str, Matches]):
     def of_phase(self, method: str, index: int) -> Matches:
         if (method, index) not in self._by_phase:
             rows = self._common.phase_index == index
+            viewing = self._viewing[rows]
+            if self._common.shifted[rows].any():
+                # Whoever shifted the gaze has already taken out the offset that the validation left.
+                viewing = replace(viewing, offset_px=None)
             self._by_phase[method, index] = MATCHERS[method].match(
-                self._common.fixations[rows],
-                self._scene,
-                self._settings.parameters(method),
-                self._viewing[rows],
+                self._fixations[rows], self._scene, self._settings.parameters(method), viewing
             )
         return self._by_phase[method, index]
+
+    def _mended(self, matches: Matches) -> Matches:
+        """Write the reassignments into `matches`. Such a fixation keeps its corrected place."""
+        rows = np.flatnonzero(self._by_hand != KEPT)
+        if len(rows):
+            xy_px = self._common.fixations.xy_px[rows]
+            by_hand = self._scene.matches(xy_px, self._by_hand[rows], self._viewing[rows])
+            for name in {column.name for column in fields(matches)} - {"corrected_px"}:
+                getattr(matches, name)[rows] = getattr(by_hand, name)
+        return matches
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +123,7 @@ class MapResult(TrialResult):
 
     @cached_property
     def matches(self) -> TrialMatches:
-        """A look at the furniture is none at the map beneath it, so no matcher gets its place."""
-        uncovered = replace(self.fixations, xy_px=self._uncovered_px)
-        return TrialMatches(replace(self, fixations=uncovered), self.map.scene, self.viewing, self.settings)
+        return TrialMatches(self)
 
     @cached_property
     def furniture(self) -> Furniture:
@@ -119,10 +137,8 @@ class MapResult(TrialResult):
             for name in by_view[self.stimulus.view]
         ]
 
-    @property
-    def _uncovered_px(self) -> Floats:
-        covered = furniture_at(self.furniture, self.fixations.xy_px) >= 0
-        return np.where(covered[:, None], np.nan, self.fixations.xy_px)
+    def to_first_view(self, xy_px: Floats) -> Floats:
+        return self.viewing.scene_from_screen(xy_px)
 
     @property
     def first_view_px(self) -> Floats:
@@ -223,7 +239,7 @@ class MapResult(TrialResult):
         return np.append(self.map.on_route, False)[self.matches[method].segment]
 
     def score(self, method: str) -> float:
-        """The 2012 paper's measure: the share of scored fixations on the route. NaN if there is none."""
+        """The 2012 paper's measure: the share of scored fixations that a matcher put on the route, or NaN."""
         phases = np.unique(self.phase_index[self.scored]).tolist()
         if self.map.on_route is None or not phases:
             return np.nan

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from gazeway.analysis.aoi.parameters import AOIParameters
+from gazeway.analysis.edits.model import Edit
 from gazeway.analysis.study.selection import Selection
 from gazeway.catalog.patterns import PatternParameters
 from gazeway.catalog.states import StateParameters
@@ -68,6 +69,8 @@ class Settings:
     aois: Mapping[str, tuple[DrawnAOI, ...]] = field(default_factory=dict)
     # The stimuli whose versions count as one, each with the name to use for every item that was renamed.
     same: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # What was mended by hand, in the order in which it is applied.
+    edits: tuple[Edit, ...] = ()
 
     def __post_init__(self) -> None:
         check_matcher(self.matcher)

@@ -1,7 +1,7 @@
 """What every trial has, whatever it showed: gaze, fixations by phase, and the AOIs that they fell on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -10,7 +10,9 @@ import numpy as np
 import shapely
 
 from gazeway.analysis.aoi.drawn import Furniture, drawn_levels, furniture_at, marker_furniture
-from gazeway.analysis.aoi.model import AOIs, Level, Located
+from gazeway.analysis.aoi.model import AOIs, Level, Located, Surface
+from gazeway.analysis.edits import fitting
+from gazeway.analysis.edits.model import Edit
 from gazeway.analysis.gaze.on_screen import DOUBTFUL_MARKERS, ScreenGaze, screen_gaze
 from gazeway.analysis.gaze.onset import LOOK_BACK_MS, carried_over
 from gazeway.analysis.settings import AUTO, Settings
@@ -51,6 +53,8 @@ class TrialResult:
     phase_index: Ints
     # The fixations on which the eyes already rested when their phase began.
     carried_over: Bools
+    # This trial's own. `gaze` and `fixations` have been shifted by them.
+    edits: tuple[Edit, ...] = field(default=(), kw_only=True)
 
     @property
     def by_phase(self) -> list[Fixations]:
@@ -95,12 +99,55 @@ class TrialResult:
         distances_px = np.empty((len(self.fixations), len(areas)))
         distances_px[:, fixed] = distances_to(areas[fixed], self.fixations.xy_px)
         distances_px[:, ~fixed] = distances_to(areas[~fixed], self.first_view_px) * self.zoom[:, None]
-        return area_at(areas, distances_px, self.settings.aoi_margin_deg * self.header.screen.px_per_deg)
+        margin_px = self.settings.aoi_margin_deg * self.header.screen.px_per_deg
+        return self.mended("drawn", area_at(areas, distances_px, margin_px))
+
+    @property
+    def furniture_part(self) -> Ints:
+        """For each fixation, an index into `furniture`, or -1."""
+        return self.mended("furniture", furniture_at(self.furniture, self.fixations.xy_px))
+
+    @cached_property
+    def fits(self) -> tuple[fitting.Fit, ...]:
+        """What became of each edit."""
+        return fitting.fit_edits(self.edits, self.fixations, self.aois) if self.edits else ()
+
+    @cached_property
+    def by_hand(self) -> dict[Surface, Ints]:
+        """By surface, the part that each fixation was reassigned to: -1 for none, or else KEPT."""
+
+        def nearest(fixation: int, aoi: int) -> int:
+            surface, parts = self.aois.parts_of(aoi)
+            xy_px = self.fixations.xy_px[fixation]
+            return int(parts[self.part_distances_px(fixation, xy_px, surface, parts)[1].argmin()])
+
+        return fitting.parts_by_hand(self.fits, len(self.fixations), nearest)
+
+    def mended(self, surface: Surface, parts: Ints) -> Ints:
+        """Put the reassignments in place of the parts that a method found."""
+        return np.where(self.by_hand[surface] == fitting.KEPT, parts, self.by_hand[surface])
+
+    @property
+    def reassigned(self) -> Bools:
+        return np.asarray(np.not_equal(list(self.by_hand.values()), fitting.KEPT).any(axis=0))
+
+    @property
+    def shift_px(self) -> Floats:
+        """(fixations, 2): how far each was moved by hand."""
+        return fitting.fixation_shifts_px(self.fixations, self.edits)
+
+    @property
+    def shifted(self) -> Bools:
+        return np.asarray(self.shift_px.any(axis=1))
+
+    @property
+    def edited(self) -> Bools:
+        return self.shifted | self.reassigned
 
     def locate(self, method: str = AUTO) -> Located:
         """Find the part that each fixation fell on, on every surface."""
         own = self.own_parts(method)
-        others = {"drawn": self.drawn_shape, "furniture": furniture_at(self.furniture, self.fixations.xy_px)}
+        others = {"drawn": self.drawn_shape, "furniture": self.furniture_part}
         return Located({**own.parts, **others}, own.chances)
 
     def shapes_px(self, aoi: int) -> Objects:
@@ -110,6 +157,23 @@ class TrialResult:
             boxes_px = [np.reshape(self.furniture[part][1], (-1, 4))[:1] for part in parts]
             return np.asarray(shapely.box(*np.concatenate(boxes_px).T))
         return np.asarray((self._areas_and_aois[0] if surface == "drawn" else self.own_shapes_px)[parts])
+
+    def part_distances_px(
+        self, fixation: int, xy_px: Floats, surface: Surface, parts: Ints
+    ) -> tuple[Objects, Floats]:
+        """Some parts' shapes, and how far they were from a point of the screen during a fixation."""
+        moves = np.full(len(parts), surface == "own")
+        if surface == "furniture":
+            boxes_px = [np.broadcast_to(box, (len(self.fixations), 4))[fixation] for _, box in self.furniture]
+            shapes_px = np.asarray(shapely.box(*np.transpose(boxes_px)))[parts]
+        elif surface == "drawn":
+            shapes_px = self._areas_and_aois[0][parts]
+            moves = np.array([aoi.frame != "screen" for aoi in self.drawn])[parts]
+        else:
+            shapes_px = self.own_shapes_px[parts]
+        first_px = self.to_first_view(np.broadcast_to(xy_px, (len(self.fixations), 2)))[fixation]
+        points = np.asarray(shapely.points([xy_px, first_px]))[moves.astype(int)]
+        return shapes_px, shapely.distance(shapes_px, points) * np.where(moves, self.zoom[fixation], 1)
 
     # What follows is for each kind of stimulus to answer.
 
@@ -132,6 +196,10 @@ class TrialResult:
     @property
     def furniture(self) -> Furniture:
         return marker_furniture(self.header.markers)
+
+    def to_first_view(self, xy_px: Floats) -> Floats:
+        """Carry a point of the screen for each fixation (n, 2) from the view of its moment to the first."""
+        return xy_px
 
     @property
     def first_view_px(self) -> Floats:
@@ -182,6 +250,16 @@ def _imported(
 
 
 def detect_fixations(session: Session, trial: Trial, settings: Settings) -> TrialResult:
+    """Find a trial's fixations, and only then shift what was shifted by hand, so that their times stay."""
+    found = _detected(session, trial, settings)
+    if not (edits := fitting.edits_of(settings.edits, session, trial)):
+        return found
+    xy_px = found.fixations.xy_px + fitting.fixation_shifts_px(found.fixations, edits)
+    fixations = replace(found.fixations, xy_px=xy_px)
+    return replace(found, gaze=fitting.shifted_gaze(found.gaze, edits), fixations=fixations, edits=edits)
+
+
+def _detected(session: Session, trial: Trial, settings: Settings) -> TrialResult:
     """Detect a trial's fixations, each phase by itself, so that no fixation reaches into the next."""
     header = session.header
     gaze = screen_gaze(session, trial.start_ms, trial.end_ms, settings)

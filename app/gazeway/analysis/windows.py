@@ -7,6 +7,7 @@ from typing import get_args
 
 import numpy as np
 
+from gazeway.analysis.edits.fitting import edits_of, shifted_gaze
 from gazeway.analysis.gaze.on_screen import screen_gaze
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.inclusion import Entry, entry_of
@@ -67,7 +68,8 @@ def _phase_windows(
     session: Session, trial: Trial, phase: Phase, catalog: CatalogStimulus, settings: Settings
 ) -> PhaseWindows:
     span_ms, window_ms = (phase.start_ms, phase.end_ms), settings.states.window_s * 1000
-    gaze = screen_gaze(session, *span_ms, settings).on_screen
+    edits = edits_of(settings.edits, session, trial)
+    gaze = shifted_gaze(screen_gaze(session, *span_ms, settings).on_screen, edits)
     fitting_ms = cut_windows(*span_ms, window_ms)
     enough = _tracked_ms(gaze, fitting_ms) >= window_ms * settings.states.min_gaze_percent / 100
     patterns = find_patterns(gaze, catalog, session.header.screen, *span_ms, settings.patterns)

@@ -7,6 +7,7 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
+from gazeway.analysis.edits.tally import edit_sentences
 from gazeway.analysis.study.inclusion import Entry
 from gazeway.analysis.study.run import StudyResults
 from gazeway.core.text import counted
@@ -207,6 +208,7 @@ def _analysis(results: StudyResults, entries: list[Entry]) -> Iterator[str]:
             settings.aoi_margin_deg > 0
         )
         yield f"A fixation counted for the smallest drawn area of interest that held it{margin}."
+    yield from edit_sentences(results.edits)
     if results.levels:
         yield "A fixation that began before a stimulus appeared counted as dwell, but not as a first look."
     for name in results.settings.same:

@@ -144,7 +144,7 @@ class AOIs:
         """(levels, fixations): the number of the AOI that each fixation is on, or -1."""
         count = len(next(iter(located.parts.values())))
         found = [
-            self._of_parts(index, located.parts.get(level.name if level.name in LEVELS else "", own))
+            self.of_parts(index, located.parts.get(level.name if level.name in LEVELS else "", own))
             for index, level in enumerate(self.levels)
             for own in [located.parts[level.surface]]
         ]
@@ -153,7 +153,7 @@ class AOIs:
     def of_own_parts(self, parts: Ints) -> Ints:
         """(levels, parts): the AOI that each part of the own surface belongs to, or -1."""
         found = [
-            self._of_parts(index, parts if level.surface == "own" else np.full(len(parts), -1))
+            self.of_parts(index, parts if level.surface == "own" else np.full(len(parts), -1))
             for index, level in enumerate(self.levels)
         ]
         return np.array(found, np.int64).reshape(len(self.levels), len(parts))
@@ -164,7 +164,8 @@ class AOIs:
         level = self.levels[index]
         return level.surface, np.flatnonzero(level.of_part == aoi - self._firsts[index])
 
-    def _of_parts(self, index: int, parts: Ints) -> Ints:
+    def of_parts(self, index: int, parts: Ints) -> Ints:
+        """The AOI of the level `index` that each part of its surface belongs to, or -1."""
         rows = np.where(parts >= 0, self.levels[index].of_part[parts], -1)
         return np.where(rows >= 0, rows + self._firsts[index], -1)
 

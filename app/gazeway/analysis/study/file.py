@@ -10,6 +10,7 @@ from typing import Any
 import tomlkit
 from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 
+from gazeway.analysis.edits.model import Reassignment, Shift
 from gazeway.analysis.parameter_file import check_parameters, read_toml
 from gazeway.analysis.settings import AUTO, Settings
 from gazeway.analysis.study.selection import Decision, Selection
@@ -60,6 +61,8 @@ class _Stored(_Strict):
     include: list[_Decided] = []
     same: dict[str, dict[str, str]] = {}
     aois: dict[str, list[_Drawn]] = {}
+    shift: list[Shift] = []
+    reassign: list[Reassignment] = []
 
 
 def load_study(folder: str | PathLike[str]) -> Settings:
@@ -127,6 +130,9 @@ def study_text(settings: Settings, document: tomlkit.TOMLDocument | None = None)
             if each.include == include
         ]
 
+    def edits(kind: type) -> list[dict[str, object]]:
+        return [each.model_dump(exclude_defaults=True) for each in settings.edits if isinstance(each, kind)]
+
     values = {
         "version": _VERSION,
         "fixations": settings.detector,
@@ -145,6 +151,8 @@ def study_text(settings: Settings, document: tomlkit.TOMLDocument | None = None)
             name: [_Drawn(**vars(aoi)).model_dump(mode="json", exclude_defaults=True) for aoi in drawn]
             for name, drawn in settings.aois.items()
         },
+        "shift": edits(Shift),
+        "reassign": edits(Reassignment),
     }
     document = tomlkit.parse(_HEADING) if document is None else document
     _update(document, {key: value for key, value in values.items() if value not in (None, {}, [])})
@@ -187,7 +195,8 @@ def _settings(path: Path, values: dict[str, Any]) -> Settings:
     except ValidationError as error:
         fault = error.errors()[0]
         where = " ".join(str(step + 1 if isinstance(step, int) else step) for step in fault["loc"])
-        raise GazewayError(f"{path}, {where}: {fault['msg']}. {_EXAMPLE}") from None
+        said = fault["msg"].removeprefix("Value error, ")
+        raise GazewayError(f"{path}, {where}: {said}. {_EXAMPLE}") from None
     check_parameters(path, stored.parameters, _EXAMPLE)
     try:
         if stored.camera and set(stored.camera) & set("/\\:"):
@@ -197,6 +206,7 @@ def _settings(path: Path, values: dict[str, Any]) -> Settings:
             stored.fixations, stored.parameters, correction=stored.correction, camera=camera
         )
         aois = {name: tuple(DrawnAOI(**dict(each)) for each in own) for name, own in stored.aois.items()}
+        settings = replace(settings, edits=(*stored.shift, *stored.reassign))
         return replace(
             settings, matcher=stored.matcher, selection=_selection(stored), aois=aois, same=stored.same
         )

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from hashlib import sha256
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from gazeway.analysis.gaze.fingerprint import fingerprint
 from gazeway.analysis.gaze.quality import trial_quality
 from gazeway.analysis.gaze.validations import validation_rows
 from gazeway.analysis.settings import Settings
@@ -63,21 +63,6 @@ def read_entry(path: Path, settings: Settings) -> Entry | Fault:
         return entry_of(read_session(path), settings)
     except GazewayError as error:
         return Fault(path, str(error))
-
-
-def fingerprint(session: Session, trial: Trial) -> bytes | None:
-    span_ms = trial.start_ms, trial.end_ms
-    if (given := session.imported_fixations) is not None:
-        own = given[slice(*np.searchsorted(given.start_ms, span_ms))]
-        return (
-            sha256(np.concatenate([own.start_ms, own.duration_ms, *own.xy_px]).tobytes()).digest()
-            if len(own)
-            else None
-        )
-    raw = session.samples.rows[slice(*np.searchsorted(session.samples.t_ms, span_ms))]
-    if not np.isfinite(raw["x_px"]).any():
-        return None
-    return sha256(np.concatenate([span_ms, raw["x_px"], raw["y_px"]]).tobytes()).digest()
 
 
 class Roll:

@@ -10,6 +10,7 @@ from threading import Event
 
 import pandas as pd
 
+from gazeway.analysis.edits.tally import TrialEdits, edit_notes
 from gazeway.analysis.scores import score_table
 from gazeway.analysis.settings import AOIS, PATTERNS, QUALITY, STATES, STREETS, Settings
 from gazeway.analysis.states import StateStudy
@@ -55,6 +56,8 @@ class StudyResults:
     session_tables: SessionTables
     # By the name that they were recorded under, the stimuli that were kept apart though they share it.
     namesakes: dict[str, list[StimulusAttention]] = field(default_factory=dict)
+    # One for each included trial.
+    edits: list[TrialEdits] = field(default_factory=list)
 
     def __repr__(self) -> str:
         facts = [
@@ -114,6 +117,7 @@ class _Analysed:
     matchers: set[str]
     scores: pd.DataFrame
     saved: Saved
+    edits: list[TrialEdits]
 
 
 def read_roll(
@@ -158,6 +162,7 @@ def run_study(
     count = workers.count if isinstance(workers, Workers) else workers
     gathering, kept, faults = Gathering(settings), SessionTables(settings, tables, count), {}
     windows: list[SessionWindows] = []
+    edits: list[TrialEdits] = []
     matchers, scores = set[str](), list[pd.DataFrame]()
     try:
         with using as pool:
@@ -185,18 +190,20 @@ def run_study(
                     windows += [SessionWindows(entry, analysed.windows)] if analysed.windows else []
                     scores += [analysed.scores.assign(participant=who)] if len(analysed.scores) else []
                     matchers |= analysed.matchers
+                    edits += analysed.edits
                 progress("Analysing", number + 1, len(jobs))
     finally:
         kept_stimuli.clear()
     gathering.finish()
     roll = roll.without(faults) if faults else roll
     notes = [*roll.notes, *gathering.notes, *_notes(folder, settings, roll, gathering)]
+    notes += edit_notes(settings.edits, roll.entries, edits)
     states = _states(windows, settings, notes, progress, pool)
     stimuli = sorted(gathering.stimuli, key=lambda each: natural_order(each.name))
     all_scores = pd.concat(scores or [score_table([])], ignore_index=True)
     namesakes = {name: own for name, own in gathering.namesakes.items() if len(own) > 1}
     return StudyResults(
-        folder, settings, roll, stimuli, states, notes, sorted(matchers), all_scores, kept, namesakes
+        folder, settings, roll, stimuli, states, notes, sorted(matchers), all_scores, kept, namesakes, edits
     )
 
 
@@ -210,6 +217,7 @@ def _analyse(
         {span.method for span in results.hits().spans} & MATCHERS.keys(),
         score_table(results.trials),
         save_tables(results, tables, stem),
+        list(map(TrialEdits.of, results.trials)),
     )
 
 

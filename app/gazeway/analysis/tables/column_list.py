@@ -109,6 +109,16 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
         ("street_confidence", "number", "The probability that this is the street looked at"),
         ("length_px", "number", "The length of the scan path on the screen"),
     ],
+    "Edits by hand": [
+        ("reassigned", "boolean", "Whether what the fixation was on was set by hand"),
+        ("shift_x_px shift_y_px", "number", "How far it was shifted by hand; x_px and y_px include that"),
+        ("edit_reason", "text", "The reason that was given for each edit"),
+        ("edit", "text", "Shift or reassignment"),
+        ("change", "text", "What the edit does, in words"),
+        ("edited_fixations", "integer", "How many fixations were shifted or reassigned by hand"),
+        ("applied", "boolean", "False if the edit no longer fits the fixations or the stimulus"),
+        ("problem", "text", "Why it is not applied"),
+    ],
     "Attention": [
         (
             "level",

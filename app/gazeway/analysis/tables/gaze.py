@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazeway.analysis.aoi.drawn import furniture_at
 from gazeway.analysis.gaze.on_screen import every_sample, span_at
 from gazeway.analysis.results import Results
 from gazeway.analysis.settings import AUTO
+from gazeway.analysis.tables.edits import EDIT_COLUMNS, edit_columns
 from gazeway.analysis.tables.rows import TRIAL_COLUMNS, of_session, stacked, trial_values
 from gazeway.analysis.trials import TrialResult
 from gazeway.core.errors import GazewayError
@@ -111,13 +111,14 @@ def _fixation_columns(result: TrialResult) -> dict[str, Any]:
         "y_px": fixations.xy_px[:, 1],
         "two_markers": result.two_markers,
         "carried_over": result.carried_over,
-        "aoi": np.where(drawn != "", drawn, covering[furniture_at(result.furniture, fixations.xy_px)]),
+        "aoi": np.where(drawn != "", drawn, covering[result.furniture_part]),
+        **edit_columns(result),
         **result.fixation_columns(),
     }
 
 
 def fixations_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
-    return stacked(results.session, map(_fixation_columns, results.trials), _FIXATION_COLUMNS)
+    return stacked(results.session, map(_fixation_columns, results.trials), _FIXATION_COLUMNS + EDIT_COLUMNS)
 
 
 def _match_parts(result: TrialResult, methods: Sequence[str]) -> Iterator[dict[str, Any]]:
@@ -134,4 +135,4 @@ def _match_parts(result: TrialResult, methods: Sequence[str]) -> Iterator[dict[s
 def matches_table(results: Results, methods: Sequence[str]) -> pd.DataFrame:
     """By each task's own matcher unless others are named. With several, a fixation has several rows."""
     parts = (part for result in results.trials for part in _match_parts(result, methods or [AUTO]))
-    return stacked(results.session, parts, _FIXATION_COLUMNS + _MATCH_COLUMNS)
+    return stacked(results.session, parts, _FIXATION_COLUMNS + _MATCH_COLUMNS + EDIT_COLUMNS)

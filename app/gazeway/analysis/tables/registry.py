@@ -12,6 +12,7 @@ from gazeway.analysis.settings import check_matcher
 from gazeway.analysis.tables import catalogs, gaze, trials
 from gazeway.analysis.tables.attention import AOIS, FEATURES, STREETS, attention_table, transitions_table
 from gazeway.analysis.tables.columns import with_missing_values
+from gazeway.analysis.tables.edits import edits_table
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.maps import MapStimulus
@@ -69,6 +70,7 @@ TABLES = {
         transitions_table,
         "matches",
     ),
+    "edits": Table("Edits by hand", "[edit by hand](mending.md), applied or not", edits_table, "fixations"),
     "trials": Table(
         "Trials and responses", "phase of each trial, with its response", trials.trials_table, "session"
     ),

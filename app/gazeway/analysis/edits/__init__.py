@@ -1,0 +1,1 @@
+"""What a researcher mended by hand after recording: shifted stretches and reassigned fixations."""
