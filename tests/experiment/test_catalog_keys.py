@@ -50,7 +50,7 @@ def test_a_choice_with_a_time_limit_still_takes_the_click(tmp_path):
         (GIFTS.replace("products.", "product."), 'Did you mean "products.csv"?'),
         (GIFTS + 'pictures = "photos"', 'line 3, catalog "gifts", pictures: There is no folder'),
         (GIFTS + 'pictures = ".."', 'there is no picture "item-1.png"'),
-        (GIFTS + f'title = "{"W" * 200}"', "The title is too long"),
+        (GIFTS + f'title = "{"WWWW " * 40}"', "The title is too long"),
     ],
 )
 def test_a_mistake_is_named_with_its_place(qapp, tmp_path, text, expected):

@@ -107,11 +107,10 @@ def test_all_faults_of_a_table_come_in_one_report(tmp_path, monkeypatch):
         'line 3: the name and caption of "Item 2" do not fit',
         'line 4: the picture of "Item 3" cannot be read',
         'line 5: the picture of "Item 4" has 100x51 px',
-        'line 6: the name and caption of "Item 5" do not fit',
         "is too long for its place",
     ):
         assert words in str(raised.value)
-    assert '"Item 1"' not in str(raised.value)
+    assert '"Item 1"' not in str(raised.value) and '"Item 5"' not in str(raised.value)
 
 
 @pytest.mark.parametrize("screen", [Screen(), Screen(1366, 768)])

@@ -44,6 +44,12 @@ class View:
         half_height = (viewport_px[3] - viewport_px[1]) * map_units_per_px / 2
         return cls((x - half_width, y - half_height, x + half_width, y + half_height), viewport_px)
 
+    @classmethod
+    def of_page(cls, viewport_px: Box, down_px: float = 0.0) -> "View":
+        """The view of a page that is scrolled this far. Its "map" is the first view's pixels, y negated."""
+        left, top, right, bottom = viewport_px
+        return cls((left, -bottom - down_px, right, -top - down_px), viewport_px)
+
     @property
     def px_per_map_unit(self) -> Floats:
         """For x and y. The second is negative, as y runs up on the map and down on the screen."""

@@ -12,13 +12,12 @@ from pydantic import (
 
 from gazeway.core.errors import suggest
 from gazeway.core.plan import Task
+from gazeway.experiment.catalog_config import CatalogConfig, PictureConfig
 from gazeway.experiment.fields import (
     AOIConfig,
-    FilePath,
     Name,
     Names,
     Number,
-    StimulusConfig,
     Table,
     Text,
     fault,
@@ -31,16 +30,6 @@ MAX_TRIALS = 2000
 STIMULUS_KINDS = "maps", "catalogs", "pictures"
 
 Order = Literal["fixed", "shuffled", "latin-square"]
-
-
-class CatalogConfig(StimulusConfig):
-    products: FilePath
-    pictures: FilePath | None = None
-    title: Annotated[str, Field(max_length=200)] = ""
-
-
-class PictureConfig(StimulusConfig):
-    path: FilePath
 
 
 class PhaseConfig(Table):

@@ -1,7 +1,7 @@
 """Read an experiment file, and find its mistakes before a participant sits down."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import tomlkit
 from pydantic import ValidationError
 from tomlkit.exceptions import ParseError, TOMLKitError
 
-from gazeway.core.errors import GazewayError
+from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box
 from gazeway.experiment.definition import CatalogConfig, ExperimentConfig, PictureConfig
@@ -43,9 +43,24 @@ def load_experiment(path: Path | str) -> Experiment:
 def parse_experiment(path: Path, text: str) -> Experiment:
     """The experiment that `text` would be if it were saved at `path`."""
     keys = check_keys(path, text, parse_toml(path, text))
-    if mistakes := list(find_mistakes(keys)):
+    if mistakes := [*find_mistakes(keys), *_catalog_mistakes(keys)]:
         raise report(path, text, mistakes)
     return Experiment(path, text, keys)
+
+
+def _catalog_mistakes(keys: ExperimentConfig) -> Iterator[Mistake]:
+    """Find where a catalog's conditions are not the study's."""
+    for name, catalog in keys.catalogs.items():
+        for key in ("condition_sheets", "condition_columns"):
+            for condition in (each for each in getattr(catalog, key) if each not in keys.conditions):
+                remedy = suggest(condition, keys.conditions) if keys.conditions else "Give the study one."
+                yield Mistake(("catalogs", name, key), f'There is no condition "{condition}". {remedy}')
+        lacking = [each for each in keys.conditions if each not in catalog.condition_sheets]
+        if catalog.condition_sheets and lacking and not catalog.sheet:
+            yield Mistake(
+                ("catalogs", name, "condition_sheets"),
+                f'The condition "{lacking[0]}" has no sheet. Give it one, or name a "sheet" for all others.',
+            )
 
 
 def parse_toml(path: Path, text: str) -> dict[str, Any]:
@@ -97,7 +112,9 @@ def prepare_stimuli(
                 if isinstance(keys, CatalogConfig):
                     stimuli[name] = build_catalog(name, keys, folder, viewport_px, check)
                 elif isinstance(keys, PictureConfig):
-                    stimuli[name] = PictureStimulus(name, viewport_px, read_picture(folder / keys.path))
+                    picture = read_picture(folder / keys.path)
+                    stimuli[name] = page = PictureStimulus(name, viewport_px, picture, scroll=keys.scroll)
+                    page.check_page()
                 elif missing := maps.missing_files(keys):
                     mistakes += [Mistake((*place, *mistake.place), str(mistake)) for mistake in missing]
                 else:

@@ -8,7 +8,9 @@ from uuid import uuid4
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import check_folder, explaining_disk_errors
 from gazeway.core.held_files import when_free
+from gazeway.experiment.catalogs import selections
 from gazeway.experiment.draft import Draft, named_files
+from gazeway.experiment.loading import check_keys
 from gazeway.stimuli.files import companions, local_path
 from gazeway.stimuli.products import picture_files
 
@@ -64,11 +66,13 @@ def _gather(draft: Draft) -> tuple[Draft, dict[Path, Path]]:
         return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
     values, shelf = draft.get(), _Shelf()
-    for catalog in values.get("catalogs", {}).values():
+    for name, catalog in values.get("catalogs", {}).items():
+        config = check_keys(draft.file, draft.text, {"catalogs": {name: catalog}}).catalogs[name]
         table = found(catalog["products"])
         pictures = found(catalog["pictures"]) if "pictures" in catalog else table.parent
+        files = [file for _, each in selections(config) for file in picture_files(table, pictures, each)]
         catalog["products"] = shelf.put(table, [table])
-        catalog["pictures"] = shelf.put(pictures, picture_files(table, pictures))
+        catalog["pictures"] = shelf.put(pictures, files)
     for keys, key in named_files(values):
         if key in ("products", "pictures"):
             continue

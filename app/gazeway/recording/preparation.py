@@ -14,14 +14,17 @@ from gazeway.experiment.draft import Draft
 from gazeway.experiment.loading import Experiment, load_experiment, prepare_stimuli
 from gazeway.experiment.ordering import plan_session
 from gazeway.experiment.packing import files_of
+from gazeway.experiment.shuffling import page_for
 from gazeway.markers.layout import clear_viewport_px
 from gazeway.rendering.canvas import ensure_qt, png_bytes
 from gazeway.rendering.catalogs import check_catalog
 from gazeway.rendering.displays import render_stimulus
+from gazeway.rendering.pictures import with_page
 from gazeway.sessions.model import ShownStimulus
-from gazeway.sessions.versions import Fingerprint, fingerprints_of
+from gazeway.sessions.versions import Fingerprints, fingerprint_of
 from gazeway.stimuli.catalog_layout import too_small_for
 from gazeway.stimuli.catalogs import CatalogStimulus
+from gazeway.stimuli.displays import Stimulus
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +46,23 @@ class PreparedStudy:
         return any(file_stamp(path) != stamp for path, stamp in self.sources.items())
 
     @cached_property
-    def fingerprints(self) -> dict[str, Fingerprint]:
-        """Of each stimulus, as a session would store it."""
-        return fingerprints_of(self.stimuli)
+    def fingerprints(self) -> Fingerprints:
+        """Of each stimulus and of each condition's own page, as a session would store it."""
+        found = {name: {"": fingerprint_of(shown)} for name, shown in self.stimuli.items()}
+        for catalog in _catalogs(self.stimuli):
+            for condition, page in catalog.by_condition.items():
+                found[catalog.name][condition] = fingerprint_of(
+                    draw_for_session(page, self.screen, self.markers)
+                )
+        return found
+
+    def stimuli_for(self, plan: Plan) -> dict[str, ShownStimulus]:
+        """Those of a plan, as its participant sees them. A page that is theirs alone is drawn now."""
+        shown = {trial.stimulus: self.stimuli[trial.stimulus] for trial in plan.trials}
+        for catalog in _catalogs(shown):
+            if (page := page_for(catalog, self.experiment.keys, plan)) is not catalog:
+                shown[catalog.name] = draw_for_session(page, self.screen, self.markers)
+        return shown
 
     def plan(self, participant_number: int) -> Plan:
         plan = plan_session(self.experiment, participant_number)
@@ -78,15 +95,23 @@ def prepare_study(
     ensure_qt()
     viewport_px = clear_viewport_px(screen, markers) if markers else None
     stimuli = {
-        name: ShownStimulus(stimulus, png_bytes(render_stimulus(stimulus, screen, markers)))
+        name: draw_for_session(stimulus, screen, markers)
         for name, stimulus in prepare_stimuli(experiment, screen, viewport_px, check_catalog).items()
     }
     return PreparedStudy(experiment, screen, stimuli, markers, sources=sources)
 
 
+def draw_for_session(stimulus: Stimulus, screen: Screen, markers: MarkerLayout | None) -> ShownStimulus:
+    return ShownStimulus(with_page(stimulus), png_bytes(render_stimulus(stimulus, screen, markers)))
+
+
+def _catalogs(stimuli: Mapping[str, ShownStimulus]) -> list[CatalogStimulus]:
+    return [shown.stimulus for shown in stimuli.values() if isinstance(shown.stimulus, CatalogStimulus)]
+
+
 def size_warning(stimuli: Mapping[str, ShownStimulus], screen: Screen, accuracy_deg: float) -> str:
     """One warning for all catalogs whose regions are too small for this accuracy, or none."""
-    catalogs = [shown.stimulus for shown in stimuli.values() if isinstance(shown.stimulus, CatalogStimulus)]
+    catalogs = _catalogs(stimuli)
     warnings = [text for catalog in catalogs if (text := too_small_for(catalog, screen, accuracy_deg))]
     if len(warnings) > 1:
         return f"{warnings[0]} This concerns {len(warnings)} of the {len(catalogs)} catalogs."

@@ -14,7 +14,7 @@ _KEY_STEP = 0.1
 _CLICK_SLIP = 0.005
 _ZOOM_STEP = 2 ** (1 / 3)
 # The wheel and the keys glide, since eyes cannot follow a map that jumps.
-_GLIDE_S = 0.07
+GLIDE_S = 0.07
 _ARRIVED_PX = 0.5
 
 
@@ -54,6 +54,12 @@ class Steering:
         about = None if about_px is None else np.array(about_px)
         self._wanted = self._limits.moved(self._first, self._wanted, np.zeros(2), _ZOOM_STEP**steps, about)
 
+    def wheel(self, notches: float, about_px: Point) -> None:
+        self.zoom(notches, about_px)
+
+    def turn_pages(self, down: float) -> None:
+        """A map has none."""
+
     def look_towards(self, right: int, down: int) -> None:
         """One press of an arrow key. A held key leads the map by two steps at most."""
         self._is_click = False
@@ -62,7 +68,7 @@ class Steering:
             self._wanted = self._limits.moved(self._first, self._wanted, -step_px * np.array([right, down]))
 
     def step(self, now_s: float) -> View:
-        share = 1 - math.exp((self._stepped_s - now_s) / _GLIDE_S)
+        share = 1 - math.exp((self._stepped_s - now_s) / GLIDE_S)
         has_arrived = self._view.apart_px(self._wanted) < _ARRIVED_PX
         self._view, self._stepped_s = self._view.towards(self._wanted, 1 if has_arrived else share), now_s
         return self._view

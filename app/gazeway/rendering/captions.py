@@ -1,10 +1,12 @@
-"""Sets a product's name, caption and price within its caption region."""
+"""Sets a product's name, caption and price within its caption region, and makes long words fit."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QTextLayout, QTextOption
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QTextLayout, QTextOption
 
 from gazeway.rendering.canvas import font
 from gazeway.stimuli.catalogs import Item
@@ -17,6 +19,9 @@ _BASELINE_EM = 0.99
 _PADDING_EM = 0.75
 _NAME_EM, _PRICE_EM = 1.05, 1.2
 _GAP_EM = 0.4
+# A text with a long word shrinks this far before the word is broken.
+_SHRINKING = 0.75
+_ORDINARY_WORD_LETTERS = 12
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩円]|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
 _AMOUNT = r"\d[\d.,'’ ]*[-–]?"
@@ -26,25 +31,55 @@ _BEFORE_UNIT = re.compile(r"(?<=\d) (?=(?:[cm]?m|ml|k?g)\b)")
 
 
 @dataclass(frozen=True)
-class _Block:
+class Block:
     layout: QTextLayout
     height_px: float
     fits: bool  # no word is wider than the column
 
 
+class _Fitting(Protocol):
+    @property
+    def fits(self) -> bool: ...
+
+
+Text = TypeVar("Text", bound=_Fitting)
+
+
+def fitted(make: Callable[..., Text], size_px: int, smallest_px: int) -> Text:
+    """Make a text fit: as it is, a little smaller, with its long words broken, or smaller still."""
+    least_px = min(size_px, max(smallest_px, round(_SHRINKING * size_px)))
+    ways = [(px, False) for px in range(size_px, least_px - 1, -1)] + [
+        (px, True) for px in range(least_px, 0, -1)
+    ]
+    for px, breaking in ways:
+        if (text := make(size_px=px, breaking=breaking)).fits:
+            break
+    return text
+
+
+def with_short_words(text: str) -> str:
+    """Cut each word of an alphabet to an ordinary length, to learn whether only long words are in the way."""
+    return re.sub(
+        rf"[!-\u2e7f]{{{_ORDINARY_WORD_LETTERS},}}", lambda word: word[0][:_ORDINARY_WORD_LETTERS], text
+    )
+
+
 class Caption:
-    def __init__(self, item: Item, box: QRectF, size_px: int) -> None:
+    def __init__(self, item: Item, box: QRectF, size_px: int, breaking: bool = False) -> None:
         padding = _PADDING_EM * size_px
         self._room = box.adjusted(padding, padding / 2, -padding, -padding / 2)
         self._size_px = size_px
         price = _PRICE.search(item.caption)
         text = item.caption[: price.start()] if price else item.caption
         width = self._room.width()
-        self._blocks = (
-            _set(item.name, font(_NAME_EM * size_px, bold=True), width),
-            _set(_BEFORE_UNIT.sub("\N{NO-BREAK SPACE}", text), font(size_px), width),
-            _set(price[1] if price else "", font(_PRICE_EM * size_px, bold=True), width),
-        )
+        self._blocks = [
+            set_text(part, lettering, width, breaking=breaking)
+            for part, lettering in (
+                (item.name, font(_NAME_EM * size_px, bold=True)),
+                (_BEFORE_UNIT.sub("\N{NO-BREAK SPACE}", text), font(size_px)),
+                (price[1] if price else "", font(_PRICE_EM * size_px, bold=True)),
+            )
+        ]
         self.spare_px = self._room.height() - sum(block.height_px for block in self._blocks)
 
     @property
@@ -64,11 +99,18 @@ class Caption:
             block.layout.draw(painter, QPointF(self._room.left(), round(y)))
 
 
-def _set(text: str, lettering: QFont, width_px: float) -> _Block:
-    """A layout knows no markup, so text stays text."""
+def set_text(text: str, lettering: QFont, width_px: float, *, breaking: bool = False) -> Block:
+    """Set text in lines. A layout knows no markup, so text stays text."""
+    if breaking:
+        metrics = QFontMetricsF(lettering)
+        text = re.sub(
+            r"\S+",
+            lambda word: _hyphenated(word[0]) if metrics.horizontalAdvance(word[0]) > width_px else word[0],
+            text,
+        )
     layout = QTextLayout(text.replace("\n", "\N{LINE SEPARATOR}"), lettering)
-    option = QTextOption(Qt.AlignmentFlag.AlignLeading)
-    option.setWrapMode(QTextOption.WrapMode.WordWrap)
+    option, wrap = QTextOption(Qt.AlignmentFlag.AlignLeading), QTextOption.WrapMode
+    option.setWrapMode(wrap.WrapAtWordBoundaryOrAnywhere if breaking else wrap.WordWrap)
     layout.setTextOption(option)
     em_px, height_px, fits = lettering.pixelSize(), 0.0, True
     layout.beginLayout()
@@ -78,4 +120,9 @@ def _set(text: str, lettering: QFont, width_px: float) -> _Block:
         height_px += _LINE_EM * em_px
         fits &= line.naturalTextWidth() <= width_px
     layout.endLayout()
-    return _Block(layout, height_px, fits)
+    return Block(layout, height_px, fits)
+
+
+def _hyphenated(word: str) -> str:
+    """Let a word break with a hyphen wherever three letters of an alphabet stand on each side."""
+    return re.sub(r"(?<=[A-Za-zÀ-ӿ]{3})(?=[A-Za-zÀ-ӿ]{3})", "\N{SOFT HYPHEN}", word)

@@ -6,15 +6,20 @@ from PySide6.QtCore import QBuffer, QSize, Qt
 from PySide6.QtGui import QColorSpace, QImage, QImageIOHandler, QImageReader
 
 from gazeway.core.errors import GazewayError
+from gazeway.stimuli.pictures import MAX_PICTURE_PX
 
-# As many as Qt decodes.
-MAX_PICTURE_PX = 64_000_000
 _LONGEST_SIDE_PX = 4096
 
 
 @lru_cache(maxsize=64)
 def fitted_picture(data: bytes, width_px: int, height_px: int) -> QImage:
-    """As large as fits, in its own proportions, turned as the camera was held, in sRGB."""
+    """Decode a picture as large as fits, in its own proportions."""
+    room = QSize(width_px, height_px).boundedTo(QSize(_LONGEST_SIDE_PX, _LONGEST_SIDE_PX))
+    return decoded_picture(data, room, Qt.AspectRatioMode.KeepAspectRatio)
+
+
+def decoded_picture(data: bytes, room: QSize, proportions: Qt.AspectRatioMode) -> QImage:
+    """Decode a picture at the size of `room`, turned as the camera was held, in sRGB."""
     buffer = QBuffer()
     buffer.setData(data)
     reader = QImageReader(buffer)
@@ -26,10 +31,9 @@ def fitted_picture(data: bytes, width_px: int, height_px: int) -> QImage:
             f"has {stored.width()}x{stored.height()} px, and a picture may have "
             f"{MAX_PICTURE_PX / 1e6:.0f} million. Save it smaller."
         )
-    room = QSize(width_px, height_px).boundedTo(QSize(_LONGEST_SIDE_PX, _LONGEST_SIDE_PX))
     if reader.transformation() & QImageIOHandler.Transformation.TransformationRotate90:
-        room.transpose()  # Scaling comes before turning.
-    reader.setScaledSize(stored.scaled(room, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1)))
+        room = room.transposed()  # Scaling comes before turning.
+    reader.setScaledSize(stored.scaled(room, proportions).expandedTo(QSize(1, 1)))
     reader.setQuality(100)
     image = reader.read()
     if image.isNull():

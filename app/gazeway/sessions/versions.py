@@ -1,7 +1,7 @@
 """Whether the stimuli about to be shown are those that a folder's sessions saw."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 from io import BytesIO
@@ -24,32 +24,39 @@ from gazeway.sessions.writing.parts import open_part
 Fingerprint = dict[str, object]
 
 
-def fingerprints_of(stimuli: Mapping[str, ShownStimulus]) -> dict[str, Fingerprint]:
-    """By name, the fingerprint that each stimulus would have in a session."""
+# By a stimulus's name, and then by the condition whose own page it is, or "".
+Fingerprints = dict[str, dict[str, Fingerprint]]
+
+
+def fingerprint_of(shown: ShownStimulus) -> Fingerprint:
+    """The fingerprint that a stimulus would have in a session."""
     with h5py.File(BytesIO(), "w") as file:
-        write_stimuli(file, stimuli)
-        return {entry["name"]: _fingerprint(file, entry) for entry in read_records(file, "stimuli/index")}
+        write_stimuli(file, {shown.stimulus.name: shown})
+        return _fingerprint(file, *read_records(file, "stimuli/index"))
 
 
-def seen_otherwise(folder: Path, fingerprints: Mapping[str, Fingerprint]) -> dict[str, list[str]]:
+def seen_otherwise(folder: Path, fingerprints: Fingerprints) -> dict[str, list[str]]:
     """For each stimulus of which a session in the folder holds another version, those participants.
 
-    What only one side stores, as after an update of Gazeway, is no difference.
+    What only one side stores, as after an update of Gazeway, is no difference. Nor is another
+    arrangement of a shuffled page, or another condition's page.
     """
     files = [(open_session, path) for path in find_sessions(folder)]
     files += [(open_part, parts[0]) for parts in unfinished(folder).values()]
     found: dict[str, dict[str, None]] = defaultdict(dict)
     # By the stored digest, which is quick, so that each version is unpacked once.
-    differs: dict[bytes, bool] = {}
+    differs: dict[tuple[bytes, str], bool] = {}
     for opened, path in files:
         with suppress(GazewayError), opened(path) as file:
             for entry in read_records(file, "stimuli/index"):
-                if not (now := fingerprints.get(entry["name"])):
+                if not (pages := fingerprints.get(entry["name"])):
                     continue
-                if (digest := stimulus_digest(file, entry)) not in differs:
+                condition = read_header(file).plan.condition if len(pages) > 1 else ""
+                now = pages.get(condition, pages[""])
+                if (key := (stimulus_digest(file, entry), condition)) not in differs:
                     then = _fingerprint(file, entry)
-                    differs[digest] = any(now[key] != then[key] for key in now.keys() & then.keys())
-                if differs[digest]:
+                    differs[key] = any(now[each] != then[each] for each in now.keys() & then.keys())
+                if differs[key]:
                     found[entry["name"]][read_header(file).participant] = None
     return {name: list(participants) for name, participants in found.items()}
 
@@ -58,6 +65,9 @@ def _fingerprint(file: h5py.File, entry: Record) -> Fingerprint:
     group = file[f"stimuli/{int(entry['number'])}"]
     description = read_json(group["description_json"])
     description.pop("drawn", None)  # No participant sees the AOIs.
+    if design := description.get("design_sha256"):
+        # Under this key, so that it differs from a page that is not shuffled.
+        return {"picture_png": design}
     found = dict(_leaves("", description))
 
     def take(name: str, member: h5py.HLObject) -> None:

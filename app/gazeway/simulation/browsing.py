@@ -102,6 +102,7 @@ class _Walk:
         self._catalog, self._screen, self._manner, self._rng = catalog, screen, manner, rng
         count = len(catalog.items)
         self._boxes_px = {(each.item, each.kind): np.array(each.box_px) for each in catalog.regions}
+        self._text_columns = [each.name for each in catalog.columns if each.role != "picture"]
         centres_px = np.zeros((count, 2))
         for region in catalog.regions:
             centres_px[region.item] = np.reshape(region.box_px, (2, 2)).mean(axis=0)
@@ -161,15 +162,26 @@ class _Walk:
         manner = self._manner
         for _ in range(1 + self._rng.poisson(manner.more_picture_looks + lingering)):
             yield self._look_at_picture(item, manner.picture_look_s)
-        if (item, "caption") in self._boxes_px and self._happens(manner.caption_odds):
-            yield from self._read(item)
+        has_text = self._text_columns or (item, "caption") in self._boxes_px
+        if has_text and self._happens(manner.caption_odds):
+            yield from self._read_columns(item) if self._text_columns else self._read(item)
             if self._happens(manner.return_odds):
                 yield self._look_at_picture(item, manner.picture_look_s)
 
     def _look_at_picture(self, item: int, median_s: float) -> Aim:
-        box_px = self._boxes_px.get((item, "picture"), self._boxes_px.get((item, "caption")))
-        assert box_px is not None
+        kinds = self._catalog.picture_kind, *self._text_columns, "caption"
+        box_px = next(self._boxes_px[item, kind] for kind in kinds if kind and (item, kind) in self._boxes_px)
         return Aim(_within(box_px, self._rng.beta(4, 4, 2)), look_s(median_s, self._rng), "picture")
+
+    def _read_columns(self, item: int) -> Iterator[Aim]:
+        """Some of the card's lines, from the top, each near its start."""
+        columns = self._text_columns
+        looks = max(1, self._rng.binomial(len(columns), min(1, self._manner.looks_per_word)))
+        for index in np.sort(self._rng.choice(len(columns), looks, replace=False)):
+            at_px = _within(
+                self._boxes_px[item, columns[index]], np.array([self._rng.uniform(0.15, 0.5), 0.5])
+            )
+            yield Aim(at_px, look_s(_READING_LOOK_S, self._rng), "caption")
 
     def _read(self, item: int) -> Iterator[Aim]:
         """Some of the words, in order. The caption's real line breaks are not used."""

@@ -1,6 +1,6 @@
-"""Places a catalog's products: a panel for each category, and cards of one size within the panels.
+"""Places a catalog's products on cards of one size: in a neutral grid, or in a panel for each category.
 
-Panels stand side by side in bands, in the table's order. A card is a picture and a caption.
+Panels stand side by side in bands, in the table's order.
 """
 
 import math
@@ -11,7 +11,8 @@ from itertools import accumulate
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box
-from gazeway.stimuli.catalogs import CatalogStimulus, Item, Region
+from gazeway.stimuli.catalog_cards import Card
+from gazeway.stimuli.catalogs import CatalogStimulus, Item
 from gazeway.stimuli.products import Products
 
 # In hundredths of the viewport's shorter side.
@@ -20,15 +21,13 @@ _TITLE = 6.2
 _HEADING = 3.6
 _GAP = 1.1
 
-# A caption's share of its card, beside the picture and under it.
-_BESIDE, _UNDER = 0.52, 0.48
-# Text needs width more than height.
-_CAPTION_ASPECT = 1.3
 # Lets a square panel win over a strip whose cards are slightly larger.
 _COMPACTNESS = 0.1
 _ROOMINESS = 0.3
 _LONGEST_CARD = 2.4
 _SMALLEST_REGION_PX = 8
+# A grid with no empty place wins over one whose cards are slightly larger.
+_FULL_GRID = 1.15
 
 
 @dataclass(frozen=True)
@@ -41,13 +40,99 @@ class _Band:
         return [math.ceil(count / self.rows) for count in self.counts]
 
 
-def lay_out_catalog(name: str, products: Products, viewport_px: Box, title: str = "") -> CatalogStimulus:
-    """Items keep the table's order. Item i has regions 2i (picture) and 2i + 1 (caption), on whole pixels."""
+@dataclass(frozen=True)
+class _Places:
+    corners_px: dict[int, tuple[int, int]]  # of each item's card
+    card_size_px: tuple[int, int]
+    panels_px: dict[str, Box]
+
+
+def lay_out_catalog(
+    name: str,
+    products: Products,
+    viewport_px: Box,
+    title: str = "",
+    *,
+    grid: bool = False,
+    per_row: int | None = None,
+    card: Card | None = None,
+) -> CatalogStimulus:
+    """Lay out a page on whole pixels. Items keep the table's order, and each has its regions in a row."""
     left, top, right, bottom = viewport_px
-    unit_px = _unit_px(viewport_px)
-    margin_px, heading_px, gap_px = (max(1, round(share * unit_px)) for share in (_MARGIN, _HEADING, _GAP))
-    left, right, bottom = left + margin_px, right - margin_px, bottom - margin_px
-    top += _TITLE * unit_px if title else margin_px
+    unit_px, card = _unit_px(viewport_px), card or Card.of(products.columns)
+    margin_px = max(1, round(_MARGIN * unit_px))
+    room_px = (
+        left + margin_px,
+        top + (_TITLE * unit_px if title else margin_px),
+        right - margin_px,
+        bottom - margin_px,
+    )
+    if grid:
+        found = _in_grid(len(products.items), card, room_px, unit_px, per_row)
+    else:
+        found = _in_panels(products.items, card, room_px, unit_px)
+    if card.room_px(*found.card_size_px) < _SMALLEST_REGION_PX:
+        raise GazewayError(
+            f'Catalog "{name}": {len(products.items)} products do not fit on the screen. '
+            "Show fewer, or use a larger screen."
+        )
+    regions = tuple(
+        region
+        for item, corner_px in sorted(found.corners_px.items())
+        for region in card.regions(item, *corner_px, *found.card_size_px)
+    )
+    return CatalogStimulus(
+        name,
+        products.items,
+        regions,
+        viewport_px,
+        found.panels_px,
+        products.pictures,
+        title,
+        products.origins,
+        columns=products.columns,
+    )
+
+
+def _size_px(card: Card, width: int, height: int) -> float:
+    """Large cards fill the page evenly, and roomy regions tell gaze apart."""
+    if min(width, height) <= 0:
+        return 0.0
+    return float(math.sqrt(width * height) ** (1 - _ROOMINESS) * card.room_px(width, height) ** _ROOMINESS)
+
+
+def _not_too_long(width: float, height: float) -> tuple[int, int]:
+    return int(min(width, _LONGEST_CARD * height)), int(min(height, _LONGEST_CARD * width))
+
+
+def _in_grid(count: int, card: Card, room_px: Box, unit_px: float, per_row: int | None) -> _Places:
+    """Rows from the top left, in the middle of the page."""
+    left, top, right, bottom = room_px
+    gap_px = max(1, round(_MARGIN * unit_px))
+
+    def card_size_px(columns: int) -> tuple[int, int]:
+        rows = math.ceil(count / columns)
+        return _not_too_long(
+            (right - left + gap_px) / columns - gap_px, (bottom - top + gap_px) / rows - gap_px
+        )
+
+    def merit(columns: int) -> float:
+        return _size_px(card, *card_size_px(columns)) * (1 if count % columns else _FULL_GRID)
+
+    columns = min(per_row, count) if per_row else max(range(1, count + 1), key=merit)
+    width_px, height_px = card_size_px(columns)
+    step_x, step_y = width_px + gap_px, height_px + gap_px
+    first_x = round((left + right + gap_px - columns * step_x) / 2)
+    first_y = round((top + bottom + gap_px - math.ceil(count / columns) * step_y) / 2)
+    corners_px = {
+        item: (first_x + item % columns * step_x, first_y + item // columns * step_y) for item in range(count)
+    }
+    return _Places(corners_px, (width_px, height_px), {})
+
+
+def _in_panels(items: Sequence[Item], card: Card, room_px: Box, unit_px: float) -> _Places:
+    left, top, right, bottom = room_px
+    heading_px, gap_px = (max(1, round(share * unit_px)) for share in (_HEADING, _GAP))
 
     def card_size_px(bands: Sequence[_Band]) -> tuple[int, int]:
         width = min(
@@ -56,26 +141,15 @@ def lay_out_catalog(name: str, products: Products, viewport_px: Box, title: str 
         )
         rows = sum(band.rows for band in bands)
         height = (bottom - top - len(bands) * heading_px - gap_px * (rows + len(bands) - 1)) / rows
-        return int(min(width, _LONGEST_CARD * height)), int(min(height, _LONGEST_CARD * width))
+        return _not_too_long(width, height)
 
     def merit(bands: Sequence[_Band]) -> float:
         shapes = [min(band.rows, n) / max(band.rows, n) for band in bands for n in band.columns]
-        width, height = card_size_px(bands)
-        if min(width, height) <= 0:
-            return 0.0
-        # Large cards fill the page evenly, and roomy regions tell gaze apart.
-        size_px = math.sqrt(width * height) ** (1 - _ROOMINESS) * max(_room_px(width, height)) ** _ROOMINESS
-        return float(size_px * (sum(shapes) / len(shapes)) ** _COMPACTNESS)
+        return float(_size_px(card, *card_size_px(bands)) * (sum(shapes) / len(shapes)) ** _COMPACTNESS)
 
-    groups = _grouped(products.items)
+    groups = _grouped(items)
     bands = max(_arrangements([len(group) for group in groups]), key=merit)
     width_px, height_px = card_size_px(bands)
-    if max(_room_px(width_px, height_px)) < _SMALLEST_REGION_PX:
-        raise GazewayError(
-            f'Catalog "{name}": {len(products.items)} products do not fit on the screen. '
-            "Show fewer, or use a larger screen."
-        )
-
     step_x, step_y = width_px + gap_px, height_px + gap_px
     cards: dict[int, tuple[int, int]] = {}
     panels: dict[str, Box] = {}
@@ -85,23 +159,17 @@ def lay_out_catalog(name: str, products: Products, viewport_px: Box, title: str 
         widths = [columns * step_x + gap_px for columns in band.columns]
         for columns, (x0, x1) in zip(band.columns, _spread(widths, left, right, gap_px), strict=True):
             group = next(waiting)
-            panels[products.items[group[0]].category[0]] = (x0, y0, x1, y1)
+            panels[items[group[0]].category[0]] = (x0, y0, x1, y1)
             first_x = round((x0 + x1 - columns * step_x + gap_px) / 2)
             first_y = round((y0 + heading_px + y1 - band.rows * step_y) / 2)
             # Every other row runs backwards, so that the end of a row does not part a subcategory.
-            winding = len({products.items[item].category for item in group}) > 1
+            winding = len({items[item].category for item in group}) > 1
             for place, item in enumerate(group):
                 row, column = divmod(place, columns)
                 if winding and row % 2:
                     column = columns - 1 - column
                 cards[item] = first_x + column * step_x, first_y + row * step_y
-
-    regions = tuple(
-        region for item in sorted(cards) for region in _regions(item, *cards[item], width_px, height_px)
-    )
-    return CatalogStimulus(
-        name, products.items, regions, viewport_px, panels, products.pictures, title, products.origins
-    )
+    return _Places(cards, (width_px, height_px), panels)
 
 
 def heading_box_px(catalog: CatalogStimulus, category: str) -> Box:
@@ -176,24 +244,3 @@ def _spread(lengths: Sequence[int], start: float, end: float, gap: int) -> list[
     spare = (end - start + gap - sum(lengths)) / len(lengths)
     edges = [round(edge) for edge in accumulate((length + spare for length in lengths), initial=start)]
     return [(float(edges[i]), float(edges[i + 1] - gap)) for i in range(len(lengths))]
-
-
-def _room_px(width: int, height: int) -> tuple[float, float]:
-    """A card's tightest measure with the caption beside the picture, and with the caption under it."""
-    return (
-        min((1 - _BESIDE) * width, _BESIDE * width / _CAPTION_ASPECT, height),
-        min(_UNDER * height, width / _CAPTION_ASPECT),
-    )
-
-
-def _regions(item: int, left: float, top: float, width: int, height: int) -> tuple[Region, Region]:
-    left, top = float(left), float(top)
-    right, bottom = left + width, top + height
-    beside, under = _room_px(width, height)
-    if beside >= under:
-        cut = right - round(_BESIDE * width)
-        picture, caption = (left, top, cut, bottom), (cut, top, right, bottom)
-    else:
-        cut = bottom - round(_UNDER * height)
-        picture, caption = (left, top, right, cut), (left, cut, right, bottom)
-    return Region(item, "picture", picture), Region(item, "caption", caption)

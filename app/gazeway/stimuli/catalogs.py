@@ -1,21 +1,29 @@
 """A catalog page in memory. It needs none of the files that it was read from."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from gazeway.core.arrays import Floats, Ints
-from gazeway.core.view import Box
+from gazeway.core.view import Box, View
 from gazeway.stimuli.aois import Attributes, DrawnAOI, Frame
+
+MAX_SHOWN_COLUMNS = 12
+MOST_STARS = 5
+# Further than this share of the page's shorter side from every region, a look is at no product.
+_BESIDE_REGION = 0.02
+
+Style = Literal["grid", "panels"]
+Role = Literal["picture", "name", "text", "amount", "stars"]
 
 
 @dataclass(frozen=True)
 class Item:
-    name: str  # unique in its catalog
-    # From the widest to the narrowest, such as ("Toys",) or ("Toys", "Puzzles").
+    name: str  # unique in its catalog: namesakes are such as "Cola (Alpquell)"
+    # From the widest to the narrowest, such as ("Toys",) or ("Toys", "Puzzles"). It may be empty.
     category: tuple[str, ...]
     caption: str
     # The product table's other columns.
@@ -23,11 +31,20 @@ class Item:
 
 
 @dataclass(frozen=True)
+class ShownColumn:
+    """A column of the product table that is a region of every item."""
+
+    name: str
+    role: Role
+    texts: tuple[str, ...]  # for each item
+
+
+@dataclass(frozen=True)
 class Region:
     """A unit region of the content graph."""
 
     item: int  # an index into the catalog's items
-    kind: Literal["picture", "caption"]
+    kind: str  # the name of a shown column, or else "picture" or "caption"
     box_px: Box  # (left, top, right, bottom) on the screen
 
 
@@ -37,7 +54,7 @@ class CatalogStimulus:
     items: tuple[Item, ...]
     regions: tuple[Region, ...]  # no two overlap
     viewport_px: Box
-    # Where each widest category's items stand together.
+    # Where each widest category's items stand together. A neutral grid has none.
     panels_px: Mapping[str, Box]
     # A picture file's bytes for each item. A session keeps only the finished page, so it has none.
     pictures: tuple[bytes, ...] = ()
@@ -45,8 +62,31 @@ class CatalogStimulus:
     # Where each item came from, such as "gifts.csv, line 4", for messages.
     origins: tuple[str, ...] = ()
     drawn: tuple[DrawnAOI, ...] = ()
+    # With none, an item has a picture, and a caption that begins with its name.
+    columns: tuple[ShownColumn, ...] = ()
+    # Only on a page that is shuffled: equal for all its arrangements.
+    design_sha256: str = ""
+    # The pages of the conditions that have their own. A session keeps only the one that it showed.
+    by_condition: Mapping[str, "CatalogStimulus"] = field(default_factory=dict)
 
     own_frame: ClassVar[Frame] = "screen"
+    pan_zoom: ClassVar[None] = None
+
+    @property
+    def view(self) -> View:
+        return View.of_page(self.viewport_px)
+
+    @property
+    def picture_kind(self) -> str | None:
+        """The kind of the regions that hold the pictures, if any do."""
+        kinds = (column.name for column in self.columns if column.role == "picture")
+        return next(kinds, None) if self.columns else "picture"
+
+    def moved(self, places: Sequence[int]) -> "CatalogStimulus":
+        """Put each item in the place of the item that `places` names. The items keep their order."""
+        boxes_px = {(region.item, region.kind): region.box_px for region in self.regions}
+        regions = (replace(each, box_px=boxes_px[places[each.item], each.kind]) for each in self.regions)
+        return replace(self, regions=tuple(regions))
 
     def screen_from_own(self, xy: Floats) -> Floats:
         return xy
@@ -79,8 +119,12 @@ class CatalogStimulus:
             other.boxes_px[nearest],
             np.array([boxes_px.get(key, (np.nan,) * 4) for key in keys])[nearest],
         )
-        return np.asarray(
-            new[:, :2] + (xy_px - old[:, :2]) * (new[:, 2:] - new[:, :2]) / (old[:, 2:] - old[:, :2])
+        carried_px = new[:, :2] + (xy_px - old[:, :2]) * (new[:, 2:] - new[:, :2]) / (old[:, 2:] - old[:, :2])
+        # A look at the title or the margin does not travel with the product that stood nearest.
+        (low, high), (own_low, own_high) = np.reshape([other.viewport_px, self.viewport_px], (2, 2, 2))
+        far = other.region_at(xy_px, _BESIDE_REGION * (high - low).min()) < 0
+        return np.where(
+            far[:, None], own_low + (xy_px - low) * (own_high - own_low) / (high - low), carried_px
         )
 
     @property
@@ -93,7 +137,7 @@ class CatalogStimulus:
 
     @cached_property
     def item_boxes_px(self) -> Floats:
-        """Around each item's picture and caption."""
+        """Around each item's regions."""
         owners = np.array([region.item for region in self.regions])
         boxes_px = [self.boxes_px[owners == item] for item in range(len(self.items))]
         return np.array([[*own[:, :2].min(axis=0), *own[:, 2:].max(axis=0)] for own in boxes_px])

@@ -1,9 +1,10 @@
-"""A plain picture. Its only AOIs are those that are drawn on it."""
+"""A plain picture, shown whole or scrolled. Its only AOIs are those that are drawn on it."""
 
 import hashlib
 import io
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 from xml.etree import ElementTree
@@ -13,9 +14,17 @@ import numpy as np
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import explaining_disk_errors
-from gazeway.core.view import Box
+from gazeway.core.navigation import PanZoom
+from gazeway.core.view import Box, View
 from gazeway.stimuli.aois import DrawnAOI, Frame
 from gazeway.stimuli.files import local_path
+
+# Qt draws nothing longer, and decodes nothing larger.
+MAX_PAGE_HEIGHT_PX = 32_000
+MAX_PICTURE_PX = 64_000_000
+# The scroll bar's width, as a share of the viewport's height, and its thumb's least length in widths.
+_BAR_SHARE = 0.02
+_SHORTEST_THUMB = 2.5
 
 # As Qt, which draws the picture, takes them.
 _SVG_PX_PER_UNIT = {"": 1.0, "px": 1.0, "pt": 1.25, "pc": 15.0, "mm": 90 / 25.4, "cm": 90 / 2.54, "in": 90.0}
@@ -23,7 +32,7 @@ _SVG_PX_PER_UNIT = {"": 1.0, "px": 1.0, "pt": 1.25, "pc": 15.0, "mm": 90 / 25.4,
 
 @dataclass(frozen=True, eq=False)
 class PictureStimulus:
-    """As large as fits the viewport, in its own proportions, and centred."""
+    """A picture in its own proportions: centred and as large as fits, or at full width if it scrolls."""
 
     name: str
     viewport_px: Box
@@ -36,6 +45,10 @@ class PictureStimulus:
     size_px: tuple[float, float] | None = None
     # Of the picture file's bytes, by which it is known on any screen. Empty where it is not known.
     sha256: str = ""
+    # At full width, with a scroll bar if it is then too tall.
+    scroll: bool = False
+    # All of a page that scrolls, at the size at which it is shown. A session keeps it.
+    page_png: bytes = b""
 
     own_frame: ClassVar[Frame] = "picture"
 
@@ -55,9 +68,59 @@ class PictureStimulus:
             return self.screen_from_own(other.own_from_screen(xy_px) * self.size_px / other.size_px)
         return xy_px
 
+    @cached_property
+    def hidden_px(self) -> int:
+        """How far it can be scrolled. 0 for a picture that is seen whole."""
+        if not (self.scroll and self.size_px):
+            return 0
+        (left, top, _, bottom), (width, height) = self.viewport_px, self.size_px
+        return max(0, round((self.bar_px[0] - left) * height / width - (bottom - top)))
+
+    @property
+    def view(self) -> View:
+        return self.scrolled(0)
+
+    @property
+    def pan_zoom(self) -> PanZoom | None:
+        left, top, right, bottom = self.reach_px
+        return PanZoom((left, -bottom, right, -top), 1, 1) if self.hidden_px else None
+
+    def scrolled(self, down_px: float) -> View:
+        """The view when it is scrolled this far. The scroll bar is no part of a view."""
+        left, top, _, bottom = self.viewport_px
+        return View.of_page((left, top, self.reach_px[2], bottom), down_px)
+
+    def down_px(self, view: View) -> float:
+        return -view.bounds_map[3] - self.viewport_px[1]
+
     @property
     def reach_px(self) -> Box:
-        return self.viewport_px
+        """All that can come into view, in the pixels of the first view."""
+        left, top, _, bottom = self.viewport_px
+        return (left, top, self.bar_px[0], bottom + self.hidden_px) if self.hidden_px else self.viewport_px
+
+    @property
+    def bar_px(self) -> Box:
+        """Where the scroll bar is, if there is one."""
+        _, top, right, bottom = self.viewport_px
+        return right - round(_BAR_SHARE * (bottom - top)), top, right, bottom
+
+    def thumb_px(self, down_px: float) -> Box:
+        left, top, right, bottom = self.bar_px
+        height = bottom - top
+        length = max(height * height / (height + self.hidden_px), _SHORTEST_THUMB * (right - left))
+        top += (height - length) * down_px / self.hidden_px
+        return left, top, right, top + length
+
+    def check_page(self) -> None:
+        """Refuse a page that is too long to be drawn."""
+        left, top, right, bottom = self.reach_px
+        most_px = min(MAX_PAGE_HEIGHT_PX, int(MAX_PICTURE_PX / (right - left)))
+        if self.hidden_px and bottom - top > most_px:
+            raise GazewayError(
+                f"At full width this picture is {bottom - top:,.0f} px tall, and a page may be "
+                f"{most_px:,} px tall on this screen. Cut it into shorter ones."
+            )
 
     def screen_from_own(self, xy: Floats) -> Floats:
         scale, corner_px = self._placement
@@ -72,7 +135,9 @@ class PictureStimulus:
         """The screen pixels for each of its own, and its top left corner on the screen."""
         if self.size_px is None:
             return 1.0, np.zeros(2)
-        low, high = np.reshape(self.viewport_px, (2, 2))
+        low, high = np.reshape(self.reach_px, (2, 2))
+        if self.hidden_px:
+            return float(high[0] - low[0]) / self.size_px[0], low
         scale = float(((high - low) / self.size_px).min())
         return scale, (low + high - np.multiply(self.size_px, scale)) / 2
 

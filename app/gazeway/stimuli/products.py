@@ -1,44 +1,34 @@
 """Reads a table of products and the pictures that it names."""
 
-import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-
-import pandas as pd
 
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.files import explaining_disk_errors
-from gazeway.core.tables import Table, header_key, read_table
 from gazeway.core.text import folded, tidy
-from gazeway.stimuli.catalogs import Item
+from gazeway.stimuli.aois import Attributes
+from gazeway.stimuli.catalogs import Item, ShownColumn
+from gazeway.stimuli.product_columns import shown_columns, tidy_lines, told_apart
+from gazeway.stimuli.product_table import MAX_CELL_LETTERS, ProductTable, Selection, open_products
 
 MAX_PRODUCTS = 100
 MAX_CATEGORY_DEPTH = 6
-MAX_CELL_LETTERS = 2000
 MAX_PICTURE_BYTES = 50_000_000
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".svg", ".tif", ".tiff", ".bmp", ".gif")
 
-_COLUMNS = (
-    "name|product|product name|item|item name|title|product title|article",
-    "category|categories|product category|group|product group|department|type|product type|section",
-    "caption|description|product description|short description|text|caption text",
-    "picture|image|photo|photograph|img|file|file name|picture file|image file|photo file"
-    "|picture name|image name|picture path|image path|product image",
-)
-
-# A number with a currency or a unit before it or behind it.
-_AMOUNT = re.compile(r"([^\d\s.,+-]{0,4})\s*([+-]?\d[\d.,'’\s]*?)(?:[.,][-–—]+)?\s*([^\d\s.,][^\d\s]{0,5})?")
+_WHOLE_TABLE = Selection()
 
 
 @dataclass(frozen=True)
 class Products:
     items: tuple[Item, ...]
-    pictures: tuple[bytes, ...]  # a picture file's bytes for each item
+    pictures: tuple[bytes, ...]  # a picture file's bytes for each item, if pictures are shown
     origins: tuple[str, ...] = ()  # such as "gifts.csv, line 4"
     # For each item, the text of each further column as a spreadsheet shows it, by the attribute's name.
     texts: tuple[Mapping[str, str], ...] = ()
+    # Those that are each a region. With none, an item has a picture, and a caption that begins with its name.
+    columns: tuple[ShownColumn, ...] = ()
 
 
 class FaultyRows(GazewayError):
@@ -49,98 +39,101 @@ class FaultyRows(GazewayError):
         self.placeable = placeable  # a picture that is missing has no bytes
 
 
-def read_products(table_path: Path, pictures_folder: Path) -> Products:
-    """In the table's order. One error lists every faulty row."""
-    table = read_table(table_path, _COLUMNS)
-    numbered = zip(table.cells.index, *map(table.shown, _COLUMNS), strict=True)
-    rows = {line: cells for line, *cells in numbered if any(cells)}
-    if not 0 < len(rows) <= MAX_PRODUCTS:
+def read_products(table_path: Path, pictures_folder: Path, selection: Selection = _WHOLE_TABLE) -> Products:
+    """Read the products in the table's order. One error lists every faulty row."""
+    written = open_products(table_path, selection.sheet)
+    table, lines = written.substituted(selection.substitutes), list(written.table.cells.index)
+    if not 0 < len(lines) <= MAX_PRODUCTS:
         raise GazewayError(
-            f"{table_path} has {len(rows)} products. Give a catalog 1 to {MAX_PRODUCTS}, one in each row."
+            f"{table_path} has {len(lines)} products. Give a catalog 1 to {MAX_PRODUCTS}, one in each row."
         )
     if not pictures_folder.is_dir():
         raise GazewayError(f"There is no folder {pictures_folder}. Check where the pictures are.")
 
-    further = _further_columns(table)
-    shown = {
-        name: dict(zip(table.cells.index, table.shown(header), strict=True))
-        for name, header in further.items()
+    names, telling = told_apart(list(map(tidy, table.cells("name"))), _telling_columns(written, selection))
+    columns = shown_columns(table, selection.show or _usual_columns(table, selection, telling), selection)
+    called = {table.header(column.name): column.name for column in columns}
+    further = {called.get(header, tidy(header)): header for header in table.further}
+    values = {name: table.values(header) for name, header in further.items()}
+    varied = set(map(table.header, selection.varied))
+    values |= {
+        f"usual_{name}": written.values(header) for name, header in further.items() if header in varied
     }
-    values = {name: _attribute_values(table, header) for name, header in further.items()}
+    if columns and "caption" in table.known:
+        values[called.get(table.known["caption"], "caption")] = table.values(table.known["caption"])
+    texts = {name: table.texts(each, decimal_comma=selection.decimal_comma) for name, each in further.items()}
+    has_pictures = not columns or any(column.role == "picture" for column in columns)
+    has_categories = any(table.cells("category"))
 
-    items, pictures, origins, texts, faults = [], [], [], [], []
+    items, pictures, origins, faults = {}, [], [], []
     lines_by_name: dict[str, int] = {}
     spellings: dict[tuple[str, ...], tuple[str, ...]] = {}
-    for line, cells in rows.items():
+    rows = zip(names, *map(table.cells, ("category", "caption", "picture")), strict=True)
+    for row, (line, cells) in enumerate(zip(lines, rows, strict=True)):
         origin = f"{table_path.name}, line {line}"
-        own_texts = {name: tidy(column[line]) for name, column in shown.items()}
-        if max(map(len, cells)) > MAX_CELL_LETTERS:
+        if max(map(len, [*cells, *(column.texts[row] for column in columns)])) > MAX_CELL_LETTERS:
             faults.append(f"{origin}: a cell has more than {MAX_CELL_LETTERS} letters. Shorten it.")
             continue
         name, category, caption, picture = cells
-        item = Item(
-            tidy(name),
-            _category(category, spellings),
-            "\n".join(filter(None, map(tidy, caption.splitlines()))),
-            {name: column[line] for name, column in values.items() if line in column},
-        )
-        first_line = lines_by_name.setdefault(folded(item.name), line)
-        if not item.name:
+        attributes: Attributes = {key: column[line] for key, column in values.items() if line in column}
+        item = Item(name, _category(category, spellings), tidy_lines(caption), attributes)
+        first_line = lines_by_name.setdefault(folded(name), line)
+        if not name:
             faults.append(f"{origin}: the product has no name. Give it one.")
         elif first_line != line:
-            faults.append(f'{origin}: line {first_line} has the name "{item.name}" too. Rename one of them.')
+            faults.append(
+                f'{origin}: line {first_line} has the name "{name}" too. '
+                "Rename one of them, or add a column that tells them apart, such as their brands."
+            )
         try:
-            data = _read_picture(picture, pictures_folder)
+            data = _read_picture(picture, pictures_folder) if has_pictures else b""
         except GazewayError as error:
             faults.append(f"{origin}: {error}")
             data = b""
-        if not item.category:
+        if has_categories and not item.category:
             faults.append(f"{origin}: the product has no category. Give it one, in every row.")
         elif len(item.category) > MAX_CATEGORY_DEPTH:
             faults.append(f"{origin}: the category has more than {MAX_CATEGORY_DEPTH} levels. Use fewer.")
         else:
-            items.append(item)
+            items[row] = item
             pictures.append(data)
             origins.append(origin)
-            texts.append(own_texts)
-    products = Products(tuple(items), tuple(pictures), tuple(origins), tuple(texts))
+    products = Products(
+        tuple(items.values()),
+        tuple(pictures) if has_pictures else (),
+        tuple(origins),
+        tuple({name: column[row] for name, column in texts.items()} for row in items),
+        tuple(ShownColumn(each.name, each.role, tuple(each.texts[row] for row in items)) for each in columns),
+    )
     if faults:
         raise FaultyRows(faults, products)
     return products
 
 
-def picture_files(table_path: Path, pictures_folder: Path) -> list[Path]:
-    cells = read_table(table_path, _COLUMNS).shown(_COLUMNS[-1])
-    return [_find_picture(cell, pictures_folder) for cell in cells if cell]
+def picture_files(table_path: Path, pictures_folder: Path, selection: Selection = _WHOLE_TABLE) -> list[Path]:
+    """The files of the pictures that a page shows."""
+    table = open_products(table_path, selection.sheet).substituted(selection.substitutes)
+    if selection.show and table.known.get("picture") not in map(table.header, selection.show):
+        return []
+    return [_find_picture(cell, pictures_folder) for cell in table.cells("picture") if cell]
 
 
-def _further_columns(table: Table) -> dict[str, str]:
-    """The headers of the columns beyond the usual four, by their tidied names. Repeated ones are left out."""
-    usual = {table.header(name) for name in _COLUMNS}
-    keys = [header_key(header) for header in table.cells.columns]
-    return {
-        tidy(header): header
-        for header, key in zip(table.cells.columns, keys, strict=True)
-        if key and keys.count(key) == 1 and header not in usual
-    }
+def _telling_columns(table: ProductTable, selection: Selection) -> dict[str, list[str]]:
+    """Those that may tell namesakes apart, words before numbers. None of them depends on the condition."""
+    varied = set(map(table.header, selection.varied))
+    headers = [each for each in (*table.further, table.known.get("category")) if each and each not in varied]
+    headers.sort(key=lambda header: any(isinstance(each, float) for each in table.values(header).values()))
+    return {header: table.texts(header) for header in headers}
 
 
-def _attribute_values(table: Table, header: str) -> Mapping[int, float | str]:
-    """A column's filled cells by line: numbers if all are amounts in one unit, and else text."""
-    cells = {line: cell for line, cell in zip(table.cells.index, table.text(header), strict=True) if cell}
-    amounts = [found for cell in cells.values() if (found := _AMOUNT.fullmatch(cell))]
-    units = {(found[1], found[3]) for found in amounts}
-    # A1 and 007 are codes.
-    coded = any(
-        re.match(r"0\d", found[2]) or (found[1].isalpha() and found.end(1) == found.start(2))
-        for found in amounts
-    )
-    if len(amounts) == len(cells) and len(units) == 1 and not coded:
-        bare = pd.DataFrame({header: [found[2] for found in amounts]}, list(cells), dtype=object)
-        with suppress(GazewayError):
-            return dict(zip(cells, replace(table, cells=bare).numbers(header)[:, 0].tolist(), strict=True))
-    shown = zip(table.cells.index, table.shown(header), strict=True)
-    return {line: tidy(text)[:MAX_CELL_LETTERS] for line, text in shown if text}
+def _usual_columns(table: ProductTable, selection: Selection, telling: Sequence[str]) -> list[str]:
+    """What is shown where the user does not say. None, if a picture and a caption can say it all."""
+    there = [name for name in ("picture", "name") if any(table.cells(name))]
+    headers = dict.fromkeys([*telling, *map(table.header, selection.stars)])
+    added = [header for header in headers if header in table.further]
+    if "picture" in there and len(table.known) == 4 and not (telling or added):
+        return []
+    return [*(there or ["name"]), *added, *["caption"] * any(table.cells("caption"))]
 
 
 def _category(cell: str, spellings: dict[tuple[str, ...], tuple[str, ...]]) -> tuple[str, ...]:

@@ -45,7 +45,8 @@ def _write_catalog(group: h5py.Group, catalog: CatalogStimulus) -> Record:
     write_array(group, "items", table_of(item_columns))
     write_array(group, "regions", table_of(region_columns))
     attributes = [dict(item.attributes) for item in items]
-    return fields_of(catalog, "items", "regions", "pictures", "origins") | {"item_attributes": attributes}
+    apart = "items", "regions", "pictures", "origins", "by_condition"
+    return fields_of(catalog, *apart) | {"item_attributes": attributes}
 
 
 def _read_catalog(group: h5py.Group, description: Record) -> CatalogStimulus:
@@ -66,7 +67,29 @@ def _read_catalog(group: h5py.Group, description: Record) -> CatalogStimulus:
     )
     if not items or {region.item for region in regions} != set(range(len(items))):
         raise ValueError("a catalog's regions are not those of its items")
-    return restore(CatalogStimulus, description, items=items, regions=regions)
+    return restore(CatalogStimulus, description, items=items, regions=regions, by_condition={})
+
+
+def _write_picture(group: h5py.Group, picture: PictureStimulus) -> Record:
+    if picture.page_png:
+        write_array(group, "page_png", np.frombuffer(picture.page_png, np.uint8))
+    return fields_of(picture, "picture", "page_png")
+
+
+def _read_picture(group: h5py.Group, description: Record) -> PictureStimulus:
+    page_png = _png(group["page_png"]) if "page_png" in group else b""
+    picture = restore(PictureStimulus, description, picture=b"", page_png=page_png)
+    if picture.hidden_px and not page_png:
+        raise ValueError("a picture scrolls, and its page is missing")
+    picture.check_page()
+    return picture
+
+
+def _png(dataset: h5py.Dataset) -> bytes:
+    # Qt goes by a picture's content, and an SVG can show other files.
+    if not (png := bytes(dataset[()].tobytes())).startswith(b"\x89PNG\r\n\x1a\n"):
+        raise ValueError("a stimulus's picture is no PNG")
+    return png
 
 
 class _Kind(NamedTuple):
@@ -79,11 +102,7 @@ class _Kind(NamedTuple):
 KINDS = {
     "map": _Kind(MapStimulus, write_map, read_map),
     "catalog": _Kind(CatalogStimulus, _write_catalog, _read_catalog),
-    "picture": _Kind(
-        PictureStimulus,
-        lambda _group, picture: fields_of(picture, "picture"),
-        lambda _group, description: restore(PictureStimulus, description),
-    ),
+    "picture": _Kind(PictureStimulus, _write_picture, _read_picture),
 }
 
 
@@ -107,10 +126,7 @@ def read_stimulus(file: h5py.File, entry: Record) -> ShownStimulus:
         )
     group = file[f"stimuli/{int(entry['number'])}"]
     stimulus = KINDS[entry["kind"]].read(group, read_json(group["description_json"]))
-    # Qt goes by a picture's content, and an SVG can show other files.
-    if not (png := group["picture_png"][()].tobytes()).startswith(b"\x89PNG\r\n\x1a\n"):
-        raise ValueError("a stimulus's picture is no PNG")
-    return ShownStimulus(stimulus, png)
+    return ShownStimulus(stimulus, _png(group["picture_png"]))
 
 
 def stimulus_digest(file: h5py.File, entry: Record) -> bytes:

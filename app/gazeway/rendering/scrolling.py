@@ -1,0 +1,83 @@
+"""A page that scrolls, drawn frame by frame for the participant, and again for a replay or as a whole."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from gazeway.core.navigation import ViewTrack
+from gazeway.core.view import View
+from gazeway.rendering.canvas import rect
+from gazeway.rendering.moving_map import UNVISITED
+from gazeway.rendering.pages import PAPER
+from gazeway.rendering.pictures import page_image, paint_scrolled
+from gazeway.stimuli.pictures import PictureStimulus
+
+# The overview is there to be enlarged, so it is drawn finer than the screen, up to this width.
+_OVERVIEW_WIDTH_PX = 5000
+
+
+class PageFrames:
+    """The participant's frames. `first` is the whole screen before any scrolling, with its markers."""
+
+    def __init__(self, stimulus: PictureStimulus, first: QImage) -> None:
+        self._stimulus, self._first, self._page = stimulus, first, page_image(stimulus)
+
+    def frame(self, view: View) -> QImage:
+        image = self._first.copy()
+        with QPainter(image) as painter:
+            paint_scrolled(painter, self._stimulus, self._page, view)
+        return image
+
+    def sharpened(self) -> None:
+        """Every frame is sharp as it is."""
+
+
+@dataclass(frozen=True, eq=False)
+class ScrolledPage:
+    """A trial's page for the replay, which takes it as it takes a `MovingMap`."""
+
+    stimulus: PictureStimulus
+    track: ViewTrack
+
+    @cached_property
+    def overview(self) -> View:
+        """The closest view that holds the whole page."""
+        left, top, right, bottom = self.stimulus.reach_px
+        return View.fitting((left, -bottom, right, -top), self.track.first.viewport_px)
+
+    @cached_property
+    def unseen_px(self) -> QRectF:
+        """The end of the page that never came into view, in the first view's pixels."""
+        views = [self.track.first, *map(self.track.at, self.track.changes_ms)]
+        left, _, right, end = self.stimulus.reach_px
+        return rect((left, self.stimulus.viewport_px[3] + max(map(self.stimulus.down_px, views)), right, end))
+
+    def view_at(self, t_ms: float | None) -> View:
+        return self.overview if t_ms is None else self.track.at(t_ms)
+
+    def area_px(self, of: View, seen_in: View) -> QRectF:
+        """Where the part of the page that one view shows lies on the screen in another."""
+        return rect(seen_in.screen_from_map(np.reshape(of.bounds_map, (2, 2)))).normalized()
+
+    def picture(self, view: View, *, bare: bool = False) -> QImage:
+        """Draw the viewport. The overview greys what was never seen, unless it is bare."""
+        area, page = rect(view.viewport_px), page_image(self.stimulus)
+        zoom, shift_px = view.relative_to(self.track.first)
+        detail = max(1, min(1 / zoom, _OVERVIEW_WIDTH_PX / area.width()))
+        image = QImage((area.size() * detail).toSize(), QImage.Format.Format_RGB32)
+        image.fill(QColor(PAPER))
+
+        def placed(box: QRectF) -> QRectF:
+            corners_px = np.reshape(box.getCoords(), (2, 2)) * zoom + shift_px - view.viewport_px[:2]
+            return rect((corners_px * detail).round())
+
+        place = placed(rect(self.stimulus.reach_px))
+        with QPainter(image) as painter:
+            smooth = Qt.TransformationMode.SmoothTransformation
+            painter.drawImage(place.topLeft(), page.scaled(place.size().toSize(), mode=smooth))
+            if view == self.overview and not bare:
+                painter.fillRect(placed(self.unseen_px), UNVISITED)
+        return image
