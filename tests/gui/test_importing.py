@@ -190,3 +190,9 @@ def test_fixations_come_with_their_responses_and_are_attached_to_a_phase_by_name
         "kite",
         900,
     )
+
+
+def test_pixels_far_from_square_are_questioned_before_importing(qtbot, tmp_path):
+    dialog = importing(qtbot, new_window(qtbot), gaze_table(tmp_path / "anna.csv"))
+    give_screen(dialog, screen_px=("1024", "768"), screen_mm=("528", "297"))
+    assert "give 396x297" in dialog.screen_questions.hints["screen_mm"].text()

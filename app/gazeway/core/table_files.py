@@ -49,7 +49,9 @@ class Sheet:
     formatted: Formatted = field(default_factory=dict)
 
 
-def split_text(path: Path, data: bytes, score: Scorer, wanted: Callable[[str], object]) -> Sheet:
+def split_text(
+    path: Path, data: bytes, score: Scorer, wanted: Callable[[str], object], most_lines: int | None
+) -> Sheet:
     """The header is the line that scores best. `wanted` picks the columns to keep, by their header."""
     try:
         data = as_utf8(data)
@@ -59,6 +61,8 @@ def split_text(path: Path, data: bytes, score: Scorer, wanted: Callable[[str], o
         ) from error
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if most_lines:
+        data = b"".join(islice(io.BytesIO(data), _HEADER_WITHIN_ROWS + most_lines))
     if (count := data.count(b"\n")) > MAX_LINES:
         raise GazewayError(
             f"{path} has {count:,} lines, and a table may have {MAX_LINES:,}. Split it into several files."

@@ -150,12 +150,14 @@ def read_table(
     may_lack: bool = False,
     may_break: bool = False,
     sheet: str | None = None,
+    most_lines: int | None = None,
 ) -> Table:
     """Read delimited text or an Excel workbook. The header is the row that names the `required` columns.
 
     To spare memory, `wanted` picks the columns of a text file to keep, by their `header_key`. With
     `may_lack`, the row that names most of them will do, and a pattern for the key may stand for a name.
     With `may_break`, a few lines with too many cells are left out. `sheet` names one of a workbook's.
+    With `most_lines`, a text file is read only a little further than that.
     """
     patterns = [re.compile("|".join(_keys(each))) if isinstance(each, str) else each for each in required]
     score = partial(_header_score, patterns)
@@ -169,7 +171,7 @@ def read_table(
     elif sheet:
         raise GazewayError(f'{path} is no workbook, so it has no sheet "{sheet}". Name none.')
     else:
-        split = split_text(path, data, score, is_wanted)
+        split = split_text(path, data, score, is_wanted, most_lines)
     del data
     names = [each for each in required if isinstance(each, str)]
     if not "".join(split.header).strip():

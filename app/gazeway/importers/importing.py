@@ -39,7 +39,7 @@ QUESTIONS = {
 _OF_SCREEN = "screen_px", "screen_mm", "distance_mm"
 # Gaze that stays this near its origin is not in pixels, whatever the file says.
 _FEW_PX = 8
-_MOST_STRETCH = 0.08
+_MOST_STRETCH = 1.08
 _NO_ANSWERS = Answers()
 
 
@@ -239,14 +239,7 @@ def _remarks(recording: Imported) -> list[str]:
     ):
         remarks.append("Its clock steps back. Every sample was kept, and the session's time runs on.")
     screen = _screen(recording)
-    stretch = (screen.width_mm / screen.width_px) / (screen.height_mm / screen.height_px)
-    if abs(np.log(stretch)) > _MOST_STRETCH:
-        px_mm = min(screen.width_mm / screen.width_px, screen.height_mm / screen.height_px)
-        remarks.append(
-            f"{screen.width_px}x{screen.height_px} px on {screen.width_mm:g}x{screen.height_mm:g} mm gives "
-            f"pixels that are far from square ({stretch:.2f} to 1). Was the picture stretched? If it had "
-            f"black bars, give --screen-mm {screen.width_px * px_mm:.0f}x{screen.height_px * px_mm:.0f}."
-        )
+    remarks += filter(None, [doubt_about_pixels(screen.size_px, (screen.width_mm, screen.height_mm))])
     xy_px = screen_px_of_some(recording, screen)
     off_screen, seen = (
         ((xy_px < 0) | (xy_px > screen.size_px)).any(axis=1).sum(),
@@ -259,6 +252,18 @@ def _remarks(recording: Imported) -> list[str]:
     if len(recording.notes) > MAX_NOTES:
         remarks.append(f"Only the first {MAX_NOTES:,} of its messages were kept as notes.")
     return remarks
+
+
+def doubt_about_pixels(size_px: Sequence[float], size_mm: Sequence[float]) -> str:
+    """A question if these sizes give pixels far from square. Every angle would then be off."""
+    px_mm = np.divide(size_mm, size_px)
+    if px_mm.max() <= px_mm.min() * _MOST_STRETCH:
+        return ""
+    width_mm, height_mm = px_mm.min() * np.array(size_px)
+    return (
+        f"Its pixels are far from square ({px_mm[0] / px_mm[1]:.2f} to 1). If the picture had black bars, "
+        f"give --screen-mm {width_mm:.0f}x{height_mm:.0f}."
+    )
 
 
 def _no_gaze(where: str, count: int) -> GazewayError:

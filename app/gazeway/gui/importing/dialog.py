@@ -46,16 +46,19 @@ _SCENE_FILES = {
     "camera": "The camera's model",
     "markers": "A session that was recorded with the same markers",
 }
-_Preview = tuple[pd.DataFrame, dict[str, str]]
+# A table's format, its first rows, and the header of each role.
+_Preview = tuple[str, pd.DataFrame, dict[str, str]]
 
 
-def _look(sources: Sequence[Path], answers: Answers, job: Job) -> tuple[list[Found], _Preview | None]:
-    found = survey(sources, answers, job)
+def _look(
+    sources: Sequence[Path], answers: Answers, columns_of: str, job: Job
+) -> tuple[list[Found], _Preview | None]:
+    found = survey(sources, answers, columns_of, job)
     only_others = all(each.passed_over for each in found)
-    for each in found:
+    for each in sorted(found, key=lambda each: each.format != (columns_of or "table")):
         if each.format and FORMATS[each.format].layout and (only_others or not each.passed_over):
             with suppress(GazewayError):  # its row says what is wrong
-                return found, preview_columns(each.path, answers)
+                return found, (each.format, *preview_columns(each.path, answers))
     return found, None
 
 
@@ -71,6 +74,7 @@ class ImportDialog(QDialog):
         self._found: list[Found] = []
         self._done: set[Path] = set()
         self._importing = False
+        self._columns_of = ""
         first = sources[0]
         self.heading = ShrinkingLabel(f"Reading {first.name}…", "title")
         self.files = QTreeWidget()
@@ -157,7 +161,7 @@ class ImportDialog(QDialog):
         units = self.units.answers if self._only_tables else {}
         answers = Answers(columns=dict(self.columns.answers), **units, **self.scene.answers)
         self._importing = False
-        self.progress.run(partial(_look, self._sources, answers), self._show_found)
+        self.progress.run(partial(_look, self._sources, answers, self._columns_of), self._show_found)
 
     @property
     def _only_tables(self) -> bool:
@@ -223,9 +227,10 @@ class ImportDialog(QDialog):
         )
         self.responses.setVisible(bool(ready))
         if preview:
-            self.columns.ask(*preview)
+            self._columns_of = preview[0]
+            self.columns.ask(*preview[1:])
             self.columns_button.setVisible(self.columns.isHidden())
-            if not ready or any(each.format == "table" for each in ready):
+            if all(each.format == "table" for each in ready):
                 self._show_columns()
         if len(self._found) > 6:
             self._grow()
@@ -279,7 +284,9 @@ class ImportDialog(QDialog):
         self.screen_questions.remember()
         self._importing = True
         asked = {name for each in self._found for name in each.missing}
-        self.progress.run(partial(import_found, self._ready, answers, asked, out), self._report)
+        self.progress.run(
+            partial(import_found, self._ready, answers, self._columns_of, asked, out), self._report
+        )
 
     def _report(self, outcomes: list[FileOutcome]) -> None:
         """The dialog stays open only if there is something new to read."""

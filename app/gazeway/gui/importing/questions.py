@@ -17,6 +17,7 @@ from gazeway.gui.importing.survey import OF_SCREEN, TITLES, Found
 from gazeway.gui.memory import settings
 from gazeway.gui.tables import CopyingTable
 from gazeway.gui.widgets import ShrinkingLabel, button, hbox, plain_label, set_role, vbox
+from gazeway.importers.importing import doubt_about_pixels
 from gazeway.importers.tabular.layout import ROLES
 
 _CHOICES = {
@@ -126,7 +127,8 @@ class ScreenQuestions(QWidget):
     def _edit(self, name: str, _text: str) -> None:
         self._typed.add(name)
         self._offered.discard(name)
-        self._hint(name)
+        for each in self.fields:
+            self._hint(each)
         self.changed.emit()
 
     def _hint(self, name: str) -> None:
@@ -141,8 +143,15 @@ class ScreenQuestions(QWidget):
         else:
             how = "From the eyes to the screen." if name == "distance_mm" else "Width and height."
             text = f"{which}. {how}"
-        self.hints[name].setText(text)
-        set_role(self.hints[name], "warning" if lacking and not self._typed & {name} else "muted")
+        doubt = self._doubt() if name == "screen_mm" else ""
+        self.hints[name].setText(doubt or text)
+        set_role(self.hints[name], "warning" if doubt or (lacking and name not in self._typed) else "muted")
+
+    def _doubt(self) -> str:
+        sizes = ({**each.says, **self.answers} for each in self._found)
+        known = (each for each in sizes if {"screen_px", "screen_mm"} <= each.keys())
+        doubts = (doubt_about_pixels(each["screen_px"], each["screen_mm"]) for each in known)
+        return next(filter(None, doubts), "").replace("--screen-mm ", "")
 
 
 class UnitQuestions(QWidget):
@@ -172,7 +181,7 @@ class UnitQuestions(QWidget):
 
 
 class ColumnQuestions(QWidget):
-    """A choice holds for every table in the import."""
+    """A choice holds for every file of the previewed one's format."""
 
     changed = Signal()
 
@@ -205,7 +214,7 @@ class ColumnQuestions(QWidget):
         whole.addLayout(head)
         whole.addLayout(grid)
         whole.addWidget(self.preview)
-        self.preview.setMinimumHeight(70)
+        self.preview.setFixedHeight(5 * self.fontMetrics().height() + 22)
         self._show_further()
 
     def _show_further(self) -> None:

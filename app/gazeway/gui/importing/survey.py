@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from gazeway.core.errors import GazewayError
 from gazeway.core.text import counted
 from gazeway.gui.progress import Job
 from gazeway.gui.widgets import explain
 from gazeway.importers.attaching import FileOutcome
+from gazeway.importers.formats import recognise
 from gazeway.importers.importing import (
     FileInspection,
     files_to_import,
@@ -63,13 +66,21 @@ def in_dialog_words(message: str, path: Path) -> str:
     return _OPTION.sub(lambda option: f"“{TITLES[option[1].replace('-', '_')]}”", message)
 
 
-def survey(sources: Sequence[Path], answers: Answers, job: Job) -> list[Found]:
+def _for_file(answers: Answers, path: Path, columns_of: str) -> Answers:
+    """Columns that were chosen in a file of one format mean nothing in another."""
+    with suppress(GazewayError):
+        if answers.columns and recognise(path, Answers()) != columns_of:
+            return replace(answers, columns={})
+    return answers
+
+
+def survey(sources: Sequence[Path], answers: Answers, columns_of: str, job: Job) -> list[Found]:
     files = {file: source for source in sources for file in files_to_import(source)}
     found = []
     for (file, source), own in zip(
         files.items(), _telling(list(files), answers, job, "Reading"), strict=True
     ):
-        inspection = inspect_file(file, own, in_folder=file != source)
+        inspection = inspect_file(file, _for_file(own, file, columns_of), in_folder=file != source)
         job.check()
         first = inspection.recordings[:1]
         found.append(
@@ -90,7 +101,7 @@ def survey(sources: Sequence[Path], answers: Answers, job: Job) -> list[Found]:
 
 
 def import_found(
-    found: Sequence[Found], answers: Answers, asked: set[str], out: Path, job: Job
+    found: Sequence[Found], answers: Answers, columns_of: str, asked: set[str], out: Path, job: Job
 ) -> list[FileOutcome]:
     """An answer `asked` for some files does not overrule the others. Cancelling keeps what is done."""
     outcomes: list[FileOutcome] = []
@@ -100,7 +111,7 @@ def import_found(
         not_needed: dict[str, Any] = dict.fromkeys(asked - set(each.missing))
         try:
             job.check()
-            inspection = inspect_file(each.path, replace(own, **not_needed))
+            inspection = inspect_file(each.path, replace(_for_file(own, each.path, columns_of), **not_needed))
             job.check()
             outcomes += import_inspected(inspection, out, name=each.name)
         except Exception as error:  # whatever is wrong with one file, the others are wanted

@@ -128,9 +128,9 @@ class Source:
         return replace(self, export=Export(table))
 
 
-def open_source(layout: Layout, path: Path, answers: Answers) -> Source:
+def open_source(layout: Layout, path: Path, answers: Answers, most_lines: int | None = None) -> Source:
     """Read the table, and find the user's columns by their header or by their number from 1."""
-    table = (layout.load and layout.load(path)) or _read(layout, path, answers.columns)
+    table = (layout.load and layout.load(path)) or _read(layout, path, answers.columns, most_lines)
     source = Source(Export(table), layout)
     source = layout.adapt(source, answers) if layout.adapt else source
     headers = list(source.table.cells.columns)
@@ -142,7 +142,7 @@ def open_source(layout: Layout, path: Path, answers: Answers) -> Source:
     return replace(source, chosen={role: name and find(name) for role, name in answers.columns.items()})
 
 
-def _read(layout: Layout, path: Path, chosen: Mapping[str, str]) -> Table:
+def _read(layout: Layout, path: Path, chosen: Mapping[str, str], most_lines: int | None) -> Table:
     patterns = layout.patterns
     sought = [
         re.compile(
@@ -157,8 +157,8 @@ def _read(layout: Layout, path: Path, chosen: Mapping[str, str]) -> Table:
     ]
     wanted = [*map(header_key, chosen.values()), *layout.also.split()]
     wanted += [pattern for each in patterns.values() for pattern in each]
-    # The user may choose among all columns of a plain table, and count them in any.
-    takes_all = not layout.signs or any(name.isdecimal() for name in chosen.values())
+    # The user chooses among all columns, and may count them.
+    takes_all = most_lines or not layout.signs or any(name.isdecimal() for name in chosen.values())
     return read_table(
         path,
         sought,
@@ -166,4 +166,5 @@ def _read(layout: Layout, path: Path, chosen: Mapping[str, str]) -> Table:
         max_bytes=MAX_EXPORT_BYTES,
         may_lack=True,
         may_break=True,
+        most_lines=most_lines,
     )

@@ -42,7 +42,11 @@ _PUPIL_UNITS: dict[str, PupilUnit] = {"mm": "mm", "px": "px"}
 
 def preview(layout: Layout, path: Path, answers: Answers) -> tuple[pd.DataFrame, dict[str, str]]:
     """The first rows, and the header that each of ROLES has."""
-    source = open_source(layout, path, answers)
+    try:
+        source = open_source(layout, path, answers, PREVIEW_ROWS)
+    except GazewayError:
+        # The gaze of glasses is refused until the user has chosen other columns, which takes this preview.
+        source = open_source(replace(layout, adapt=None), path, answers, PREVIEW_ROWS)
     headers = {role: header for role, header in source.headers.items() if role in ROLES}
     return source.table.cells.head(PREVIEW_ROWS).astype(object), headers
 
