@@ -35,7 +35,9 @@ class Page:
         self.aois.append((name, "Rahmen", box))
         return box
 
-    def write(self, text: str, x: float, y: float, size_px: int, color: str = INK, bold: bool = False) -> None:
+    def write(
+        self, text: str, x: float, y: float, size_px: int, color: str = INK, bold: bool = False
+    ) -> None:
         self.painter.setFont(font(size_px, bold=bold))
         self.painter.setPen(QColor(color))
         self.painter.drawText(QPointF(x, y), text)
@@ -64,18 +66,24 @@ class Page:
         self.picture(products.pictures[index], QRectF(left, top + 25, 430, 230))
         self.write(item.name, left, top + 320, 26, bold=True)
         self.write(texts["brand"], left, top + 353, 21, SOFT)
-        stars = QRectF(left, top + 385, 215, 70)
+        stars = QRectF(left, top + 385, 190, 70)
         Cell(texts["stars"], "stars", stars, 0, 22).paint(self.painter, float(item.attributes["stars"]))
-        price = QRectF(left + 215, top + 385, 215, 70)
+        price = QRectF(left + 190, top + 385, 240, 70)
         self.painter.setFont(font(32, bold=True))
-        self.painter.drawText(price, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, texts["price"])
+        self.painter.drawText(
+            price, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, texts["price"]
+        )
         parts = {"Bild": QRectF(left, top, 430, 280), "Name": QRectF(left, top + 280, 430, 105)}
         for group, box in (parts | {"Sterne": stars, "Preis": price}).items():
             self.aois.append((f"{item.name}: {group}", group, box))
 
     def foot(self) -> None:
         self.block("Versprechen", 2520, 160, PALE, MARGIN)
-        promises = {"Schnell da": "in zwei Werktagen", "30 Tage Rückgabe": "ohne Kosten", "Fragen?": "Wir helfen gern"}
+        promises = {
+            "Schnell da": "in zwei Werktagen",
+            "30 Tage Rückgabe": "ohne Kosten",
+            "Fragen?": "Wir helfen gern",
+        }
         for place, (title, text) in enumerate(promises.items()):
             self.write(title, MARGIN + 50 + 465 * place, 2592, 26, bold=True)
             self.write(text, MARGIN + 50 + 465 * place, 2628, 21, SOFT)

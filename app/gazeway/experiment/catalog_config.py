@@ -39,7 +39,8 @@ class CatalogConfig(StimulusConfig):
     @property
     def conditions(self) -> list[str]:
         """Those that see a page of their own."""
-        return list(dict.fromkeys([*self.condition_sheets, *self.condition_columns]))
+        with_columns = (condition for condition, columns in self.condition_columns.items() if columns)
+        return list(dict.fromkeys([*self.condition_sheets, *with_columns]))
 
     @model_validator(mode="after")
     def _suits_panels(self) -> Self:

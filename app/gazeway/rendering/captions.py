@@ -99,7 +99,9 @@ class Caption:
             block.layout.draw(painter, QPointF(self._room.left(), round(y)))
 
 
-def set_text(text: str, lettering: QFont, width_px: float, *, breaking: bool = False) -> Block:
+def set_text(
+    text: str, lettering: QFont, width_px: float, *, breaking: bool = False, centred: bool = False
+) -> Block:
     """Set text in lines. A layout knows no markup, so text stays text."""
     if breaking:
         metrics = QFontMetricsF(lettering)
@@ -109,7 +111,8 @@ def set_text(text: str, lettering: QFont, width_px: float, *, breaking: bool = F
             text,
         )
     layout = QTextLayout(text.replace("\n", "\N{LINE SEPARATOR}"), lettering)
-    option, wrap = QTextOption(Qt.AlignmentFlag.AlignLeading), QTextOption.WrapMode
+    option = QTextOption(Qt.AlignmentFlag.AlignHCenter if centred else Qt.AlignmentFlag.AlignLeading)
+    wrap = QTextOption.WrapMode
     option.setWrapMode(wrap.WrapAtWordBoundaryOrAnywhere if breaking else wrap.WordWrap)
     layout.setTextOption(option)
     em_px, height_px, fits = lettering.pixelSize(), 0.0, True

@@ -12,7 +12,7 @@ from gazeway.rendering.captions import INK, fitted, set_text, with_short_words
 from gazeway.stimuli.catalogs import MOST_STARS, CatalogStimulus, Region, Role
 
 # The largest lettering, as a share of the lowest region's height and of a region's width.
-_HEIGHT_SHARE, _WIDTH_SHARE = 0.4, 0.09
+_HEIGHT_SHARE, _WIDTH_SHARE = 0.4, 0.1
 # A column's lettering shrinks this far for all items alike, before any one item's does.
 _EVEN_SHRINKING = 0.8
 _PADDING_EM = 0.6
@@ -21,7 +21,7 @@ _STAR, _NO_STAR = "#d99a1b", "#d9d9d9"
 
 
 class Cell:
-    """One item's text of one column, left-aligned and in the middle of its region's height."""
+    """One item's text of one column, in the middle of its region, where gaze may err the most."""
 
     def __init__(
         self, text: str, role: Role, box: QRectF, padding_px: float, size_px: int, breaking: bool = False
@@ -32,13 +32,15 @@ class Cell:
         lettering = font(size_px, bold=role == "name")
         if role == "amount":
             text = text.replace(" ", "\N{NO-BREAK SPACE}")
-        self._block = set_text(text, lettering, self._room.width() - self._indent_px, breaking=breaking)
+        width_px = self._room.width() - self._indent_px
+        self._block = set_text(text, lettering, width_px, breaking=breaking, centred=True)
         self.fits = self._block.fits and self._block.height_px <= self._room.height()
 
     def paint(self, painter: QPainter, stars: float = 0.0) -> None:
         left, middle = self._room.left(), self._room.center().y()
         if self._star_px:
-            _paint_stars(painter, QPointF(left, middle), self._star_px, stars)
+            spare_px = self._room.width() - self._indent_px - self._block.layout.lineAt(0).naturalTextWidth()
+            _paint_stars(painter, QPointF(left + spare_px / 2, middle), self._star_px, stars)
         painter.setPen(QColor(INK))
         corner = QPointF(left + self._indent_px, round(middle - self._block.height_px / 2))
         self._block.layout.draw(painter, corner)

@@ -174,12 +174,12 @@ class _Walk:
         return Aim(_within(box_px, self._rng.beta(4, 4, 2)), look_s(median_s, self._rng), "picture")
 
     def _read_columns(self, item: int) -> Iterator[Aim]:
-        """Some of the card's lines, from the top, each near its start."""
+        """Some of the card's lines, from the top."""
         columns = self._text_columns
         looks = max(1, self._rng.binomial(len(columns), min(1, self._manner.looks_per_word)))
         for index in np.sort(self._rng.choice(len(columns), looks, replace=False)):
             at_px = _within(
-                self._boxes_px[item, columns[index]], np.array([self._rng.uniform(0.15, 0.5), 0.5])
+                self._boxes_px[item, columns[index]], np.array([self._rng.uniform(0.35, 0.6), 0.5])
             )
             yield Aim(at_px, look_s(_READING_LOOK_S, self._rng), "caption")
 

@@ -48,7 +48,11 @@ def shown_columns(table: ProductTable, names: Sequence[str], selection: Selectio
         role: Role = "amount" if all(isinstance(value, float) for value in values.values()) else "text"
         if header in stars:
             role = "stars"
-            _check_stars(table, header, values)
+            if not suits_stars(table, header):
+                raise GazewayError(
+                    f'{table.table.path.name}: the column "{header}" cannot be shown as stars. '
+                    f"Give it only numbers from 0 to {MOST_STARS}, or show it as text."
+                )
         elif known.get(header) == "picture":
             role, texts = "picture", [""] * len(texts)
         elif known.get(header) == "name":
@@ -63,11 +67,7 @@ def tidy_lines(text: str) -> str:
     return "\n".join(filter(None, map(tidy, text.splitlines())))
 
 
-def _check_stars(table: ProductTable, header: str, values: Mapping[int, float | str]) -> None:
-    if header not in table.further or not all(
-        isinstance(value, float) and 0 <= value <= MOST_STARS for value in values.values()
-    ):
-        raise GazewayError(
-            f'{table.table.path.name}: the column "{header}" cannot be shown as stars. '
-            f"Give it only numbers from 0 to {MOST_STARS}, or show it as text."
-        )
+def suits_stars(table: ProductTable, header: str) -> bool:
+    """Whether a column holds only numbers that stars can show."""
+    values = table.values(header).values() if header in table.further else ()
+    return bool(values) and all(isinstance(value, float) and 0 <= value <= MOST_STARS for value in values)

@@ -50,8 +50,8 @@ def read_products(table_path: Path, pictures_folder: Path, selection: Selection 
     if not pictures_folder.is_dir():
         raise GazewayError(f"There is no folder {pictures_folder}. Check where the pictures are.")
 
-    names, telling = told_apart(list(map(tidy, table.cells("name"))), _telling_columns(written, selection))
-    columns = shown_columns(table, selection.show or _usual_columns(table, selection, telling), selection)
+    names = _names(table, selection)[0]
+    columns = shown_columns(table, selection.show or usual_columns(table, selection), selection)
     called = {table.header(column.name): column.name for column in columns}
     further = {called.get(header, tidy(header)): header for header in table.further}
     values = {name: table.values(header) for name, header in further.items()}
@@ -118,16 +118,20 @@ def picture_files(table_path: Path, pictures_folder: Path, selection: Selection 
     return [_find_picture(cell, pictures_folder) for cell in table.cells("picture") if cell]
 
 
-def _telling_columns(table: ProductTable, selection: Selection) -> dict[str, list[str]]:
-    """Those that may tell namesakes apart, words before numbers. None of them depends on the condition."""
+def _names(table: ProductTable, selection: Selection) -> tuple[list[str], list[str]]:
+    """Each row's name in results, and the columns that tell namesakes apart.
+
+    Words are tried before numbers, and no column that depends on the condition.
+    """
     varied = set(map(table.header, selection.varied))
     headers = [each for each in (*table.further, table.known.get("category")) if each and each not in varied]
     headers.sort(key=lambda header: any(isinstance(each, float) for each in table.values(header).values()))
-    return {header: table.texts(header) for header in headers}
+    return told_apart(list(map(tidy, table.cells("name"))), {each: table.texts(each) for each in headers})
 
 
-def _usual_columns(table: ProductTable, selection: Selection, telling: Sequence[str]) -> list[str]:
+def usual_columns(table: ProductTable, selection: Selection) -> list[str]:
     """What is shown where the user does not say. None, if a picture and a caption can say it all."""
+    telling = _names(table, selection)[1]
     there = [name for name in ("picture", "name") if any(table.cells(name))]
     headers = dict.fromkeys([*telling, *map(table.header, selection.stars)])
     added = [header for header in headers if header in table.further]

@@ -49,6 +49,12 @@ class Surface:
         viewport_px = stimulus.view.viewport_px if isinstance(stimulus, MapStimulus) else stimulus.viewport_px
         return np.array(viewport_px, float).reshape(2, 2)
 
+    @cached_property
+    def whole_px(self) -> Floats:
+        """The two corners of the screen, lengthened to all of a page that scrolls."""
+        hidden_px = self.stimulus.hidden_px if isinstance(self.stimulus, PictureStimulus) else 0
+        return np.array([(0, 0), np.add(self.screen.size_px, (0, hidden_px))], float)
+
     @property
     def movable_map(self) -> MapStimulus | None:
         return self.stimulus if isinstance(self.stimulus, MapStimulus) and self.stimulus.pan_zoom else None

@@ -14,6 +14,7 @@ from gazeway.gui.widgets import explain
 from gazeway.rendering.canvas import SMOOTH, pen, rect
 from gazeway.rendering.maps import paint_map_body
 from gazeway.rendering.overlay_marks import FIXATION_COLOR, INK, PAPER, sheer, sheer_pen
+from gazeway.rendering.pictures import whole_picture
 from gazeway.stimuli.maps import MapStimulus
 
 _MARGIN = 14
@@ -47,6 +48,7 @@ class StimulusView(QWidget):
 
     def show_surface(self, surface: Surface | None, picture: QImage) -> None:
         self._drawing.cancel()
+        picture = whole_picture(surface.stimulus, picture) if surface else picture
         self.surface, self._picture, self._shrunk, self._surround = surface, picture, QImage(), None
         self.fit()
 
@@ -62,7 +64,7 @@ class StimulusView(QWidget):
 
     def fit(self) -> None:
         if self.surface:
-            corners_px = self.surface.reach_px("screen")
+            corners_px = self.surface.whole_px
             zoom = self._zoom_for(corners_px)
             self._look(zoom, self._size / 2 - corners_px.mean(axis=0) * zoom)
         self._fitted = True
@@ -136,14 +138,19 @@ class StimulusView(QWidget):
         screen = rect(self.on_widget(self.surface.reach_px("screen")))
         with QPainter(backdrop) as painter:
             painter.setRenderHints(SMOOTH)
-            layers = [(screen, self._picture_for(round(screen.width() * ratio)))]
+            layers = [
+                (
+                    rect(self.on_widget(self.surface.whole_px)),
+                    self._picture_for(round(screen.width() * ratio)),
+                )
+            ]
             if self._surround:
                 # Over the screen's own picture only once that would be blurred.
                 area = rect(self.on_widget(self._surround[0]))
                 layers.insert(self.zoom * ratio > 1.5, (area, self._surround[1]))
             for area, image in layers:
                 painter.drawImage(area, image)
-            if self.surface.movable_map:
+            if self.surface.stimulus.pan_zoom:
                 painter.setPen(pen(INK, 1, (6, 4)))
                 painter.drawRect(screen)
             self._paint_fixations(painter)

@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gazeway.core.errors import GazewayError
+from gazeway.core.table_files import sheet_names
 from gazeway.experiment import arranging
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
 from gazeway.gui.design.maps.files import RASTER_ENDINGS, VECTOR_ENDINGS, with_files
 from gazeway.stimuli.files import companions
+from gazeway.stimuli.product_table import Selection, open_products
 from gazeway.stimuli.products import PICTURE_ENDINGS, picture_files
 
 _TABLE_ENDINGS = ".csv", ".tsv", ".txt", ".xlsx"
-_MOST_FOLDERS_TRIED = 20
+_MOST_TRIED = 20
 FILTERS = {
     "maps": f"Maps (*{' *'.join(VECTOR_ENDINGS + RASTER_ENDINGS)})",
     "catalogs": f"Product tables (*{' *'.join(_TABLE_ENDINGS)})",
@@ -35,8 +37,13 @@ def stimuli_in(draft: Draft, paths: Sequence[Path], kind: str = "") -> list[NewS
         keys = with_files(draft, {}, maps)
         found.append(NewStimulus("maps", Path((keys["layers"] or [keys["raster"]])[-1]["path"]).stem, keys))
     for table in files.get("catalogs", ()):
-        folder = _pictures_folder(table)
-        keys = {"products": draft.path_text(table), "pictures": folder and draft.path_text(folder)}
+        sheet = _first_sheet(table)
+        folder = _pictures_folder(table, Selection(sheet))
+        keys = {
+            "products": draft.path_text(table),
+            "sheet": sheet,
+            "pictures": folder and draft.path_text(folder),
+        }
         found.append(NewStimulus("catalogs", table.stem, keys))
     for path in files.get("pictures", ()):
         found.append(NewStimulus("pictures", path.stem, {"path": draft.path_text(path)}))
@@ -64,13 +71,20 @@ def _by_kind(paths: Sequence[Path]) -> dict[str, list[Path]]:
     return {"maps": maps + rasters, "catalogs": tables, "pictures": plain}
 
 
-def _pictures_folder(table: Path) -> Path | None:
+def _first_sheet(table: Path) -> str | None:
+    """The first sheet that holds products, if the workbook cannot be read without naming one."""
+    for sheet in [None, *sheet_names(table)[:_MOST_TRIED]]:
+        with suppress(GazewayError):
+            open_products(table, sheet)
+            return sheet
+    return None
+
+
+def _pictures_folder(table: Path, selection: Selection) -> Path | None:
     """The folder beside the table that has its pictures, if they are not in the table's own."""
     with suppress(OSError):
-        for folder in [table.parent, *sorted(filter(Path.is_dir, table.parent.iterdir()))][
-            :_MOST_FOLDERS_TRIED
-        ]:
+        for folder in [table.parent, *sorted(filter(Path.is_dir, table.parent.iterdir()))][:_MOST_TRIED]:
             with suppress(GazewayError):
-                picture_files(table, folder)
+                picture_files(table, folder, selection)
                 return None if folder == table.parent else folder
     return None

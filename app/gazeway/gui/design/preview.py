@@ -1,13 +1,13 @@
 """The participant's screen, drawn by the same calls as in a recording."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QTransform
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
@@ -18,6 +18,7 @@ from gazeway.experiment.definition import STIMULUS_KINDS
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Mistakes, in_words
 from gazeway.gui import theme
+from gazeway.gui.form import offer
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import busy_bar, explain, hbox, plain_label, plain_tooltip, set_role, vbox
 from gazeway.markers.layout import clear_viewport_px, drawn_layout
@@ -57,6 +58,8 @@ class Drawing:
     picture: QImage = field(default_factory=QImage)
     stimulus: Stimulus | None = None
     problem: str = ""
+    # The pictures of the conditions that see a page of their own.
+    by_condition: Mapping[str, QImage] = field(default_factory=dict)
 
 
 def problem_text(error: GazewayError) -> str:
@@ -71,16 +74,22 @@ def draw_stimulus(draft: Draft, name: str, setup: Setup) -> Drawing:
     """Slow, for a worker."""
     with keeping_files():
         stimulus = draft.stimulus(name, setup.screen, setup.viewport_px)
+    pages = {}
     if isinstance(stimulus, CatalogStimulus):
-        check_catalog(stimulus, setup.screen)
-    return Drawing(render_stimulus(stimulus, setup.screen, setup.markers), stimulus)
+        for page in (stimulus, *stimulus.by_condition.values()):
+            check_catalog(page, setup.screen)
+        pages = {
+            condition: render_stimulus(page, setup.screen, setup.markers)
+            for condition, page in stimulus.by_condition.items()
+        }
+    return Drawing(render_stimulus(stimulus, setup.screen, setup.markers), stimulus, by_condition=pages)
 
 
 def _crowding(stimulus: Stimulus | None, setup: Setup, route_only: bool = False) -> tuple[QImage, str, bool]:
     """A clear picture with the marks, a sentence, and whether that is a warning."""
     if isinstance(stimulus, CatalogStimulus):
         warning = too_small_for(stimulus, setup.screen, setup.accuracy_deg)
-        fine = f"Every picture and caption is large enough for an accuracy of {setup.accuracy_deg:.1f}°."
+        fine = f"Every region is large enough for an accuracy of {setup.accuracy_deg:.1f}°."
         return QImage(), warning or fine, bool(warning)
     if not isinstance(stimulus, MapStimulus):
         return QImage(), "", False
@@ -204,6 +213,11 @@ class Preview(QWidget):
         self.aois.setToolTip("The participant never sees them")
         self.aois.hide()
         self.aois.toggled.connect(self._show_aois)
+        self.condition = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.condition.setAccessibleName("Whose page is shown")
+        self.condition.hide()
+        self.condition.activated.connect(self._show_condition)
+        self._usual = Drawing()
         self.note = plain_label(role="muted", wrap=True)
         self.note.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self._bar = busy_bar()
@@ -216,6 +230,7 @@ class Preview(QWidget):
         over.addStretch()
         over.addWidget(self._bar, alignment=Qt.AlignmentFlag.AlignHCenter)
         foot = hbox(spacing=12, margins=(10, 3, 10, 3))
+        foot.addWidget(self.condition)
         foot.addWidget(self.crowding)
         foot.addWidget(self.aois)
         foot.addWidget(self.note, 1)
@@ -275,13 +290,21 @@ class Preview(QWidget):
 
     def _take(self, drawing: Drawing) -> None:
         self._bar.hide()
-        self.canvas.take(drawing)
+        self._usual, chosen = drawing, self.condition.currentData()
+        offer(self.condition, "The usual page", list(drawing.by_condition))
+        self.condition.setCurrentIndex(max(0, self.condition.findData(chosen)))
+        self.condition.setVisible(bool(drawing.by_condition))
+        self._show_condition()
         self.problem.setText(drawing.problem)
         self.problem.setVisible(bool(drawing.problem))
         self.crowding.setEnabled(isinstance(drawing.stimulus, MapStimulus | CatalogStimulus))
         self.aois.setVisible(bool(drawing.stimulus and drawing.stimulus.drawn))
         self._check_crowding()
         self.drawn.emit()
+
+    def _show_condition(self) -> None:
+        picture = self._usual.by_condition.get(self.condition.currentData())
+        self.canvas.take(self._usual if picture is None else replace(self._usual, picture=picture))
 
     def _show_aois(self, shown: bool) -> None:
         self.canvas.shows_aois = shown
