@@ -1,10 +1,14 @@
 """Tables of fixations, and the responses that go with them."""
 
+import cv2
 import h5py
 import numpy as np
 import pytest
 
+import gazeway
 from gazeway.core.errors import GazewayError
+from gazeway.experiment.loading import load_experiment
+from gazeway.importers.attaching import Attacher, Rule, attach_sessions
 from gazeway.importers.importing import import_path
 from gazeway.importers.responses import read_responses
 from gazeway.sessions.anonymous import copy_anonymously
@@ -202,3 +206,22 @@ def test_response_times_in_doubt_are_refused(tmp_path):
         responses(tmp_path, "trial,chosen,RT\na,kite,2\n")
     late = responses(tmp_path, "trial,chosen,response_time_ms\na,kite,3600000\n")
     assert "from the trial's start" in fault_of(tmp_path, PLAIN, responses=late)
+
+
+def test_fixations_in_a_picture_s_own_pixels_give_its_aois_their_dwell(tmp_path, qapp):
+    cv2.imwrite(str(tmp_path / "chart.png"), np.zeros((500, 900), np.uint8))
+    (tmp_path / "aois.csv").write_text("name,left_px,top_px,right_px,bottom_px\ntitle,100,50,400,300\n")
+    (tmp_path / "e.toml").write_text(
+        'title = "Charts"\n[pictures.a]\npath = "chart.png"\naois = "aois.csv"\n[[trials]]\nstimulus = "a"\n'
+    )
+    session = session_of(tmp_path, PLAIN.replace("y_px\n", "y_px,phase\n").replace("0\n", "0,compare\n"))
+    list(
+        attach_sessions(
+            session.path, Attacher(load_experiment(tmp_path / "e.toml"), [Rule("*", "a")], unscaled=True)
+        )
+    )
+    rows = gazeway.table(gazeway.analyze(session.path), "aois")
+    assert rows[["phase", "aoi", "dwell_ms"]].to_numpy().tolist() == [
+        ["compare", "title", 210],
+        ["compare", "title", 190],
+    ]

@@ -1,5 +1,6 @@
 """Pupil and Dikablis exports, with a video of simulated glasses."""
 
+import gzip
 import json
 import shutil
 from dataclasses import replace
@@ -11,6 +12,7 @@ import pytest
 
 from gazeway.analysis.gaze.on_screen import screen_gaze
 from gazeway.cli import main
+from gazeway.importers.importing import import_path, inspect_file
 from gazeway.importers.recording import Answers
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.writing.imported import write_imported
@@ -142,6 +144,66 @@ def test_d_lab_with_printed_markers_from_the_command_line(qapp, tmp_path, capsys
     said = "".join(capsys.readouterr())
     assert "100%" in said and "real D-Lab export" in " ".join(said.split())
     assert "--markers SESSION" in fault_of(path, screen_px=DESKTOP.size_px)
+
+
+def glasses_3_recording(folder, video, scene_px):
+    def write_lines(name, entries):
+        (folder / name).write_bytes(
+            gzip.compress("".join(f"{json.dumps(each)}\n" for each in entries).encode())
+        )
+
+    (folder / "meta").mkdir(parents=True)
+    (folder / "meta" / "participant").write_text('{"name": "P7"}')
+    seen = [
+        {"gaze2d": xy, "eyeleft": {"pupildiameter": 3.5}, "eyeright": {}}
+        for xy in (scene_px / SIZE_PX).tolist()
+    ]
+    seen[5] = {}
+    write_lines(
+        "gazedata.gz",
+        ({"type": "gaze", "timestamp": t_s, "data": data} for t_s, data in zip(GAZE_S, seen, strict=True)),
+    )
+    write_lines("imudata.gz", [{"type": "imu", "timestamp": 0.1, "data": {"gyroscope": [0, 0, 0]}}])
+    events = [
+        ("syncport", 0.0, {"direction": "out", "value": 1}),
+        ("event", 0.2, {"tag": "bern", "object": {}}),
+    ]
+    write_lines(
+        "eventdata.gz", ({"type": kind, "timestamp": t_s, "data": data} for kind, t_s, data in events)
+    )
+    lens = {
+        "focal-length": [WIDE_CAMERA.fx_px, WIDE_CAMERA.fy_px],
+        "principal-point": [WIDE_CAMERA.cx_px, WIDE_CAMERA.cy_px],
+        "radial-distortion": [*WIDE_CAMERA.distortion[:2], 0],
+        "tangential-distortion": WIDE_CAMERA.distortion[2:],
+        "resolution": SIZE_PX,
+    }
+    info = {"created": "2024-03-01T09:30:00.250000Z", "scenecamera": {"camera-calibration": lens}}
+    (folder / "recording.g3").write_text(json.dumps(info))
+    shutil.copy(video, folder / "scenevideo.mp4")
+    return folder
+
+
+def test_a_glasses_3_folder_gives_one_session_through_its_own_lens(tmp_path, filmed):
+    folder = glasses_3_recording(tmp_path / "card" / "20240301T093000Z", *filmed)
+    (made,) = [each for (each,) in import_path(folder.parent, tmp_path, ANSWERS) if not each.passed_over]
+    session = read_session(made.session)
+    assert_on_target(session, lost=[5])
+    assert (session.header.participant, trial_names(session)) == ("P7", ["bern"])
+    assert (session.started_utc[:23], session.samples.rows["left_pupil"][0]) == (
+        "2024-03-01T09:30:00.250",
+        3.5,
+    )
+    assert session.cameras[0].camera.distortion == (*WIDE_CAMERA.distortion, 0)
+
+
+def test_a_glasses_3_recording_says_what_it_lacks(tmp_path, filmed):
+    folder = glasses_3_recording(tmp_path / "a", *filmed)
+    assert "gazedata.gz" in fault_of(folder / "recording.g3")
+    (folder / "recording.g3").unlink()
+    assert "lens is unknown" in " ".join(inspect_file(folder / "gazedata.gz").recordings[0].remarks)
+    (folder / "scenevideo.mp4").unlink()
+    assert "scenevideo.mp4" in fault_of(folder / "gazedata.gz")
 
 
 def session_with_printed_markers(folder):

@@ -198,3 +198,8 @@ def test_bids_events_count_from_the_first_sample_where_start_time_is_its_stamp(t
     rows = gzip.compress("".join(f"{70000 + 10 * at}\t500\t300\n" for at in range(100)).encode())
     (trial,) = session_of(tmp_path, rows, "sub-1_physio.tsv.gz", position_unit="px", origin="top-left").trials
     assert (trial.name, trial.start_ms) == ("bern", pytest.approx(200))
+
+
+def test_a_row_of_units_may_say_percent(tmp_path):
+    session = session_of(tmp_path, "t,x,y\nms,%,%\n0,80,60\n4,90,70\n", origin="top-left")
+    assert positions(session) == [(1280, 540), (1440, 630)]

@@ -24,6 +24,10 @@ Viewport = Annotated[
         metavar="LEFT TOP RIGHT BOTTOM", help="Where the stimuli stood, if not on the whole screen."
     ),
 ]
+Unscaled = Annotated[
+    bool,
+    typer.Option("--unscaled", help="Positions are each picture's own pixels, from its top left corner."),
+]
 _MOST_LISTED = 20
 
 
@@ -32,11 +36,12 @@ def run(
     experiment: Annotated[Path, typer.Option(metavar="FILE", help="The file that describes the stimuli.")],
     trial: Trials = None,
     viewport_px: Viewport = None,
+    unscaled: Unscaled = False,
 ) -> None:
     """Say which map, catalog or picture each imported trial showed."""
     from gazeway.importers.attaching import attach_sessions, sessions_in
 
-    attacher = make_attacher(experiment, trial, viewport_px)
+    attacher = make_attacher(experiment, trial, viewport_px, unscaled)
     outcomes = with_progress(attach_sessions(folder, attacher), len(sessions_in(folder)), "Attaching")
     if not report(outcomes, folder, attacher):
         raise GazewayError(
@@ -45,7 +50,10 @@ def run(
 
 
 def make_attacher(
-    path: Path, assignments: list[str] | None, viewport_px: tuple[float, float, float, float] | None
+    path: Path,
+    assignments: list[str] | None,
+    viewport_px: tuple[float, float, float, float] | None,
+    unscaled: bool,
 ) -> "Attacher":
     from gazeway.experiment.loading import load_experiment
     from gazeway.importers.attaching import Attacher, Rule
@@ -58,7 +66,7 @@ def make_attacher(
             raise GazewayError(f'--trial is "{assignment}". Write NAME=STIMULUS, as in "route*=bern".')
         has_task = ":" in shown and shown not in experiment.keys.stimuli
         rules.append(Rule(trials, *shown.rsplit(":", 1)) if has_task else Rule(trials, shown))
-    return Attacher(experiment, rules, viewport_px)
+    return Attacher(experiment, rules, viewport_px, unscaled=unscaled)
 
 
 def report(outcomes: Iterable["FileOutcome"], source: Path, attacher: "Attacher | None") -> bool:

@@ -3,7 +3,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from gazeway.cli.attach import Trials, Viewport, make_attacher, report
+from gazeway.cli.attach import Trials, Unscaled, Viewport, make_attacher, report
 from gazeway.cli.options import DistanceMm, ScreenMm, ScreenPx, parse_size, with_progress
 from gazeway.core.errors import GazewayError, suggest
 
@@ -52,6 +52,7 @@ def run(
     ] = None,
     trial: Trials = None,
     viewport_px: Viewport = None,
+    unscaled: Unscaled = False,
 ) -> None:
     """Make sessions of another tool's recordings."""
     from gazeway.importers.importing import files_to_import, import_path
@@ -79,9 +80,9 @@ def run(
         markers=markers,
         progress=_VideoProgress(),
     )
-    if experiment is None and (trial or viewport_px):
-        raise GazewayError("--trial and --viewport-px need the stimuli. Add --experiment FILE.")
-    attacher = make_attacher(experiment, trial, viewport_px) if experiment else None
+    if experiment is None and (trial or viewport_px or unscaled):
+        raise GazewayError("--trial, --viewport-px and --unscaled need the stimuli. Add --experiment FILE.")
+    attacher = make_attacher(experiment, trial, viewport_px, unscaled) if experiment else None
     files = with_progress(import_path(file, out, answers, attacher), len(files_to_import(file)), "Importing")
     report((outcome for outcomes in files for outcome in outcomes), file, attacher)
 

@@ -26,6 +26,7 @@ MAX_TABLE_BYTES = 200_000_000
 _BLOCK_ROWS = 50_000
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _UNITS = "px|ms|s|us|μs|ns|mm|cm|deg"
+_CURRENCY = re.compile("[$€£¥]|USD|EUR|GBP|CHF")
 # A spreadsheet runs text that starts with one of these signs, unless the text is just a number.
 # One that expects semicolons or tabs between cells starts a cell after those, and after a line's end.
 _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[^\S\t\r\n]*+(?![+-][\d.,'’\s]*+([eE][+-]?\d+)?\Z)[=+\-@])")
@@ -280,8 +281,10 @@ def _unit_of(header: str) -> str:
 
 def _with_units(header: list[str], row: list[str]) -> list[str] | None:
     """The header, if `row` holds just units that agree with it. It takes those that it lacks."""
-    units = [header_key(cell) for cell in row] + [""] * (len(header) - len(row))
-    if not any(units) or not all(re.fullmatch(f"({_UNITS})?", unit) for unit in units):
+    units = ["%" if "%" in cell and not header_key(cell) else header_key(cell) for cell in row]
+    is_money = [bool(_CURRENCY.fullmatch(cell.strip("[]() "))) for cell in row]
+    units = ["" if money else unit for unit, money in zip(units, is_money, strict=True)]
+    if not any(units + is_money) or not all(re.fullmatch(f"({_UNITS}|%)?", unit) for unit in units):
         return None
     pairs = list(zip(header, units, strict=False))
     if any(unit and _unit_of(name) not in ("", unit) for name, unit in pairs):

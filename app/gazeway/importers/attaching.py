@@ -87,14 +87,20 @@ class Attacher:
 
     The first rule that covers a trial counts. Without one, a trial goes by its own name, if the experiment
     has a trial or a stimulus of that name. `viewport_px` is where stimuli stood, if not on the whole screen.
+    With `unscaled`, each picture has its own size and starts at that part's top left corner.
     """
 
     def __init__(
-        self, experiment: Experiment, rules: Sequence[Rule] = (), viewport_px: Box | None = None
+        self,
+        experiment: Experiment,
+        rules: Sequence[Rule] = (),
+        viewport_px: Box | None = None,
+        *,
+        unscaled: bool = False,
     ) -> None:
         ensure_qt()
         self._experiment, self._viewport_px = experiment, viewport_px
-        self.rules = tuple(rules)
+        self.rules, self._unscaled = tuple(rules), unscaled
         self._drawn: dict[tuple[Screen, MarkerLayout | None, str], ShownStimulus] = {}
         keys = experiment.keys
         listed = [each.trial for each in list_trials(keys)]
@@ -204,9 +210,22 @@ class Attacher:
         if lacking := {name for name in names if (screen, markers, name) not in self._drawn}:
             built = prepare_stimuli(self._experiment, screen, viewport_px, check_catalog, lacking)
             for name, stimulus in built.items():
+                if self._unscaled and isinstance(stimulus, PictureStimulus):
+                    stimulus = _at_own_size(stimulus, viewport_px)
                 png = png_bytes(render_stimulus(stimulus, screen, markers))
                 self._drawn[screen, markers, name] = ShownStimulus(stimulus, png)
         return {name: self._drawn[screen, markers, name] for name in names}
+
+
+def _at_own_size(picture: PictureStimulus, viewport_px: Box) -> PictureStimulus:
+    left, top, right, bottom = viewport_px
+    width_px, height_px = picture.size_px or (right - left, bottom - top)
+    if left + width_px > right or top + height_px > bottom:
+        raise GazewayError(
+            f'The picture "{picture.name}" has {width_px:g}x{height_px:g} px, so it does not fit into '
+            f"{right - left:g}x{bottom - top:g} px. Import the gaze with a screen that holds it."
+        )
+    return replace(picture, viewport_px=(left, top, left + width_px, top + height_px), scroll=False)
 
 
 def sessions_in(path: Path) -> list[Path]:

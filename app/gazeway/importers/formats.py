@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from gazeway.core.decoding import check_size, read_start
-from gazeway.importers import bids, dlab, eyelink, iohub, pupil_cloud, pupil_core
+from gazeway.importers import bids, dlab, eyelink, iohub, pupil_cloud, pupil_core, tobii_glasses
 from gazeway.importers.recording import MAX_FILE_BYTES, Answers, Imported
 from gazeway.importers.tabular import reading
 from gazeway.importers.tabular.layout import POSITIONS, Layout
@@ -55,6 +55,9 @@ FORMATS: dict[str, Format] = {
     "bids": Format("BIDS", bids.is_bids, bids.read_bids),
     "eyelink": Format("EyeLink ASC", eyelink.recognises, eyelink.read),
     "iohub": Format("PsychoPy ioHub HDF5", iohub.is_iohub, iohub.read_iohub),
+    "tobii-glasses-3": Format(
+        "Tobii Pro Glasses 3", tobii_glasses.is_glasses_3, tobii_glasses.read_glasses_3
+    ),
     **{name: _described(layout) for name, layout in LAYOUTS.items()},
     "pupil-core-surface": _table("Pupil Core surface", pupil_core.is_surface, pupil_core.read_surface),
     "pupil-core": _table("Pupil Core with video", pupil_core.is_scene, pupil_core.read_scene),

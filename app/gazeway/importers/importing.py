@@ -276,6 +276,8 @@ def _no_gaze(where: str, count: int) -> GazewayError:
 def _unknown(path: Path) -> str:
     if path.suffix.lower() == ".edf":
         return f"{path} is EyeLink's own format. Convert it with SR Research's edf2asc, and import the .asc."
+    if path.suffix.lower() == ".g3":
+        return f"{path} only describes a Glasses 3 recording. Import its folder, or the gazedata.gz in that."
     titles = ", ".join(dict.fromkeys(kind.title for kind in FORMATS.values()))
     return f"{path} is in no format that can be imported. Export the gaze as one of: {titles}."
 

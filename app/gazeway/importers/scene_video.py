@@ -20,7 +20,7 @@ from gazeway.markers.detection import MarkerDetector
 from gazeway.markers.fitting import FEWEST_MARKERS, fit_frames
 from gazeway.markers.layout import drawn_layout
 from gazeway.sessions.reader import read_session
-from gazeway.trackers.cameras import CameraName, default_camera, read_camera_file
+from gazeway.trackers.cameras import CameraFile, CameraName, default_camera, read_camera_file
 
 MAX_SIDE_PX = 8192
 # MP4 and QuickTime, AVI, Matroska, Motion JPEG. A playlist under such a name would open other files.
@@ -45,14 +45,18 @@ def no_video(path: Path, expected: str) -> GazewayError:
 
 
 def find_screen(
-    videos: Sequence[Video], camera_file: Path | None, camera_name: CameraName | None, answers: Answers
+    videos: Sequence[Video],
+    camera_file: Path | CameraFile | None,
+    camera_name: CameraName | None,
+    answers: Answers,
 ) -> tuple[SceneMarkers, list[str]]:
     """The markers in the parts of one video, and remarks for the user."""
     layout = _named_layout(answers.markers, answers.screen_px) if answers.markers else None
     with _opened(videos[0].path) as capture:
         size_px = _size_px(capture)
     file = answers.camera or camera_file
-    camera = read_camera_file(file).camera(*size_px) if file else default_camera(camera_name, *size_px)
+    lenses = read_camera_file(file) if isinstance(file, Path) else file
+    camera = lenses.camera(*size_px) if lenses else default_camera(camera_name, *size_px)
     parts: list[Rows] = []
     for video in videos:
         parts.append(

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QDialog, QHeaderView, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QHeaderView, QTableWidgetItem, QWidget
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.plan import PlannedTrial
@@ -98,6 +98,7 @@ class AttachDialog(QDialog):
         self.for_the_rest.setMinimumContentsLength(22)
         self.for_the_rest.activated.connect(self._give_the_rest)
         self.viewport = [number_field(f"The stimuli's {edge} edge in pixels", whole=True) for edge in _EDGES]
+        self.unscaled = QCheckBox("Positions are each picture’s own pixels, from its top left corner")
         self.progress, self.count = ProgressRow(), ShrinkingLabel(role="muted")
         self.attach_button = button("Attach", "link-variant", self._attach, primary=True)
         self.attach_button.setDefault(True)
@@ -124,6 +125,7 @@ class AttachDialog(QDialog):
         column.addLayout(head)
         column.addWidget(self.table, 1)
         column.addLayout(place)
+        column.addWidget(self.unscaled)
         column.addLayout(foot)
         self.resize(780, 560)
 
@@ -239,7 +241,12 @@ class AttachDialog(QDialog):
     def _attach(self) -> None:
         assert self._experiment is not None
         try:
-            attacher = _Keeping(self._experiment, self._rules(self._experiment), self._viewport_px())
+            attacher = _Keeping(
+                self._experiment,
+                self._rules(self._experiment),
+                self._viewport_px(),
+                unscaled=self.unscaled.isChecked(),
+            )
         except GazewayError as error:
             show_error(self, str(error))
             return

@@ -40,7 +40,7 @@ from gazeway.importers.importing import preview_columns
 from gazeway.importers.recording import Answers, Responses
 from gazeway.importers.responses import read_responses
 
-_WITH_SCENE = "pupil-core", "pupil-cloud", "d-lab"
+_WITH_SCENE = "pupil-core", "pupil-cloud", "d-lab", "tobii-glasses-3"
 _SCENE_FILES = {
     "video": "The scene video",
     "camera": "The camera's model",
