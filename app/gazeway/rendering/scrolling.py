@@ -71,7 +71,11 @@ class ScrolledPage:
         image.fill(QColor(PAPER))
 
         def placed(box: QRectF) -> QRectF:
-            corners_px = np.reshape(box.getCoords(), (2, 2)) * zoom + shift_px - view.viewport_px[:2]
+            corners_px = (
+                np.array([(box.left(), box.top()), (box.right(), box.bottom())]) * zoom
+                + shift_px
+                - view.viewport_px[:2]
+            )
             return rect((corners_px * detail).round())
 
         place = placed(rect(self.stimulus.reach_px))

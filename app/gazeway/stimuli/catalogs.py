@@ -123,9 +123,8 @@ class CatalogStimulus:
         # A look at the title or the margin does not travel with the product that stood nearest.
         (low, high), (own_low, own_high) = np.reshape([other.viewport_px, self.viewport_px], (2, 2, 2))
         far = other.region_at(xy_px, _BESIDE_REGION * (high - low).min()) < 0
-        return np.where(
-            far[:, None], own_low + (xy_px - low) * (own_high - own_low) / (high - low), carried_px
-        )
+        carried_px[far] = own_low + (xy_px[far] - low) * (own_high - own_low) / (high - low)
+        return np.asarray(carried_px)
 
     @property
     def reach_px(self) -> Box:

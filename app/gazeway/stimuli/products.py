@@ -113,7 +113,7 @@ def read_products(table_path: Path, pictures_folder: Path, selection: Selection 
 def picture_files(table_path: Path, pictures_folder: Path, selection: Selection = _WHOLE_TABLE) -> list[Path]:
     """The files of the pictures that a page shows."""
     table = open_products(table_path, selection.sheet).substituted(selection.substitutes)
-    if selection.show and table.known.get("picture") not in map(table.header, selection.show):
+    if selection.show and table.known.get("picture") not in set(map(table.header, selection.show)):
         return []
     return [_find_picture(cell, pictures_folder) for cell in table.cells("picture") if cell]
 

@@ -59,7 +59,7 @@ class Drawing:
     stimulus: Stimulus | None = None
     problem: str = ""
     # The pictures of the conditions that see a page of their own.
-    by_condition: Mapping[str, QImage] = field(default_factory=dict)
+    by_condition: Mapping[str, QImage] = field(default_factory=dict, kw_only=True)
 
 
 def problem_text(error: GazewayError) -> str:
