@@ -48,6 +48,10 @@ def shown_columns(table: ProductTable, names: Sequence[str], selection: Selectio
         role: Role = "amount" if all(isinstance(value, float) for value in values.values()) else "text"
         if header in stars:
             role = "stars"
+            texts = [
+                text if line in values else ""
+                for line, text in zip(table.table.cells.index, texts, strict=True)
+            ]
             if not suits_stars(table, header):
                 raise GazewayError(
                     f'{table.table.path.name}: the column "{header}" cannot be shown as stars. '

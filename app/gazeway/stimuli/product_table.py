@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from gazeway.core.errors import GazewayError, suggest
+from gazeway.core.numerals import MISSING
 from gazeway.core.tables import Table, header_key, read_table
 from gazeway.core.text import tidy
 
@@ -97,19 +98,21 @@ class ProductTable:
     def values(self, header: str) -> Mapping[int, float | str]:
         """A column's filled cells by line: numbers if all are amounts in one unit, and else text."""
         table = self.table
-        cells = {line: cell for line, cell in zip(table.cells.index, table.text(header), strict=True) if cell}
+        texts = zip(table.cells.index, table.text(header), strict=True)
+        cells = {line: cell for line, cell in texts if cell and cell.lower() not in MISSING}
         amounts = [found for cell in cells.values() if (found := _AMOUNT.fullmatch(cell))]
-        units = {(found[1], found[3]) for found in amounts}
         # A1 and 007 are codes.
         coded = any(
             re.match(r"0\d", found[2]) or (found[1].isalpha() and found.end(1) == found.start(2))
             for found in amounts
         )
-        if len(amounts) == len(cells) and len(units) == 1 and not coded:
-            bare = pd.DataFrame({header: [found[2] for found in amounts]}, list(cells), dtype=object)
+        readings = [list(cells.values())]
+        if len(amounts) == len(cells) and len({(found[1], found[3]) for found in amounts}) == 1:
+            readings.insert(0, [found[2] for found in amounts])
+        for reading in readings if cells and not coded else ():
             with suppress(GazewayError):
-                numbers = replace(table, cells=bare).numbers(header)[:, 0]
-                return dict(zip(cells, numbers.tolist(), strict=True))
+                bare = replace(table, cells=pd.DataFrame({header: reading}, list(cells), dtype=object))
+                return dict(zip(cells, bare.numbers(header)[:, 0].tolist(), strict=True))
         shown = zip(table.cells.index, table.shown(header), strict=True)
         return {line: tidy(text)[:MAX_CELL_LETTERS] for line, text in shown if text}
 
