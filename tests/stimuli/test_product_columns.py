@@ -1,5 +1,6 @@
 """Catalogs that show a table's columns, each as its own region."""
 
+import numpy as np
 import openpyxl
 import pytest
 import shapely
@@ -8,8 +9,7 @@ from PySide6.QtCore import QRectF
 from gazeway.catalog.graph import build_graph
 from gazeway.core.errors import GazewayError
 from gazeway.experiment.loading import load_experiment, prepare_stimuli
-from gazeway.rendering.canvas import rect
-from gazeway.rendering.catalog_cells import Cell, set_cells
+from gazeway.rendering.catalog_cells import Cell
 from gazeway.rendering.catalogs import check_catalog
 from gazeway.rendering.displays import render_stimulus
 from gazeway.stimuli.product_table import Selection
@@ -84,19 +84,12 @@ def test_stars_are_filled_as_far_as_their_number(build):
 
 
 @pytest.mark.parametrize("keys", ["", 'show = ["picture", "name", "caption"]'])
-def test_a_long_word_stays_in_its_region_and_is_no_fault(build, keys):
+def test_a_long_word_is_no_fault_and_is_shown_whole(build, keys):
     table = "name,category,caption,picture\n" + "".join(f"P{n},Hats,Fine,0\n" for n in range(16))
-    long = build(PLAIN + keys, table.replace("P3,", f"{LONG},"))
-    changed = pixels(render_stimulus(long, SCREEN)) != pixels(
-        render_stimulus(build(PLAIN + keys, table), SCREEN)
-    )
-    assert changed.any()
-    if long.columns:
-        assert all(cell.fits for cell in set_cells(long, 11).by_region.values())
-        region = next(each for each in long.regions if (each.item, each.kind) == (3, "name"))
-        left, top, right, bottom = rect(region.box_px).toRect().getCoords()
-        changed[top : bottom + 1, left : right + 1] = False
-        assert not changed.any()
+    pages = [build(PLAIN + keys, table.replace("P3,", f"{LONG}{last},")) for last in "xo"]
+    first, second = (pixels(render_stimulus(page, SCREEN)) for page in pages)
+    rows, columns = np.nonzero((first != second).any(axis=-1))
+    assert set(pages[0].region_at(np.column_stack([columns, rows]))) == {10 if keys else 7}
 
 
 def test_a_word_fits_once_it_may_break(qapp):
