@@ -27,6 +27,8 @@ _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩円]|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
 _AMOUNT = r"\d[\d.,'’ ]*[-–]?"
 # A price that ends the caption, as a line or a sentence of its own.
 _PRICE = re.compile(rf"(?:\A|\n|(?<=[.!?。]) )({_CURRENCY} ?{_AMOUNT}|{_AMOUNT} ?{_CURRENCY})\Z")
+_VOWELS = "aeiouyà-æè-ïò-öø-üаеёиоуыэюя"
+_SYLLABLE = re.compile(rf"(?<=\w{{3}})(?:sch|[cpst]h|ck|(?![{_VOWELS}])[a-zßçñа-я])(?=[{_VOWELS}]\w)", re.I)
 _BEFORE_UNIT = re.compile(r"(?<=\d) (?=(?:[cm]?m|ml|k?g)\b)")
 
 
@@ -127,5 +129,5 @@ def set_text(
 
 
 def _hyphenated(word: str) -> str:
-    """Let a word break with a hyphen wherever three letters of an alphabet stand on each side."""
-    return re.sub(r"(?<=[A-Za-zÀ-ӿ]{3})(?=[A-Za-zÀ-ӿ]{3})", "\N{SOFT HYPHEN}", word)
+    """Let a word break with a hyphen where a syllable is likely to begin: at a consonant before a vowel."""
+    return _SYLLABLE.sub("\N{SOFT HYPHEN}\\g<0>", word)

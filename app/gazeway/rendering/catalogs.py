@@ -113,10 +113,9 @@ def _is_caption(catalog: CatalogStimulus, region: Region) -> bool:
 
 def _paint_cards(painter: QPainter, catalog: CatalogStimulus, hues: dict[str, int], screen: Screen) -> None:
     size_px, smallest_px = text_size_px(catalog, screen), _smallest_text_px(screen)
+    # A long word breaks before its caption shrinks, since the price would shrink with it.
     captions = {
-        region: fitted(
-            partial(Caption, catalog.items[region.item], rect(region.box_px)), size_px, smallest_px
-        )
+        region: fitted(partial(Caption, catalog.items[region.item], rect(region.box_px)), size_px, size_px)
         for region in catalog.regions
         if _is_caption(catalog, region)
     }
