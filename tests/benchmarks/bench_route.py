@@ -50,11 +50,11 @@ def offline(trial, method, parameters=None):
 
 
 def live(trial, parameters):
-    from gazeway.matching.route.live import LiveMatcher
+    from gazeway.matching.route.live import LiveMatcher, Memory
 
-    matcher, fixations = LiveMatcher(trial.scene, parameters, lag=LAG), trial.fixations
+    matcher, fixations = LiveMatcher(trial.scene, Memory(parameters), lag=LAG), trial.fixations
     settled, took_ms = [], []
-    for look in zip(fixations.xy_px, fixations.start_ms, fixations.duration_ms, strict=True):
+    for look in zip(fixations.xy_px, fixations.start_ms, strict=True):
         start_s = time.perf_counter()
         settled += matcher.add(*look).settled
         took_ms.append((time.perf_counter() - start_s) * 1000)
@@ -121,7 +121,7 @@ def main():
         show(f"route, live with a lag of {LAG} (target: at most 0.05 lost)", table)
         took_ms = np.concatenate(took_ms)
         print(
-            f"{took_ms.mean():.2f} ms a fixation (target: 5); 99 % within {np.percentile(took_ms, 99):.2f} ms"
+            f"{took_ms.mean():.2f} ms a fixation (target: 2); 99 % within {np.percentile(took_ms, 99):.2f} ms"
         )
 
 

@@ -85,7 +85,7 @@ def main():
     means = by[["s a trial", "of CPU", "on route", "exact"]].mean()
     show(f"Means of {by.size().max()} trials of simulated gaze", means)
     ratio = means.loc["Leuven"] / means.loc["route"]
-    print(f"route is {ratio['s a trial']:.1f} times as fast, {ratio['of CPU']:.1f} by CPU time (target: 10)")
+    print(f"route is {ratio['s a trial']:.1f} times as fast, {ratio['of CPU']:.1f} by CPU time (target: 20)")
 
 
 if __name__ == "__main__":

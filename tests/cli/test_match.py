@@ -10,6 +10,7 @@ EAST, NORTH = 2_600_000, 1_200_000
 BOUNDS = (EAST, NORTH - 500, EAST + 1000, NORTH)
 ONE_FIXATION = "x_px,y_px\n500,100\n"
 HMM = "--method", "hmm"
+MEASURED = "--screen-mm", "280x140", "--distance-mm", "800"
 
 
 def add_layer(path, name, y_px_by_id, field="code"):
@@ -34,9 +35,9 @@ def match(tmp_path, monkeypatch):
     def run(table, *options, bounds=BOUNDS):
         """The written table, or the message."""
         (tmp_path / "in.csv").write_text(table, encoding="utf-8")
-        command = "match in.csv --map map.gpkg --id-field code --screen-px 1000x500 --out out.csv --bounds"
+        command = "match in.csv --map map.gpkg --id-field code --screen-px 1000x500 --out out.csv"
         with pytest.raises(SystemExit) as ended:
-            main([*command.split(), *map(str, bounds), *options])
+            main([*command.split(), *["--bounds"] * bool(bounds), *map(str, bounds), *options])
         assert (tmp_path / "in.csv").read_text(encoding="utf-8") == table
         return ended.value.code or read_cells("out.csv")
 
@@ -148,13 +149,87 @@ def test_a_mistake_gets_a_message_and_writes_nothing(match, tmp_path, options, b
         ("0.5,0.2", "1000x500", "fractions"),
         ("-90,-40", "1000x500", "off the screen"),
         ("9,9", "500x500", "stretch"),
+        ("9,9", "1000x400", "a pixel's sides differ by 25%"),
     ],
 )
 def test_a_doubtful_result_says_so(match, capsys, row, screen_px, warning):
-    match(ONE_FIXATION)
+    match(ONE_FIXATION, *MEASURED)
     assert not capsys.readouterr().err
-    match(f"x_px,y_px\n{row}\n", "--screen-px", screen_px)
+    match(f"x_px,y_px\n{row}\n", "--screen-px", screen_px, *MEASURED)
     assert warning in capsys.readouterr().err
+
+
+def test_a_screen_that_was_assumed_is_named_where_angles_matter(match, capsys):
+    match(ONE_FIXATION, *HMM)
+    assert not capsys.readouterr().err
+    match(ONE_FIXATION, "--screen-mm", "400x200")
+    said = capsys.readouterr().err
+    assert "400x200 mm at 800 mm" in said and said.endswith("give --distance-mm.\n")
+
+
+VIEWS = "xmin_map,ymin_map,xmax_map,ymax_map"
+
+
+def view(down_m=0, zoom=1):
+    return f"{EAST},{NORTH - down_m - 500 / zoom},{EAST + 1000 / zoom},{NORTH - down_m}"
+
+
+@pytest.mark.parametrize("method", ["closest", "hmm", "nearest", "route"])
+def test_each_row_is_matched_through_its_own_view(match, method):
+    rows = [
+        f"a,500,100,{view()}",
+        f"b,500,100,{view(40)}",
+        f"b,520,200,{view(40, 2)}",
+        f"b,520,80,{view(100, 2)}",
+    ]
+    out = match(
+        "\n".join([f"trial,x_px,y_px,{VIEWS}", *rows]), "--method", method, "--layer", "roads", bounds=()
+    )
+    assert list(out.feature_id) == ["007", "B", "B", "B"]
+    assert list(out.y_map.astype(float)) == [NORTH - 100, *[NORTH - 140] * 3]
+    assert list(out.x_map.astype(float) - EAST) == [500, 500, 260, 260]
+
+
+def test_bounds_stand_in_for_the_rows_without_a_view(match):
+    out = match(f"x_px,y_px,{VIEWS}\n500,100,{view(40)}\n500,100,,,,\n", "--method", "closest")
+    assert list(out.feature_id) == ["B", "007"]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (ONE_FIXATION, "Give --bounds"),
+        (f"x_px,y_px,{VIEWS}\n1,1,{view()}\n1,1,,,,\n", "line 3, has no view"),
+        (f"x_px,y_px,{VIEWS}\n1,1,1,2,,4\n", "line 2, has only some of xmin_map"),
+        (f"x_px,y_px,{VIEWS}\n1,1,3,2,1,4\n", "line 2, has a view that encloses nothing"),
+        (f"x_px,y_px,{VIEWS}\n1,1,7,46,8,47\n", "--crs EPSG:4326"),
+        (f"x_px,y_px,{VIEWS},target_x_px\n1,1,{view()},5\n", "target_y_px"),
+        ("x_px,y_px,xmin_map\n1,1,2\n", "ymin_map"),
+    ],
+)
+def test_views_and_targets_that_lack_something_are_refused(match, table, message):
+    assert message in match(table, bounds=())
+
+
+def session(person, error_px):
+    """Nine targets, and then looks at y = 120, midway between the two roads."""
+    targets = [(x, y) for x in (100, 500, 900) for y in (50, 250, 450)]
+    rows = [f"{person},check,{x},{y + error_px},{x},{y}" for x, y in targets]
+    return rows + [f"{person},t1,{x},120,," for x in range(200, 800, 60)]
+
+
+@pytest.mark.parametrize("method", ["route", "nearest", "closest"])
+def test_known_targets_correct_their_own_participant_and_get_no_feature(match, method):
+    rows = ["participant,trial,x_px,y_px,target_x_px,target_y_px", *session("P1", 35), *session("P2", -35)]
+    out = match("\n".join(rows), "--method", method, "--layer", "roads")
+    assert list(out.feature_id) == [""] * 9 + ["007"] * 10 + [""] * 9 + ["B"] * 10
+    assert (out.x_map == "").sum() == 18
+
+
+def test_without_participants_each_trial_stands_alone(match):
+    header, rows = "who,trial,x_px,y_px,target_x_px,target_y_px", session("P1", 35)
+    whole, alone = (match("\n".join([header, *part]), "--layer", "roads") for part in (rows, rows[9:]))
+    assert list(whole.confidence[9:]) == list(alone.confidence)
 
 
 @pytest.mark.parametrize("method", ["closest", "window", "hmm"])

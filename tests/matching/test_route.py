@@ -53,6 +53,10 @@ def live(scene, xy_px, views=None, **options):
     return [one for update in updates for one in update.settled] + matcher.flush(), updates
 
 
+def names(scene, estimates):
+    return [scene.network.feature_ids[one.segment] if one.segment >= 0 else "" for one in estimates]
+
+
 def test_an_offset_towards_the_next_street_is_found_and_removed():
     ids, matches = match(scene_of(TOWN), GAZE)
     assert ids == TRUTH
@@ -113,7 +117,7 @@ def test_the_error_stays_on_the_screen_while_the_map_pans_and_zooms():
     ids, matches = match(scene, gaze, viewing)
     assert ids == TRUTH
     assert np.hypot(*(matches.corrected_px - viewing.screen_from_scene(AIMS)).T).mean() < 12
-    assert [one.feature_id for one in live(scene, gaze, views)[0]][8:] == TRUTH[8:]
+    assert names(scene, live(scene, gaze, views)[0])[8:] == TRUTH[8:]
 
 
 def test_a_street_just_panned_out_of_sight_is_never_matched():
@@ -140,7 +144,7 @@ def test_live_settles_each_fixation_once_after_the_lag(lag):
     assert [one.index for one in settled] == [update.newest.index for update in updates] == list(range(68))
     assert [len(update.settled) for update in updates] == [0] * lag + [1] * (68 - lag)
     expected = np.insert(np.repeat(TRUTH, 2), 40, [""] * 8)
-    assert [one.feature_id for one in settled[24:]] == list(expected[24:])
+    assert names(scene_of(TOWN), settled[24:]) == list(expected[24:])
 
 
 def test_live_refuses_a_negative_lag():

@@ -15,7 +15,8 @@ from gazeway.fixations.live import LiveDetector
 from gazeway.fixations.methods import DETECTORS
 from gazeway.fixations.moving import detect_on_map, middle_ms
 from gazeway.matching.methods import MATCHERS, default_matcher
-from gazeway.matching.route.live import Estimate, LiveMatcher
+from gazeway.matching.route.evidence import KnownLooks
+from gazeway.matching.route.live import Estimate, LiveMatcher, Memory
 from gazeway.matching.route.parameters import RouteParameters
 from gazeway.matching.scene import UNMATCHED, Scene
 from gazeway.matching.viewing import Viewing
@@ -46,15 +47,22 @@ class LiveTrial:
         detector: str,
         error: ErrorLeft = ErrorLeft(),  # noqa: B008 (it is frozen)
         settings: Settings = DEFAULT_SETTINGS,
+        earlier: "LiveTrial | None" = None,
     ) -> None:
+        """`earlier` is the participant's last trial, which is over. What all before taught is handed on."""
         self.scene, self._error = scene, error
         self._method = default_matcher(task)
         self._parameters = settings.parameters(self._method)
-        self._follower = None
-        if isinstance(self._parameters, RouteParameters):
-            self._follower = LiveMatcher(
-                scene, self._parameters, accuracy_deg=error.accuracy_deg, offset_px=error.offset_px
-            )
+        route = settings.parameters("route")
+        assert isinstance(route, RouteParameters)
+        self._memory: Memory = earlier._memory if earlier else Memory(route)
+        if earlier:
+            earlier.finish()
+        # Another result means another validation, and with it another correction of the gaze.
+        if not earlier or earlier._error.accuracy_deg != error.accuracy_deg:
+            known = KnownLooks.summed_up(error.accuracy_deg, error.offset_px, scene.screen)
+            self._memory.validated(known, scene.screen)
+        self._follower = LiveMatcher(scene, self._memory) if self._method == "route" else None
         self._changes: deque[tuple[float, View]] = deque([(-np.inf, scene.view)])
         self._track, self._has_moved = ViewTrack(scene.view), False
         detect, parameters = DETECTORS[detector].detect, settings.parameters(detector)
@@ -83,7 +91,7 @@ class LiveTrial:
             sightings = self._each_by_itself(fixations, views) if views else []
             self.settled += sightings
             return sightings
-        rows = zip(fixations.xy_px, fixations.start_ms, fixations.duration_ms, views, strict=True)
+        rows = zip(fixations.xy_px, fixations.start_ms, views, strict=True)
         updates = [self._follower.add(*row) for row in rows]
         self.settled += [self._of(estimate) for update in updates for estimate in update.settled]
         return [self._of(update.newest) for update in updates]

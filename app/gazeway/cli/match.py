@@ -4,6 +4,7 @@ import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import numpy as np
 import typer
 
 from gazeway.cli.options import (
@@ -16,26 +17,33 @@ from gazeway.cli.options import (
     with_progress,
 )
 from gazeway.core.errors import GazewayError
+from gazeway.core.files import check_replaceable
+from gazeway.core.screen import Screen
 from gazeway.core.text import counted
 
 if TYPE_CHECKING:
-    from gazeway.core.gaze import Fixations
-    from gazeway.matching.scene import Scene
+    from gazeway.matching.table import Rows
 
 _MOST_STRETCH = 1.05
 
 
 def run(
     fixations: Annotated[
-        Path, typer.Argument(help="A table with x_px and y_px, and optionally trial, start_ms, duration_ms.")
+        Path,
+        typer.Argument(
+            help="A table with x_px and y_px, and optionally participant, trial, times, views and targets."
+        ),
     ],
     map_path: Annotated[Path, typer.Option("--map", metavar="FILE", help="The map's vector file.")],
-    bounds: Annotated[
-        tuple[float, float, float, float],
-        typer.Option(metavar="XMIN YMIN XMAX YMAX", help="The map coordinates of the screen's edges."),
-    ],
     screen_px: Annotated[str, typer.Option(metavar="WxH", help="The screen's size in pixels.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv file to write.")],
+    bounds: Annotated[
+        tuple[float, float, float, float] | None,
+        typer.Option(
+            metavar="XMIN YMIN XMAX YMAX",
+            help="The map coordinates of the screen's edges, for rows that have no view of their own.",
+        ),
+    ] = None,
     method: Annotated[
         str,
         typer.Option(
@@ -68,26 +76,24 @@ def run(
     gc.set_threshold(100_000)
     from pyproj import CRS
 
-    from gazeway.analysis.settings import Settings, check_matcher
+    from gazeway.analysis.settings import STREETS, Settings, check_matcher
     from gazeway.core.tables import read_table, write_csv
-    from gazeway.core.view import View
-    from gazeway.matching import table as rows
+    from gazeway.matching import table as tabular
     from gazeway.matching.map_file import check_bounds, listed, read_map
     from gazeway.matching.methods import MATCHERS
-    from gazeway.matching.scene import Scene
     from gazeway.stimuli.network import build_network
 
     matcher = MATCHERS[check_matcher(method, auto=False)]
     settings = Settings.parse(None, parse_settings(assignments, parameter_file))
-    for other in settings.changed.keys() - {method}:
+    for other in settings.changed.keys() - {method, STREETS}:
         raise GazewayError(
             f"Setting {other} has no effect on --method {method}. Change --method, or leave it out."
         )
     screen = parse_screen(screen_px, screen_mm, distance_mm)
     _check_out(out, fixations, map_path)
-    table = read_table(fixations, rows.POSITION_COLUMNS)
-    rows.check_room_for_matches(table, prefix)
-    looks = rows.table_fixations(table)
+    table = read_table(fixations, tabular.POSITION_COLUMNS)
+    tabular.check_room_for_matches(table, prefix)
+    rows = tabular.Rows.of(table, bounds)
 
     layers, crs_wkt = read_map(
         map_path,
@@ -98,19 +104,25 @@ def run(
         target_crs=crs,
     )
     shown_crs = CRS(crs_wkt)
-    check_bounds(map_path, layers, bounds, shown_crs.name)
-    scene = Scene(build_network(layers), View(bounds, (0, 0, *screen.size_px)), screen)
+    if bounds is not None:
+        check_bounds(map_path, layers, bounds, shown_crs.name)
+    if len(views := rows.bounds_map[rows.on_map]):
+        check_bounds(map_path, layers, (*views[:, :2].min(axis=0), *views[:, 2:].max(axis=0)), shown_crs.name)
+    network = build_network(layers, crs_wkt, settings.streets)
 
-    trials = rows.trial_rows(table, looks)
-    matches = rows.match_trials(
-        looks, with_progress(trials, len(trials), "Matching"), scene, matcher, settings.parameters(method)
-    )
-    write_csv(rows.with_matches(table, looks, scene, matches, prefix), out)
+    sessions = with_progress(rows.sessions, len(rows.sessions), "Matching")
+    matches = tabular.match_sessions(rows, sessions, network, screen, matcher, settings.parameters(method))
+    write_csv(tabular.with_matches(table, rows.xy_map(screen), network, matches, prefix), out)
+    targets = len(table) - int(np.isnan(rows.target_px[:, 0]).sum())
     typer.echo(
-        f"Matched {matches.matched.sum()} of {len(table)} fixations to {listed(layers)} "
-        f"with {method}, in {counted(len(trials), 'trial')}. Wrote {out}"
+        f"Matched {matches.matched.sum()} of {len(table) - targets} fixations to {listed(layers)} "
+        f"with {method}, in {counted(sum(map(len, rows.sessions)), 'trial')}"
+        f"{f', using {targets} more at known targets' if targets else ''}. Wrote {out}"
     )
-    for doubt in _doubts(looks, scene, shown_crs.is_geographic):
+    doubts = _doubts(rows, screen, shown_crs.is_geographic)
+    if not matcher.lines_only or targets:
+        doubts += _assumptions(screen, {"--screen-mm": screen_mm, "--distance-mm": distance_mm})
+    for doubt in doubts:
         typer.echo(f"Warning: {doubt}", err=True)
 
 
@@ -122,13 +134,30 @@ def _check_out(out: Path, *inputs: Path) -> None:
             )
     if out.suffix.casefold() != ".csv":
         raise GazewayError(f"--out is {out}, but the result is a CSV table. End its name in .csv.")
+    check_replaceable(out)
 
 
-def _doubts(fixations: "Fixations", scene: "Scene", in_degrees: bool) -> list[str]:
+def _assumptions(screen: Screen, options: dict[str, object]) -> list[str]:
+    """What was taken for the screen's size and distance, on which every angle rests."""
+    if not (lacking := [name for name, value in options.items() if value is None]):
+        return []
+    return [
+        f"The screen was taken to be {screen.width_mm:.0f}x{screen.height_mm:.0f} mm at "
+        f"{screen.distance_mm:.0f} mm, which makes a degree {screen.px_per_deg:.0f} px. "
+        f"The matches depend on that: give {' and '.join(lacking)}."
+    ]
+
+
+def _doubts(rows: "Rows", screen: Screen, in_degrees: bool) -> list[str]:
     """Signs that the table, the screen and the bounds do not belong together."""
-    xy_px = fixations.xy_px[scene.matchable(fixations.xy_px)]
-    off_screen = ((xy_px < 0) | (xy_px > scene.screen.size_px)).any(axis=1).sum()
-    low, high = sorted(abs(scene.view.px_per_map_unit))
+    from gazeway.matching.scene import FARTHEST_PX
+
+    xy_px = rows.fixations.xy_px[(abs(rows.fixations.xy_px) < FARTHEST_PX).all(axis=1)]
+    off_screen = ((xy_px < 0) | (xy_px > screen.size_px)).any(axis=1).sum()
+    views = rows.bounds_map[rows.on_map]
+    map_per_px = (views[:, 2:] - views[:, :2]) / screen.size_px
+    stretch = (map_per_px.max(axis=1) / map_per_px.min(axis=1)).max(initial=1)
+    low_mm, high_mm = sorted((screen.width_mm / screen.width_px, screen.height_mm / screen.height_px))
     doubts = []
     if off_screen > len(xy_px) / 4:
         doubts.append(
@@ -137,9 +166,14 @@ def _doubts(fixations: "Fixations", scene: "Scene", in_degrees: bool) -> list[st
         )
     if len(xy_px) and abs(xy_px).max() <= 2:
         doubts.append("x_px and y_px look like fractions of the screen. Multiply them by its size in pixels.")
-    if not in_degrees and high / low > _MOST_STRETCH:
+    if not in_degrees and stretch > _MOST_STRETCH:
         doubts.append(
-            f"These bounds stretch the map by {high / low - 1:.0%} on this screen. "
+            f"These bounds stretch the map by {stretch - 1:.0%} on this screen. "
             "Unless it was shown so, give the map coordinates of the screen's edges."
+        )
+    if high_mm / low_mm > _MOST_STRETCH:
+        doubts.append(
+            f"On this screen a pixel's sides differ by {high_mm / low_mm - 1:.0%}, though most are square. "
+            "Check that --screen-px and --screen-mm describe the same area."
         )
     return doubts

@@ -18,7 +18,7 @@ from gazeway.stimuli.network import Network
 UNMATCHED = -1
 MOST_CANDIDATES = 24
 # Past this, a position is a tracker's code for lost gaze and not a place.
-_FARTHEST_PX = 1e6
+FARTHEST_PX = 1e6
 # Distances are rounded, so that float noise neither breaks a tie nor tips a fixation over a radius.
 _DECIMALS = 9
 _SLACK_PX = 1e-6
@@ -117,7 +117,7 @@ class Scene:
 
     def matchable(self, xy_px: Floats) -> Bools:
         """Which positions (..., 2) can be matched: not lost ones, and none in an empty view."""
-        return np.asarray((np.abs(xy_px) < _FARTHEST_PX).all(axis=-1) & (len(self.in_view) > 0))
+        return np.asarray((np.abs(xy_px) < FARTHEST_PX).all(axis=-1) & (len(self.in_view) > 0))
 
     def distances_px(self, xy_px: Floats, segments: Ints) -> Floats:
         """From one position, or from one for each segment."""
@@ -203,6 +203,15 @@ class Scene:
         matches.street_segment[:] = matches.candidates[:, 0] = segments
         matches.probabilities[:, 0] = matched
         return matches
+
+    @cached_property
+    def features(self) -> Ints:
+        """For each row in view, a number that the rows of one feature share."""
+        numbers: dict[tuple[str, str], int] = {}
+        keys = zip(self.network.layers[self.in_view], self.network.feature_ids[self.in_view], strict=True)
+        features = np.full(len(self.network), UNMATCHED)
+        features[self.in_view] = [numbers.setdefault(key, len(numbers)) for key in keys]
+        return features
 
     @cached_property
     def _tree(self) -> shapely.STRtree:

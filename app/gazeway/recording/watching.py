@@ -134,10 +134,8 @@ class Watcher:
         assert stimulus
         if not self._trial or self._trial[0] is not phase:
             scene = prepare_map(stimulus, connection.screen).scene
-            self._trial = (
-                phase,
-                LiveTrial(scene, phase.display.phase.task, self._detector, self._error_left()),
-            )
+            task, earlier = phase.display.phase.task, self._trial[1] if self._trial else None
+            self._trial = phase, LiveTrial(scene, task, self._detector, self._error_left(), earlier=earlier)
         trial = self._trial[1]
         gaze = connection.recent_gaze().between(phase.onset_s * 1000, float("inf"))
         if changes := [phase.changes.get() for _ in range(phase.changes.qsize())]:

@@ -1,72 +1,65 @@
-"""Looks: successive fixations on one spot, which say no more about the path than one does."""
+"""Fixations in the model's own units: degrees from the screen's centre, and seconds."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from gazeway.core.arrays import Floats
+from gazeway.core.arrays import Floats, Ints
+from gazeway.core.gaze import Fixations
+from gazeway.core.screen import Screen
 from gazeway.matching.scene import Scene
+from gazeway.matching.viewing import Viewing
 
-_SAME_SPOT_DEG = 0.13
 # No tracker's error carries gaze on a map further beyond the screen than this.
 _BEYOND_SCREEN_DEG = 5.0
 _USUAL_INTERVAL_S = 0.25
 _LONGEST_INTERVAL_S = 600.0
-_STRIDE_PER_MEDIAN_STEP = 1.05
-_LEAST_STEP_DEG = 0.3
+
+
+def deg_from_px(screen: Screen, xy_px: Floats) -> Floats:
+    """Screen positions as degrees from the centre, at the centre's scale."""
+    return np.asarray((xy_px - np.divide(screen.size_px, 2)) / screen.px_per_deg)
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
-    """Positions in degrees count from the screen's centre: screen_deg = scene_px * scale + origin_deg."""
+class Looks:
+    """The fixations that lie on or near the screen. At each, screen_deg = scene_px * scale + origin_deg."""
 
+    rows: Ints  # among the fixations given
     xy_deg: Floats
-    start_ms: float
-    scale: float
+    t_s: Floats
+    scale: Floats
     origin_deg: Floats
-    fixations: int = 1
-    # Since the look before.
-    elapsed_s: float = 0.0
-    screen_step_deg: float = 0.0
-    map_step_deg: float = 0.0
+    visible_px: Floats  # (n, 4): the box of the scene's pixels that was shown
 
-    def scene_px(self, screen_deg: Floats) -> Floats:
-        return (screen_deg - self.origin_deg) / self.scale
+    def __len__(self) -> int:
+        return len(self.rows)
 
-    def screen_deg(self, scene_px: Floats) -> Floats:
-        return scene_px * self.scale + self.origin_deg
+    def __getitem__(self, which: slice) -> "Looks":
+        return Looks(*(column[which] for column in vars(self).values()))
 
-    def joined(self, later: "Look") -> "Look | None":
-        """Both as one look, or None if the eyes or the map moved between them."""
-        apart_deg = later.xy_deg - self.xy_deg
-        if np.hypot(*apart_deg) >= _SAME_SPOT_DEG or not self.shares_view(later):
-            return None
-        count = self.fixations + 1
-        return replace(self, xy_deg=self.xy_deg + apart_deg / count, fixations=count)
+    @classmethod
+    def joined(cls, parts: Sequence["Looks"]) -> "Looks":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def after(self, earlier: "Look") -> "Look":
-        elapsed_s = (self.start_ms - earlier.start_ms) / 1000
-        return replace(
-            self,
-            elapsed_s=min(elapsed_s, _LONGEST_INTERVAL_S) if elapsed_s > 0 else _USUAL_INTERVAL_S,
-            screen_step_deg=float(np.hypot(*self.xy_deg - earlier.xy_deg)),
-            map_step_deg=float(np.hypot(*self.xy_deg - self.screen_deg(earlier.scene_px(earlier.xy_deg)))),
+    @classmethod
+    def of(cls, fixations: Fixations, scene: Scene, viewing: Viewing, start_s: float) -> "Looks":
+        """The first fixation is at `start_s`. Where times lack or run backwards, a usual pace counts."""
+        screen = scene.screen
+        xy_deg = deg_from_px(screen, fixations.xy_px)
+        limit_deg = np.divide(screen.size_px, 2 * screen.px_per_deg) + _BEYOND_SCREEN_DEG
+        rows = np.flatnonzero((np.abs(xy_deg) < limit_deg).all(axis=1))
+        t_s = start_s + np.append(0, interval_s(np.diff(fixations.start_ms)).cumsum())
+        return cls(
+            rows,
+            xy_deg[rows],
+            t_s[rows],
+            viewing.zoom[rows] / screen.px_per_deg,
+            deg_from_px(screen, viewing.shift_px[rows]),
+            viewing.visible_px(scene.view.viewport_px)[rows],
         )
 
-    def shares_view(self, other: "Look") -> bool:
-        return self.scale == other.scale and self.origin_deg.tolist() == other.origin_deg.tolist()
 
-
-def look_at(scene: Scene, xy_px: Floats, start_ms: float, zoom: float, shift_px: Floats) -> Look | None:
-    """One fixation's look, or None if it is lost or far off the screen."""
-    px_per_deg, centre_px = scene.screen.px_per_deg, np.divide(scene.screen.size_px, 2)
-    if not (np.abs(xy_px - centre_px) < centre_px + _BEYOND_SCREEN_DEG * px_per_deg).all():
-        return None
-    return Look(
-        (xy_px - centre_px) / px_per_deg, start_ms, zoom / px_per_deg, (shift_px - centre_px) / px_per_deg
-    )
-
-
-def stride_deg(steps_deg: list[float]) -> float:
-    """This viewer's mean step along a line. The median keeps jumps out of it."""
-    return _STRIDE_PER_MEDIAN_STEP * max(float(np.median(steps_deg)), _LEAST_STEP_DEG)
+def interval_s(interval_ms: Floats) -> Floats:
+    return np.where(interval_ms > 0, np.minimum(interval_ms / 1000, _LONGEST_INTERVAL_S), _USUAL_INTERVAL_S)

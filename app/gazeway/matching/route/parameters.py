@@ -14,11 +14,11 @@ class RouteParameters(Parameters):
         description="The tracker's likely offset on each axis, where no validation measured it.",
     )
     scatter_deg: float = Field(
-        default=0.17,
+        default=0.3,
         ge=0.08,
         le=1,
         title="Scatter",
-        description="A first guess at how far fixations stray from a line. Each trial then refines it.",
+        description="A first guess at how far fixations stray from a line. The session then refines it.",
     )
     drift_deg: float = Field(
         default=0.15,

@@ -1,262 +1,256 @@
-"""A beam search over looks, in which each hypothesis is a place on the lines and a belief about the error."""
+"""A search over looks, in which each hypothesis is a place on the lines and a belief about the error."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from gazeway.core.arrays import Bools, Floats, Ints
-from gazeway.matching.route import error_field, landings, moves
-from gazeway.matching.route.error_field import Beliefs
-from gazeway.matching.route.landings import AWAY, SLOTS, Links
-from gazeway.matching.route.looks import Look
+from gazeway.core.arrays import Floats, Ints
+from gazeway.matching.route import beliefs, habits, moves
+from gazeway.matching.route.beliefs import LOCAL, SCATTER, SIZE, TERMS
+from gazeway.matching.route.habits import Habits
+from gazeway.matching.route.looks import Looks
 from gazeway.matching.route.parameters import RouteParameters
-from gazeway.matching.route.roads import STRETCHES, Roads, roads_around, visible_box_px
+from gazeway.matching.route.roads import Sight, sight_of
+from gazeway.matching.route.tracker_error import FIELD_TERMS, Fields, field_terms
 from gazeway.matching.scene import Scene
 
-_STAYS_AWAY = 0.3
-_MOST_TARGETS = 1200
-_LINKS_PER_HYPOTHESIS = 150
-_FAINTEST_LINK = 0.01
-_LEAST_RADIUS_DEG = 3.5
-# How many hypotheses are kept, and down to what share of the best one.
-_BEST = 100
-_FAINTEST = 1e-3
-# Until the path has turned a few corners, many places and offsets fit equally well.
-_EARLY_BEST = 250
-_EARLY_LOOKS = 6
-# Among junctions a wrong offset soon shows, so fewer rivals are needed.
-_RIVALS = 200
-_FORKS_TO_HALVE = 5
-_FAINTEST_RIVAL = 1e-11
-_RIVAL_CELL_DEG = 0.8
-# The first guess at the scatter counts for this many looks, and each look tells this much about it.
-_SCATTER_PRIOR = 3.0
-_SCATTER_PER_LOOK = 0.25
-_SCATTER_MEMORY = 100
+_MOST_HYPOTHESES = 150
+_EARLY_HYPOTHESES = 150
+_EARLY_LOOKS = 5
+_HIGHEST_COST = 5.0
+_FIRST_FIELDS = 4
+_LOCAL_SCATTERS = 0.9
+_LOCAL_REACH_DEG = 20.0
+_SCATTER_REACH = 6.0
+_WINDING = 8.0
+_FAINT = 3e-3
+_RIVALRY = 0.15
+_SPACING_DEG = 0.22
+_COARSE_DEG = 0.33
+_SAME_SCATTERS = 1.3
+_SLIP_SHARE = 1e-5
+_SLIP_DEG = 0.8
+_SLIPPING = 3
+_SAME_ERROR_DEG = 0.35
+_DETOUR_SCATTERS = 14.0
+_DISPLACED = 0.05
+_PILE = 0.1
+_FINISH = 1.0
+_RELEARN_EVERY = 4
+_SLIP = np.diag(np.arange(SIZE) % TERMS == 0).astype(np.float32) * _SLIP_DEG**2
+_FIELD = np.add.outer([0, TERMS], np.arange(FIELD_TERMS)).ravel()
 
 
-@dataclass(frozen=True, eq=False)
-class Sight:
-    """What one view shows of the lines."""
+class Column(NamedTuple):
+    """The hypotheses at one look."""
 
-    roads: Roads
-    visible: Bools
-    length_deg: float
-    area_deg2: float
-
-    @classmethod
-    def of(cls, scene: Scene, look: Look) -> "Sight":
-        roads = roads_around(scene, look)
-        visible = roads.inside(visible_box_px(scene, look))
-        length_deg = max(float(roads.graph.length_px[visible].sum()) * look.scale, 1.0)
-        return cls(
-            roads, visible, length_deg, float(np.prod(scene.screen.size_px)) / scene.screen.px_per_deg**2
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    """The hypotheses at one look, the heaviest first. One that is away keeps the state that it left."""
-
-    look: Look
     sight: Sight
-    state: Ints  # -1 for no place
-    away: Bools
+    beam: Ints  # as in `moves`
     weight: Floats
-    error_deg: Floats
-    links: Links  # from the column before; the weights of each child's links sum to 1
+    # A row for each link from the column before: its parent, child and move; and as in `beliefs.update`.
+    ends: Ints
+    measures: Floats
+    leavings: Floats  # as in `moves.weigh`. The last rows are of slipped copies of the first
+    parents: int  # without the copies
+    scatter: tuple[float, float, float, float, float]  # the two variances, and their shares in what was new
+
+    def back(self, weight: Floats, tally: Floats) -> Floats:
+        """The parents' weights, given these for the children. What the moves showed is added to `tally`."""
+        return _back(weight, self.ends, self.measures, self.leavings, self.parents, self.scatter, tally)
 
 
-@dataclass(frozen=True, eq=False)
-class Beam:
-    """All that the next look needs. Before the first one there is no column."""
+class Search:
+    """Follows one trial. `columns` has one for each look, and its owner may drop the oldest.
 
-    weight: Floats
-    beliefs: Beliefs
-    state: Ints
-    away: Bools
-    followed: Bools  # (n, STRETCHES)
-    column: Column | None = None
-    looks: int = 0
-
-    @classmethod
-    def start(cls, weight: Floats, beliefs: Beliefs) -> "Beam":
-        count = len(weight)
-        return cls(
-            weight, beliefs, np.full(count, -1), np.zeros(count, bool), np.zeros((count, STRETCHES), bool)
-        )
-
-
-class _Children(NamedTuple):
-    """What may follow a beam, the heaviest first."""
-
-    number: Ints  # as in the links
-    mass: Floats
-    state: Ints
-    away: Bools
-    xy_deg: Floats
-    error_deg: Floats
-
-
-_Table = TypeVar("_Table", _Children, Links)
-
-
-def advance(beam: Beam, look: Look, sight: Sight, stride_deg: float, parameters: RouteParameters) -> Beam:
-    """Take in one look."""
-    beam = _carried_over(beam, sight.roads)
-    beliefs, reader = error_field.aged(beam.beliefs, look, parameters), error_field.reader(look.xy_deg)
-    expected = landings.forecast(beliefs, reader, look.xy_deg)
-    radius_deg = max(_LEAST_RADIUS_DEG, 3 * parameters.offset_deg)
-    points, thinning = _points_near(sight, look, beam.weight @ expected.target_deg, radius_deg)
-    children, links = _expand(beam, look, sight, expected, points, thinning, stride_deg, parameters)
-
-    best = _BEST + int(_EARLY_BEST * math.exp(-beam.looks / _EARLY_LOOKS))
-    rivals = int(_RIVALS / (1 + sight.roads.forks(points) * thinning / _FORKS_TO_HALVE))
-    children = _rows(children, _survivors(children, best, rivals))
-    links = _links_to(children, links)
-    rate = 1 / (_SCATTER_PRIOR + _SCATTER_PER_LOOK * min(beam.looks, _SCATTER_MEMORY))
-    learned = Beliefs(*(np.zeros((len(children.mass), *field.shape[1:])) for field in beliefs))
-    landings.learn(beliefs, expected, links, children.xy_deg, rate, learned)
-
-    weight, state = children.mass / children.mass.sum(), children.state
-    followed = landings.follow(sight.roads.graph, beam.followed, beam.state, state, links)
-    column = Column(look, sight, state, children.away, weight, learned.mean @ reader.T, links)
-    return Beam(weight, learned, state, children.away, followed, column, beam.looks + 1)
-
-
-def _expand(
-    beam: Beam,
-    look: Look,
-    sight: Sight,
-    expected: landings.Forecast,
-    points: Ints,
-    thinning: int,
-    stride_deg: float,
-    parameters: RouteParameters,
-) -> tuple[_Children, Links]:
-    """Each hypothesis leads to some of the points, and to a glance away. Glances are numbered first."""
-    roads, parents = sight.roads, len(beam.weight)
-    leaving = beam.weight * np.where(beam.away, _STAYS_AWAY, parameters.away_share)
-    sources, source = np.unique(beam.state >> 1, return_inverse=True)
-    targets = _places(roads, points, look, thinning)
-    mass, scatter_deg = np.zeros(parents + 2 * SLOTS * len(points)), np.full((SLOTS * len(points), 2), 1e9)
-    room = _LINKS_PER_HYPOTHESIS * parents + len(mass)
-    links = Links(
-        np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
-    )
-    count = parents + landings.link(
-        landings.Origins(beam.weight - leaving, source, beam.state & 1, beam.followed),
-        expected,
-        _places(roads, sources, look, 1),
-        targets,
-        moves.walks(
-            roads.graph, sources, points, look.scale, moves.reach_deg(_step_deg(beam, look)), stride_deg
-        ),
-        landings.Odds.of(parameters.jump_share, sight.length_deg, sight.area_deg2),
-        _FAINTEST / 10,
-        _FAINTEST_RIVAL,
-        _rows(links, slice(parents, None)),
-        mass[parents:],
-        scatter_deg,
-    )
-    links.child[parents:count] += parents
-    links.parent[:parents] = links.child[:parents] = np.arange(parents)
-    links.kind[:parents] = AWAY
-    links.weight[:parents] = mass[:parents] = leaving / sight.area_deg2
-
-    number = np.flatnonzero(mass > mass.max() * _FAINTEST_RIVAL)
-    glances, landed = number[number < parents], number[number >= parents] - parents
-    target = landed // (2 * SLOTS)
-    xy_deg = np.concatenate([expected.target_deg[glances], targets.xy_deg[target]])
-    error_deg = look.xy_deg - xy_deg
-    error_deg[len(glances) :] -= scatter_deg[landed // 2]
-    state = np.concatenate([beam.state[glances], 2 * points[target] + landed % 2])
-    children = _Children(number, mass[number], state, number < parents, xy_deg, error_deg)
-    return _rows(children, np.argsort(-children.mass)), _rows(links, slice(count))
-
-
-def _rows(table: _Table, which: Ints | slice) -> _Table:
-    fields: list[Any] = [field[which] for field in table]
-    return type(table)(*fields)
-
-
-def hindsight(columns: Sequence[Column]) -> list[Floats]:
-    """Each column's weights, given the later looks too."""
-    weights = [columns[-1].weight]
-    for row in range(len(columns) - 1, 0, -1):
-        links = columns[row].links
-        flow = weights[-1][links.child] * links.weight
-        weights.append(np.bincount(links.parent, flow, len(columns[row - 1].weight)).astype(float))
-    return weights[::-1]
-
-
-def _carried_over(beam: Beam, roads: Roads) -> Beam:
-    """The beam on this look's roads, which differ from the last one's after a pan or a zoom."""
-    if beam.column is None or beam.column.sight.roads is roads:
-        return beam
-    state = roads.states_like(beam.column.sight.roads, beam.state)
-    return replace(beam, state=state, followed=np.zeros_like(beam.followed))
-
-
-def _step_deg(beam: Beam, look: Look) -> float:
-    """The step to allow for: from the last look, or from the place left if that look may have been away."""
-    column, row = beam.column, beam.away.argmax()
-    if column is None or beam.weight @ beam.away < _FAINTEST or beam.state[row] < 0:
-        return look.map_step_deg
-    left_deg = look.screen_deg(column.sight.roads.graph.xy_px[column.state[row] >> 1]) + column.error_deg[row]
-    return max(look.map_step_deg, math.dist(look.xy_deg, left_deg))
-
-
-def _points_near(sight: Sight, look: Look, centre_deg: Floats, radius_deg: float) -> tuple[Ints, int]:
-    """Visible points, and how many each stands for: on a very dense map only every so many are tried."""
-    near = sight.roads.tree.query_ball_point(
-        look.scene_px(centre_deg), radius_deg / look.scale, return_sorted=True
-    )
-    points = np.array(near, np.int64)
-    points = points[sight.visible[points]]
-    thinning = 1 + len(points) // _MOST_TARGETS
-    return points[::thinning].copy(), thinning
-
-
-def _places(roads: Roads, points: Ints, look: Look, thinning: int) -> landings.Places:
-    graph = roads.graph
-    if not len(graph.segment):
-        return landings.Places(
-            np.zeros((len(points), 2)), np.zeros(len(points)), np.zeros(len(points)), points, points
-        )
-    return landings.Places(
-        look.screen_deg(graph.xy_px[points]),
-        graph.length_px[points] * (look.scale * thinning),
-        roads.appeal[points],
-        np.where(points < 0, -1, graph.segment[points]),
-        graph.stretch[points],
-    )
-
-
-def _survivors(children: _Children, best: int, rivals: int) -> Ints:
-    """The best children, and then the best few for each rival error.
-
-    Among parallel lines the right offset may look poor for most of a trial, and win only at its end.
+    It starts from `fields` and `tally`, and if `learns`, it refines the habits as it goes.
     """
-    mass, away = children.mass, children.away
-    best = min(best, int(np.count_nonzero(mass > mass[0] * _FAINTEST)))
-    cell = np.floor(children.error_deg / _RIVAL_CELL_DEG) @ (2 << 16, 2) + away
-    by_cell = np.argsort(cell, kind="stable")
-    rank = np.empty(len(mass))
-    rank[by_cell] = np.arange(len(mass)) - np.searchsorted(cell[by_cell], cell[by_cell])
-    cost = rank * (1 + away) - np.log(mass)
-    return np.concatenate([np.arange(best), best + np.sort(np.argsort(cost[best:])[:rivals])])
+
+    def __init__(
+        self, scene: Scene, parameters: RouteParameters, fields: Fields, tally: Floats, learns: bool
+    ) -> None:
+        self.columns: list[Column] = []
+        self._scene, self._parameters, self._tally, self._learns = scene, parameters, tally.copy(), learns
+        self.habits = Habits.of(tally, parameters)
+        self._spacing_deg = _SPACING_DEG * (2 if self.habits.scatter_deg > _COARSE_DEG else 1)
+        fields = fields.by_slip().likeliest(_FIRST_FIELDS)
+        fields = fields.rows(np.append(np.arange(len(fields.weight)), 0))
+        fields.weight[-1] *= _DISPLACED
+        fields.covariance[-1, ::FIELD_TERMS, ::FIELD_TERMS] += np.eye(2) * 1.2**2
+        count = len(fields.weight)
+        self._mean = np.zeros((count, SIZE), np.float32)
+        self._covariance = np.zeros((count, SIZE, SIZE), np.float32)
+        self._mean[:, _FIELD], self._covariance[:, _FIELD[:, None], _FIELD] = fields.mean, fields.covariance
+        self._beam, self._weight = np.array([(-1, 0, cell) for cell in range(count)]), fields.weight
+        self._ways, self._links = moves.room()
+        self._head = np.empty(0, np.int64)
+        self._sight: Sight | None = None
+        self._last: tuple[float, float, float] | None = None
+        self._count = 0
+
+    def add(self, looks: Looks) -> None:
+        for row in range(len(looks)):
+            sight = self._see(float(looks.scale[row]), tuple(looks.visible_px[row].tolist()))
+            x, y = looks.xy_deg[row].tolist()
+            self._advance(sight, x, y, float(looks.t_s[row]), looks.origin_deg[row].tolist())
+
+    @property
+    def error_deg(self) -> Floats:
+        """The tracker's expected error at the last look."""
+        assert self._last
+        mean = (self._weight @ self._mean[: len(self._weight)]).reshape(2, TERMS)
+        return np.asarray(mean[:, :SCATTER] @ np.append(field_terms(np.array([self._last[:2]])), 1))
+
+    def _see(self, scale: float, visible_px: tuple[float, ...]) -> Sight:
+        """Carry the hypotheses over to this look's roads, which may differ after a pan or a zoom."""
+        last = self._sight
+        if last is None or (last.scale, last.visible_px) != (scale, visible_px):
+            sight = sight_of(self._scene, scale, visible_px, self._spacing_deg)
+            self._sight = sight
+            if last is None or last.roads is not sight.roads:
+                self._head = np.full(2 * len(sight.roads.graph.segment), -1)
+                if last:
+                    self._beam = self._beam.copy()
+                    self._beam[:, moves.STATE] = sight.roads.states_like(
+                        last.roads, self._beam[:, moves.STATE]
+                    )
+            return sight
+        return last
+
+    def _advance(self, sight: Sight, x: float, y: float, t_s: float, origin_deg: list[float]) -> None:
+        own, graph = self.habits, sight.roads.graph
+        parents = len(self._weight)
+        beam, weight = self._with_slips()
+        expected, noise, fresh = self._forecast(x, y, t_s)
+        at = moves.Setting(
+            *(x, y, sight.scale, *origin_deg, *sight.visible_px),
+            *(sight.lines_deg, sight.openings_deg, sight.area_deg2, own.jump_share),
+            *(
+                max(_SAME_ERROR_DEG, _SAME_SCATTERS * own.scatter_deg),
+                _DETOUR_SCATTERS * own.scatter_deg,
+                _PILE,
+                own.end_leap_share,
+                _FAINT,
+                _RIVALRY,
+                _HIGHEST_COST,
+                _WINDING * own.scatter_deg,
+                own.straightness,
+            ),
+        )
+        count, leavings = moves.weigh(
+            graph,
+            at,
+            own.step_density,
+            own.overshoot,
+            own.chances,
+            beam,
+            weight,
+            expected,
+            self._ways,
+            self._links,
+        )
+        links = self._links[:count]
+        most = _MOST_HYPOTHESES + int(_EARLY_HYPOTHESES * math.exp(-self._count / _EARLY_LOOKS))
+        child_of, self._beam, self._weight = moves.gather(graph, at, expected, links, self._head, most)
+        count = len(self._weight)
+        self._mean, self._covariance, ends, measures = beliefs.update(
+            graph,
+            at,
+            self._mean,
+            self._covariance,
+            expected,
+            noise,
+            links,
+            child_of,
+            count,
+            min(_SLIPPING, count),
+        )
+        new, shared = own.scatter_deg2.tolist()
+        scatter = (new, shared, new / fresh, 1 - noise / fresh, own.straightness)
+        column = Column(sight, self._beam, self._weight, ends, measures, leavings, parents, scatter)
+        self.columns.append(column)
+        self._count += 1
+        if self._learns:
+            column.back(column.weight, self._tally)
+            if self._count % _RELEARN_EVERY == 0:
+                self.habits = Habits.of(self._tally, self._parameters)
+
+    def _with_slips(self) -> tuple[Ints, Floats]:
+        """The beam and its weights, with copies of the likeliest in which the tracker has slipped."""
+        count, spare = len(self._weight), len(self._mean) - len(self._weight)
+        self._mean[count:], self._covariance[count:] = self._mean[:spare], self._covariance[:spare] + _SLIP
+        slipped = self._weight[:spare] * (_SLIP_SHARE / self._weight[0] / _SLIPPING)
+        return np.concatenate([self._beam, self._beam[:spare]]), np.concatenate([self._weight, slipped])
+
+    def _forecast(self, x: float, y: float, t_s: float) -> tuple[Floats, float, float]:
+        last, self._last = self._last, (x, y, t_s)
+        step_deg, elapsed_s = (
+            (math.hypot(x - last[0], y - last[1]), t_s - last[2]) if last else (math.inf, 0.0)
+        )
+        own, shared = self.habits.scatter_deg2.tolist()
+        local, scatter = (
+            math.exp(-step_deg / _LOCAL_REACH_DEG),
+            math.exp(-step_deg / (_SCATTER_REACH * math.sqrt(own + shared))),
+        )
+        renewed = shared * (1 - scatter**2)
+        kept, added = np.ones(SIZE, np.float32), np.zeros(SIZE, np.float32)
+        kept[LOCAL::TERMS], added[LOCAL::TERMS] = local, _LOCAL_SCATTERS**2 * (own + shared) * (1 - local**2)
+        kept[SCATTER::TERMS], added[SCATTER::TERMS] = scatter, renewed
+        added[::TERMS] = self._parameters.drift_deg**2 * elapsed_s / 60
+        noise = own + self._spacing_deg**2 / 10
+        fresh = noise + renewed
+        return beliefs.forecast(self._mean, self._covariance, kept, added, x, y, noise, fresh), noise, fresh
+
+    def finish(self, tally: Floats) -> Floats:
+        """The last column's weights, given that the trial ends there: some people stop where a line does."""
+        column = self.columns[-1]
+        anywhere, at_end = self.habits.chances[habits.FINISH :]
+        ending = at_end * column.sight.ending(column.beam[:, moves.STATE])
+        weight = column.weight * (anywhere + ending)
+        tally[habits.FINISH : habits.MOVES] += np.array([anywhere, column.weight @ ending]) / weight.sum()
+        return np.asarray(weight / weight.sum())
 
 
-def _links_to(children: _Children, links: Links) -> Links:
-    """The links that matter to these children, which are numbered anew."""
-    number = np.full(links.child.max() + 1, -1)
-    number[children.number] = np.arange(len(children.number))
-    child, heaviest = number[links.child], np.zeros(len(number))
-    np.maximum.at(heaviest, links.child, links.weight)
-    rows = np.flatnonzero((child >= 0) & (links.weight >= heaviest[links.child] * _FAINTEST_LINK))
-    child, weight = child[rows], links.weight[rows]
-    return Links(links.parent[rows], child, links.kind[rows], weight / np.bincount(child, weight)[child])
+def hindsight(columns: Sequence[Column], last: Floats, tally: Floats, count: int) -> list[Floats]:
+    """The weights of the first `count` columns given the `last` one's. Their moves go into `tally`."""
+    weights, unsettled = [last], np.zeros_like(tally)
+    for row in range(len(columns) - 1, -1, -1):
+        weights.append(columns[row].back(weights[-1], tally if row < count else unsettled))
+    return weights[::-1][1 : count + 1]
+
+
+@moves.compiled
+def _back(
+    weight: Floats,
+    ends: Ints,
+    measures: Floats,
+    leavings: Floats,
+    parents: int,
+    scatter: tuple[float, float, float, float, float],
+    tally: Floats,
+) -> Floats:
+    before, leapt, pooled = np.zeros(parents), np.zeros(moves.GROUPS), np.zeros(moves.GROUPS)
+    slope = information = 0.0
+    for link in range(len(ends)):
+        parent, move, flow = ends[link, 0], ends[link, 2], weight[ends[link, 1]] * measures[link, 0]
+        tally[move] += flow
+        tally[habits.DEAD_ENDS] += flow * leavings[parent, 2]
+        tally[habits.STRAIGHT_SUM] += flow * measures[link, 3] * (1 + measures[link, 3] * scatter[4])
+        tally[habits.STRAIGHT_INFORMATION] += flow * measures[link, 3] ** 2
+        slope, information = slope + flow * measures[link, 1], information + flow * measures[link, 2]
+        if habits.FIRST_LEAP <= move < habits.AWAY:
+            leapt[int(leavings[parent, 0])] += flow
+        else:
+            before[parent if parent < parents else parent - parents] += flow
+    for parent in range(len(leavings)):
+        pooled[int(leavings[parent, 0])] += leavings[parent, 1]
+    for parent in range(len(leavings)):
+        group = int(leavings[parent, 0])
+        before[parent % parents] += leapt[group] * leavings[parent, 1] / max(pooled[group], 1e-300)
+    assumed = scatter[2] * math.log(scatter[0]) + scatter[3] * math.log(scatter[1])
+    for i in range(2):
+        tally[habits.SCATTER_SUM + i] += scatter[2 + i] * (information * assumed + slope)
+        for j in range(2):
+            tally[habits.INFORMATION + 2 * i + j] += scatter[2 + i] * scatter[2 + j] * information
+    return before

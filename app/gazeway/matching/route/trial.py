@@ -1,83 +1,68 @@
-"""Matching a whole trial, with hindsight."""
+"""One pass over a whole trial, with hindsight."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import dataclass
 
 import numpy as np
-import shapely
 
-from gazeway.core.arrays import Bools, Ints, runs
-from gazeway.core.gaze import Fixations
-from gazeway.matching.route.follower import Follower
-from gazeway.matching.route.looks import Look, look_at, stride_deg
+from gazeway.core.arrays import Floats
+from gazeway.matching.route.habits import TALLY, Habits
+from gazeway.matching.route.looks import Looks
+from gazeway.matching.route.moves import FREEDOM
+from gazeway.matching.route.opinions import Opinions
 from gazeway.matching.route.parameters import RouteParameters
-from gazeway.matching.route.search import hindsight
-from gazeway.matching.route.verdicts import AWAY, Opinion, Verdict, matches_of, passed_between, verdict
-from gazeway.matching.scene import Matches, Scene
-from gazeway.matching.viewing import Viewing
+from gazeway.matching.route.search import Search, hindsight
+from gazeway.matching.route.tracker_error import Clue, Fields
+from gazeway.matching.scene import Scene
 
 # A long trial is settled in blocks of looks, each with a margin of later ones, so that memory is bounded.
-_BLOCK = 200
-_MARGIN = 200
-_RIVAL_SHARE = 0.1
-_RIVAL_LOOKS = 4
+_BLOCK = 600
+_MARGIN = 600
+LOOKS_PER_CLUE = 16
+# Successive looks are unsure of the same thing, so doubt about a place counts several times.
+_DOUBT = 3.0
+_HEAVY_TAILS = FREEDOM / (FREEDOM - 2)
 
 
-def match_trial(fixations: Fixations, scene: Scene, parameters: RouteParameters, viewing: Viewing) -> Matches:
-    looks, look_of = _looks(fixations, scene, viewing)
-    verdicts = [verdict(opinion) for opinion in _opinions(looks, scene, parameters, viewing)]
-    matches = matches_of(scene, fixations.xy_px, viewing, [verdicts[n] if n >= 0 else None for n in look_of])
-    seen = np.flatnonzero(look_of >= 0)
-    matches.rival[seen] = _rivalled(verdicts)[look_of[seen]]
-    first_rows = seen[np.unique(look_of[seen], return_index=True)[1]]
-    on_line = [(row, found) for row, found in zip(first_rows, verdicts, strict=True) if found.point != AWAY]
-    for (_, earlier), (row, later) in pairwise(on_line):
-        matches.way_px[row] = _way_px(earlier, later)
-    return matches
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """Where a trial's looks may have been, and what that says of the person and the tracker."""
+
+    opinions: Opinions
+    tally: Floats
+    clues: list[Clue]
 
 
-def _looks(fixations: Fixations, scene: Scene, viewing: Viewing) -> tuple[list[Look], Ints]:
-    """The looks, and each fixation's look or -1."""
-    looks: list[Look] = []
-    look_of = np.full(len(fixations), -1)
-    for row in range(len(fixations)):
-        look = look_at(
-            scene, fixations.xy_px[row], fixations.start_ms[row], viewing.zoom[row], viewing.shift_px[row]
-        )
-        if look is None:
-            continue
-        if looks and (joined := looks[-1].joined(look)):
-            looks[-1] = joined
-        else:
-            looks.append(look)
-        look_of[row] = len(looks) - 1
-    return looks, look_of
-
-
-def _opinions(
-    looks: list[Look], scene: Scene, parameters: RouteParameters, viewing: Viewing
-) -> Iterator[Opinion]:
-    stride = stride_deg([later.after(earlier).map_step_deg for earlier, later in pairwise(looks)] or [0.0])
-    follower = Follower(scene, parameters, viewing.accuracy_deg, viewing.offset_px)
-    for look in looks:
-        follower.add(look, stride)
-        columns = follower.columns
-        if look is looks[-1] or len(columns) == _BLOCK + _MARGIN:
-            count = len(columns) if look is looks[-1] else _BLOCK
-            yield from map(Opinion.of, columns[:count], hindsight(columns))
+def read_trial(
+    looks: Looks, scene: Scene, parameters: RouteParameters, error: Fields, tally: Floats, learns: bool
+) -> Reading:
+    """From what is known of the error at the first look, and of the person."""
+    search, found, parts = Search(scene, parameters, error, tally, learns), np.zeros(TALLY), []
+    for start in range(0, len(looks), _BLOCK):
+        search.add(looks[start : start + _BLOCK])
+        columns, last = search.columns, search.columns[-1].weight
+        count = max(len(columns) - _MARGIN, 0)
+        if start + _BLOCK >= len(looks):
+            last, count = search.finish(found), len(columns)
+        if count:
+            parts.append(Opinions.of(columns[:count], hindsight(columns, last, found, count)))
             del columns[:count]
+    opinions = Opinions.joined(parts)
+    return Reading(opinions, found, clues_of(looks, opinions, search.habits))
 
 
-def _rivalled(verdicts: list[Verdict]) -> Bools:
-    doubted = np.array([found.rival_share >= _RIVAL_SHARE for found in verdicts], bool)
-    for start, end in zip(*runs(doubted), strict=True):
-        doubted[start:end] = end - start >= _RIVAL_LOOKS
-    return doubted
-
-
-def _way_px(earlier: Verdict, later: Verdict) -> shapely.LineString | None:
-    states = passed_between(earlier, later)
-    if not states:
-        return None
-    start_px, end_px = (found.roads.graph.xy_px[found.point] for found in (earlier, later))
-    return shapely.LineString(np.vstack([start_px, later.roads.exit_px[states], end_px]))
+def clues_of(looks: Looks, opinions: Opinions, habits: Habits) -> list[Clue]:
+    """Each look's expected place tells the error there, less so in the directions in which it is unsure."""
+    on_line, mean_px, covariance_px = opinions.places()
+    target_deg: Floats = mean_px * looks.scale[:, None] + looks.origin_deg
+    covariance = _DOUBT * covariance_px * looks.scale[
+        :, None, None
+    ] ** 2 + _HEAVY_TAILS * habits.scatter_deg**2 * np.eye(2)
+    precision = np.linalg.inv(covariance) * on_line[:, None, None]
+    miss_deg = looks.xy_deg - target_deg
+    apart_deg = miss_deg - np.median(miss_deg, axis=0)
+    squares = np.einsum("na,nab,nb->n", apart_deg, precision, apart_deg)
+    precision *= np.minimum((FREEDOM + 2) / (FREEDOM + squares), 1)[:, None, None]
+    return [
+        Clue.of(float(looks.t_s[rows].mean()), target_deg[rows], miss_deg[rows], precision[rows], "following")
+        for rows in np.array_split(np.arange(len(looks)), -(-len(looks) // LOOKS_PER_CLUE))
+    ]

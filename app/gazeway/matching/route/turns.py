@@ -14,13 +14,15 @@ from scipy.sparse.csgraph import dijkstra
 from gazeway.core.arrays import Floats, Ints
 
 # Apart from the counts, straight on is e times as likely as a right angle.
-_STRAIGHT_ON = 1.0
-_COUNTED_SHARE = 0.8
+_STRAIGHT_ON = 2.0
+_UNCOUNTED = 0.25
+_TRAFFIC_POWER = 0.5
 # A sensible way is the shortest once each line's length has been multiplied by a random factor.
 _LOG_FACTOR_SPREADS = (0.3, 0.7)
-_DRAWS = 32
+_DRAWS = 64
 _STARTS_PER_DRAW = 8
 _FEW_WAYS = 0.02
+_SHUNNING = 0.5
 
 
 class Turns(NamedTuple):
@@ -32,36 +34,42 @@ class Turns(NamedTuple):
     traffic: Floats  # for each line, relative to the mean
 
 
-def count_turns(nodes: Ints, headings: Floats, lengths: Floats, effort: int) -> Turns:
-    """For each run the node at which it starts and its heading there; for each line its length.
+def count_turns(nodes: Ints, headings: Floats, lengths: Floats, boldness: Floats, effort: int) -> Turns:
+    """For each run the node at which it starts and its heading there; for each line its length and boldness.
 
     `effort` bounds the number of runs visited.
     """
     count = len(nodes)
     if not count:
-        return Turns(nodes, nodes, lengths, lengths)
+        return Turns(nodes, nodes, np.empty((0, 2)), lengths)
     starts = csr_array((np.ones(count), (np.arange(count), nodes)), shape=(count, count))
     back, entered = (starts @ starts.T).nonzero()
     back, entered = back[back != entered].astype(np.int64), entered[back != entered].astype(np.int64)
     order = np.lexsort((entered, back ^ 1))
     left, entered = back[order] ^ 1, entered[order]
-    straight = np.exp(-_STRAIGHT_ON * (headings[left ^ 1] * headings[entered]).sum(axis=1))
-    straight /= np.bincount(left, straight)[left]
-    flow = _flows(left, entered, lengths.repeat(2), effort) if len(left) else straight
+    bend = 1 + (headings[left ^ 1] * headings[entered]).sum(axis=1)
+    flow = _flows(left, entered, (lengths / boldness**_SHUNNING).repeat(2), lengths.repeat(2), effort)
     leaving = np.bincount(left, flow, count)
+
+    def shares(weights: Floats) -> Floats:
+        return np.asarray(weights / np.bincount(left, weights, count)[left])
+
     # Where few ways passed, the counts say little.
-    prior = (1 - _COUNTED_SHARE) * leaving + _FEW_WAYS * leaving.mean() + 1e-9
-    share = (_COUNTED_SHARE * flow + prior[left] * straight) / (_COUNTED_SHARE * leaving + prior)[left]
+    doubt = (_UNCOUNTED * leaving + _FEW_WAYS * leaving.mean() + 1e-9)[left]
+    counted = shares(flow + doubt * shares(np.exp(-bend) * boldness[entered >> 1]))
+    straight = shares(np.exp(-_STRAIGHT_ON * bend) * boldness[entered >> 1] * counted**_TRAFFIC_POWER)
     traffic = leaving.reshape(-1, 2).sum(axis=1) + 1e-9
-    return Turns(left, entered, share, traffic / np.average(traffic, weights=lengths))
+    return Turns(
+        left, entered, np.column_stack([counted, straight]), traffic / np.average(traffic, weights=lengths)
+    )
 
 
-def _flows(left: Ints, entered: Ints, lengths: Floats, effort: int) -> Floats:
+def _flows(left: Ints, entered: Ints, tolls: Floats, lengths: Floats, effort: int) -> Floats:
     count, rng = len(lengths), np.random.default_rng(0)
     first = np.searchsorted(left, np.arange(count + 1))
     flow = np.zeros(len(left))
-    for draw in range(np.clip(effort // (count * _STARTS_PER_DRAW), 1, _DRAWS)):
-        costs = lengths * rng.lognormal(
+    for draw in range(np.clip(effort // (count * _STARTS_PER_DRAW), 1, _DRAWS) if len(left) else 0):
+        costs = tolls * rng.lognormal(
             0, _LOG_FACTOR_SPREADS[draw % len(_LOG_FACTOR_SPREADS)], count // 2
         ).repeat(2)
         graph = csr_array((costs[entered], entered, first), shape=(count, count))

@@ -1,0 +1,116 @@
+"""How one person's eyes follow lines: their scatter, their steps, and how often they leave the line."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazeway.core.arrays import Floats
+from gazeway.matching.route.parameters import RouteParameters
+
+# A step along the lines falls in one of these bins of length, forwards or backwards.
+STEP_EDGES_DEG = np.append(0, 0.25 * 1.35 ** np.arange(15))
+BINS = len(STEP_EDGES_DEG) - 1
+# A leap sets out from nowhere (a trial's first look), from a dead end, or from the middle of a line.
+FROM_NOWHERE, FROM_END, FROM_MIDDLE = range(3)
+# It lands nearby, anywhere, or where a line begins.
+NEARBY, ANYWHERE, AT_END = range(3)
+# Every move has a number: the forward bins, the backward bins, the nine kinds of leap, and the rest.
+FIRST_LEAP = 2 * BINS
+AWAY, STILL_AWAY, FINISH, FINISH_AT_END = range(FIRST_LEAP + 9, FIRST_LEAP + 13)
+MOVES = FINISH_AT_END + 1
+# A tally is a vector of what some looks showed, and tallies add up. It has the expected number of each move,
+# and of steps that would have passed a dead end. Each look also gives an estimate of the scatter's two log
+# variances: these are summed with their information, a 2 x 2 matrix.
+DEAD_ENDS = MOVES
+STRAIGHT_SUM, STRAIGHT_INFORMATION, SCATTER_SUM = range(DEAD_ENDS + 1, DEAD_ENDS + 4)
+INFORMATION = SCATTER_SUM + 2
+TALLY = INFORMATION + 4
+
+_WIDTHS_DEG = np.diff(STEP_EDGES_DEG)
+_MIDDLES_DEG = STEP_EDGES_DEG[1:] - _WIDTHS_DEG / 2
+# What is assumed of anyone, in numbers of moves. A person's own moves soon outweigh it.
+_USUAL_STEPS = 20.0
+_USUAL_STRIDE_DEG = 1.5
+_USUAL_BACKWARD = 0.1
+_USUAL_LANDINGS = np.array([[0, 2.0, 0.05], [0, 1.0, 1.0], [2.0, 1.5, 0.5]])
+_USUAL_FINISHES = np.array([2.0, 0.05])
+_USUAL_LOOKS = 100.0
+_JUMP_LOOKS = 100.0
+_USUAL_DEAD_ENDS = 2.0
+_USUAL_END_LEAPS = 0.15
+_MOST_END_LEAPS = 0.8
+_USUAL_STRAIGHTNESS = 0.1
+_STRAIGHT_INFORMATION = 20.0
+_STAYS_AWAY = 0.3
+_SCATTER_INFORMATION = 1.0
+_SCATTER_SHARES = np.array([0.4, 0.6])
+_SCATTER_LIMITS_DEG2 = (0.04**2, 1.2**2)
+_NEIGHBOURS = np.eye(BINS) * 2 + np.eye(BINS, k=1) + np.eye(BINS, k=-1)
+_SMOOTHING = _NEIGHBOURS / _NEIGHBOURS.sum(axis=1, keepdims=True)
+
+
+def _usual_steps() -> Floats:
+    """(2, BINS), of a heavy-tailed law, since strides differ severalfold between people and maps."""
+    strides = _MIDDLES_DEG / _USUAL_STRIDE_DEG
+    shares = _WIDTHS_DEG / (1 + (np.outer([1, 2], strides) / 1.3) ** 3)
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True) * [[1 - _USUAL_BACKWARD], [_USUAL_BACKWARD]])
+
+
+_STEPS = _usual_steps()
+
+
+@dataclass(frozen=True, eq=False)
+class Habits:
+    scatter_deg2: Floats  # the variance that is new at each look, and that which a short saccade keeps
+    stride_deg: float  # the mean step forwards
+    step_density: Floats  # (2, BINS): forwards and backwards, per degree
+    overshoot: Floats  # for each bin, the share of steps that go further forwards
+    chances: Floats  # by move, from the leaps on: a leap's of its landing, the others' of happening
+    jump_share: float
+    end_leap_share: float  # of the steps that would pass a dead end
+    straightness: float  # how far turns go by what is straight on, and not by where ways lead
+
+    @classmethod
+    def of(cls, moves: Floats, parameters: RouteParameters) -> "Habits":
+        """The parameters' first guesses, refined by what was seen."""
+        steps = moves[:FIRST_LEAP].reshape(2, BINS) @ _SMOOTHING + _USUAL_STEPS * _STEPS
+        steps /= steps.sum()
+        leaps = moves[FIRST_LEAP:AWAY].reshape(3, 3)
+        landings, finishes = leaps + _USUAL_LANDINGS, moves[FINISH:MOVES] + _USUAL_FINISHES
+        looks = moves[:STILL_AWAY].sum() + _USUAL_LOOKS
+        chances = np.empty(MOVES)
+        chances[FIRST_LEAP:AWAY] = (landings / landings.sum(axis=1, keepdims=True)).ravel()
+        chances[AWAY] = (moves[AWAY] + _USUAL_LOOKS * parameters.away_share) / looks
+        chances[STILL_AWAY], chances[FINISH:] = _STAYS_AWAY, finishes / finishes.sum()
+        guess = _SCATTER_INFORMATION * np.log(parameters.scatter_deg**2 * _SCATTER_SHARES)
+        information = moves[INFORMATION:].reshape(2, 2) + _SCATTER_INFORMATION * np.eye(2)
+        return cls(
+            np.exp(np.linalg.solve(information, moves[SCATTER_SUM:INFORMATION] + guess)).clip(
+                *_SCATTER_LIMITS_DEG2
+            ),
+            float(steps[0] @ _MIDDLES_DEG / steps[0].sum()),
+            steps / _WIDTHS_DEG,
+            steps[0, ::-1].cumsum()[::-1] - steps[0] / 2,
+            chances,
+            float(leaps[FROM_MIDDLE].sum() + _JUMP_LOOKS * parameters.jump_share)
+            / (looks + _JUMP_LOOKS - _USUAL_LOOKS),
+            min(
+                float(leaps[FROM_END].sum() + _USUAL_DEAD_ENDS * _USUAL_END_LEAPS)
+                / (moves[DEAD_ENDS] + _USUAL_DEAD_ENDS),
+                _MOST_END_LEAPS,
+            ),
+            min(
+                max(
+                    (moves[STRAIGHT_SUM] + _STRAIGHT_INFORMATION * _USUAL_STRAIGHTNESS)
+                    / (moves[STRAIGHT_INFORMATION] + _STRAIGHT_INFORMATION),
+                    0.05,
+                ),
+                0.95,
+            ),
+        )
+
+    @property
+    def scatter_deg(self) -> float:
+        """How far looks stray from a line, as a scale on each axis."""
+        return math.sqrt(self.scatter_deg2.sum())
