@@ -125,7 +125,11 @@ class _CatalogForm:
 
     def _columns(self, table: ProductTable) -> None:
         form, shown, stars = self._form, self._shown, list(map(self._header, self._names("stars")))
-        form.section("Columns to show", "Each is a region of its own. All columns reach the exports.")
+        note = "Each is a region of its own. All columns reach the exports."
+        with suppress(GazewayError):
+            if not (self._names("show") or usual_columns(table, Selection(stars=stars))):
+                note = "The name and the caption are one region, until you choose the columns here."
+        form.section("Columns to show", note)
         rest = [header for header in self._headers if header not in map(self._header, shown)]
         for index, name in enumerate([*shown, *rest]):
             box = QCheckBox(name.replace("&", "&&"))
