@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from gazeway.core.wording import Wording
+
 Task = Literal["follow", "search", "choose", "view", "plan"]
 # How a question is answered: by picking one of its choices, or by typing.
 AnswerKind = Literal["choice", "text", "number"]
@@ -63,6 +65,12 @@ class Page:
     # The text is agreed to or declined. Declining ends the session, and no gaze is kept.
     consent: bool = False
 
+    @property
+    def keys(self) -> list[str]:
+        """Those of its steps. They are stored in sessions, so their wording stays."""
+        asked = [f"page {self.name}: question {number + 1}" for number in range(len(self.questions))]
+        return [f"page {self.name}: text"] * bool(self.text) + asked
+
 
 @dataclass(frozen=True)
 class PlannedTrial:
@@ -115,3 +123,13 @@ class Plan:
     # Of the built-in texts, and the study's own words for any of them. See `core.wording`.
     language: str = "en"
     texts: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.language, tuple(self.texts.items()))
+
+    @property
+    def page_keys(self) -> frozenset[str]:
+        """Of the steps of all its pages."""
+        pages = (*self.first_pages, *(page for trial in self.trials for page in trial.pages), *self.last_pages)
+        return frozenset(key for page in pages for key in page.keys)

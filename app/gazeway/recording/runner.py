@@ -9,9 +9,10 @@ from typing import Literal
 
 from gazeway.core.clock import Clock
 from gazeway.core.view import View
+from gazeway.core.wording import Wording
 from gazeway.quality.validation import TargetSpan
 from gazeway.recording.steps.procedure import going_on
-from gazeway.recording.steps.step import PAUSE_PAGE, Ready, Step
+from gazeway.recording.steps.step import Ready, Step, pause_page
 from gazeway.recording.steps.trial import PhaseStep
 from gazeway.recording.steps.validation import Round, TargetStep, round_of, round_steps
 from gazeway.sessions.events import (
@@ -30,7 +31,7 @@ from gazeway.sessions.events import (
     ValidationStarted,
     ViewChanged,
 )
-from gazeway.stimuli.displays import Display, TextDisplay
+from gazeway.stimuli.displays import Display, StimulusDisplay, TextDisplay
 
 # Puts a display on the participant's screen and returns its onset on the host clock.
 Present = Callable[[Display], float]
@@ -53,9 +54,11 @@ class Runner:
         present: Present,
         emit: Callable[[Event], None],
         finished: Iterable[str] = (),
+        wording: Wording = Wording(),  # noqa: B008 (it is frozen)
     ) -> None:
         """`finished` are the keys of the steps that stand from an earlier part of the session."""
         self._clock, self._present, self._emit = clock, present, emit
+        self._wording, self.pause_page = wording, pause_page(wording)
         finished = set(finished)
         # Those of a trial are kept, as the operator may repeat it.
         self._steps = [step for step in steps if step.key not in finished or step.plan_index is not None]
@@ -69,6 +72,8 @@ class Runner:
             first = next(place for place, step in enumerate(self._steps) if step.plan_index == index)
             self._ahead = deque([*self._steps[:first], *going_on(self._steps, index, self._finished)])
         self._on_screen: Step | None = None
+        # Its display, once a response or a move has changed that.
+        self.changed: Display | None = None
         self._ended_s: dict[int, float] = {}
         # A validation that was called for, and whether a calibration comes first.
         self._wanted: tuple[Round, bool] | None = None
@@ -139,13 +144,23 @@ class Runner:
         if self.state != "running" or response.host_time_s < self.onset_s:
             return False
         step = self.step
-        if (stored := step.take(response, self.onset_s)) is None:
+        shown = self.changed or step.display
+        if change := step.change(response, shown):
+            self.changed, stored_now = change
+            for event in stored_now:
+                self._emit(event)
+            self._present(self.changed)
+            return True
+        if (stored := step.take(response, self.onset_s, shown)) is None:
             return False
         for event in stored:
             self._emit(event)
             if isinstance(event, Responded) and isinstance(step, PhaseStep) and step.display.choice_from:
                 assert step.plan_index is not None
                 self.choices[step.plan_index] = event.value
+        if (rest := step.instead_of_rest(stored)) is not None:
+            self._ahead, self._steps, self._wanted = deque([step, *rest]), [step, *rest], None
+            self.outcomes.clear()
         self.advance()
         return True
 
@@ -153,8 +168,9 @@ class Runner:
         """Show another view of a map that may be moved. It is stored with its frame's onset."""
         step = self._on_screen
         if isinstance(step, PhaseStep) and step.display.pan_zoom and view != self.view:
-            self.view = view
-            self._emit(ViewChanged(self._present(replace(step.display, view=view)), view))
+            shown = self.changed if isinstance(self.changed, StimulusDisplay) else step.display
+            self.view, self.changed = view, replace(shown, view=view)
+            self._emit(ViewChanged(self._present(self.changed), view))
 
     def advance(self) -> None:
         """Finish the step on screen."""
@@ -175,7 +191,7 @@ class Runner:
         if self._open_trial is not None and self.step.is_viewing:
             self._rewind(self._open_trial)
         elif isinstance(self.step, TargetStep) and (round := self._drop_round()):
-            self._ahead.extendleft(reversed(round_steps(round)))
+            self._ahead.extendleft(reversed(round_steps(round, self._wording)))
         self._show("interrupted")
         self._emit(GapStarted(self.onset_s, reason))
 
@@ -285,7 +301,7 @@ class Runner:
 
     def _insert_round(self, round: Round, calibrate: bool) -> None:
         due = self._drop_round()
-        steps = round_steps(due if due and not due.is_check else round, calibrate=calibrate)
+        steps = round_steps(due if due and not due.is_check else round, self._wording, calibrate=calibrate)
         self._ahead.extendleft(reversed(steps))
 
     def _rewind(self, plan_index: int) -> None:
@@ -295,7 +311,7 @@ class Runner:
 
     def _warn_of_viewing(self) -> None:
         if self.step.is_viewing:
-            self._ahead.appendleft(Ready.before(self.step))
+            self._ahead.appendleft(Ready.before(self.step, self._wording))
 
     def _show(self, outcome: Outcome | None = None) -> None:
         """Change the screen. That ends the step on it and, given an outcome, the open trial."""
@@ -303,8 +319,8 @@ class Runner:
             self._insert_round(*self._wanted)
             self._wanted = None
         left, step = self._on_screen, self.step if self.state == "running" else None
-        self._on_screen = step
-        blank = PAUSE_PAGE if self.state == "paused" else TextDisplay()
+        self._on_screen, self.changed = step, None
+        blank = self.pause_page if self.state == "paused" else TextDisplay()
         self.onset_s = self._present(step.display if step else blank)
         self.view = step.first_view if isinstance(step, PhaseStep) else None
         for event in left.end(self.onset_s) if left else ():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
 
@@ -22,7 +23,7 @@ from gazeway.recording.steps.procedure import unroll
 from gazeway.recording.steps.step import Closing, Step
 from gazeway.recording.steps.validation import CalibrationStep, DecisionStep, TargetStep, nine_targets
 from gazeway.recording.tracker_file import TrackerFiles
-from gazeway.sessions.events import Decision, Event, GapEnded, GapStarted, Noted, Responded, ValidationJudged
+from gazeway.sessions.events import ConsentDeclined, StepFinished, Decision, Event, GapEnded, GapStarted, Noted, Responded, ValidationJudged
 from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.recovering.recovery import Interrupted
 from gazeway.sessions.writing.writer import SessionWriter, resume_session, start_session
@@ -40,6 +41,7 @@ SUSPENDED = "program suspended"
 # No screen takes this long to draw.
 _LONGEST_TURN_S = 1.0
 _INCIDENT_SHOWN_S = 60.0
+_GAZE_TURN_S = 0.015
 # An unattended session ends if the tracker stays away for this long.
 GIVE_UP_S = 30.0
 # With nobody there, a page stays just long enough to be seen, and a stimulus for a few fixations.
@@ -80,7 +82,7 @@ class Recording:
         self.header, self.stimuli = header, stimuli
         # The trials that this part of the session runs.
         self.plan_indices = (earlier.redo or earlier.left) if earlier else range(len(header.plan.trials))
-        finished = earlier.finished if earlier and not earlier.redo else frozenset()
+        finished = (header.plan.page_keys if earlier.redo else earlier.finished) if earlier else frozenset()
         self.connection, self.writer = connection, writer
         self.tracker, self.tracker_info, self.clock = connection.tracker, connection.info, connection.clock
         self._person = self.tracker if isinstance(self.tracker, Person) else None
@@ -91,12 +93,16 @@ class Recording:
         viewport_px = clear_viewport_px(header.screen, header.markers)
         self._nine = nine_targets(viewport_px, header.plan.participant_number)
         shown = {name: each.stimulus for name, each in stimuli.items()}
-        steps = unroll(header.plan, shown, viewport_px, self.plan_indices, finished)
-        self.runner = Runner(steps, self.clock, self._show, self._emit, finished)
+        steps = unroll(header.plan, shown, viewport_px, self.plan_indices, finished, header.screen)
+        self.runner = Runner(steps, self.clock, self._show, self._emit, finished, header.plan.wording)
+        self.declined = False
+        # No gaze is written until consent has been given on these pages.
+        self._awaited = {page.keys[0] for page in header.plan.first_pages if page.consent} - finished
+        self._begin_writing = partial(connection.record_into, writer, keep_video=keep_video)
         # Each with the step that it belongs to.
         self._review: tuple[Step, Review] | None = None
         self._calibration: tuple[Step, Calibration] | None = None
-        self._heard_s = self._turn_s = self.clock()
+        self._heard_s = self._turn_s = self._gaze_asked_s = self.clock()
         self._slept_s = slept_s()
         # What has befallen the recording without ending it: when, and in words for the operator.
         self.incidents: list[tuple[float, str]] = []
@@ -105,7 +111,8 @@ class Recording:
         self.accepted: list[Review] = []
         # Why the recording stopped by itself, or the tracker's own file was not fetched.
         self.failure: str | None = None
-        connection.record_into(writer, keep_video=keep_video)
+        if not self._awaited:
+            self._begin_writing()
 
     @classmethod
     def new(
@@ -141,6 +148,8 @@ class Recording:
         The connection must have been given the screen and the markers of `interrupted.header`.
         """
         header, stimuli = interrupted.header, interrupted.stimuli
+        if interrupted.declined:
+            raise GazewayError(f"{header.participant} declined consent, so this session cannot go on.")
         _require_ready(connection, header)
         writer = resume_session(interrupted, connection.info)
         return cls(header, stimuli, connection, writer, interrupted, keep_video=keep_video)
@@ -219,7 +228,7 @@ class Recording:
             stood_s = self._turn_s - since_s
             text = f"Gazeway stood still for {stood_s:.1f} s: it was suspended, or the computer was too busy."
             step = self.runner.step
-            if step.is_viewing and step.plan_index is not None:
+            if step.is_viewing and step.key and step.plan_index is not None:
                 text += f" Trial {step.plan_index + 1} has a gap, which makes its gaze unusable."
             self._tell(text)
 
@@ -240,6 +249,7 @@ class Recording:
             self.runner.move(view)
         if self._person and (response := self._person.response()):
             self.runner.respond(response)
+        self._watch_gaze()
         self.runner.tick()
         self._review_validation()
         if self._unattended:
@@ -283,7 +293,9 @@ class Recording:
         self.connection.close()
         path = self.writer.finish()
         # Last, so that nothing which goes wrong with the tracker's own files can cost the session.
-        if self._files and (trouble := self._files.fetch(path)):
+        if self._files and self.declined:
+            self.failure = self.failure or self._files.left_behind()
+        elif self._files and (trouble := self._files.fetch(path)):
             self.failure = " ".join(filter(None, [self.failure, trouble]))
         return path
 
@@ -294,13 +306,34 @@ class Recording:
         self.writer.add(event)
         for announcer in self._announcers:
             announcer.tell(event)
+        if isinstance(event, ConsentDeclined):
+            self.declined = True
+        elif isinstance(event, StepFinished) and event.key in self._awaited and not self.declined:
+            self._awaited -= {event.key}
+            if not self._awaited:
+                self._begin_writing()
 
     def _show(self, display: Display) -> float:
         onset_s = self._present(display)
-        if self._person and not (isinstance(display, StimulusDisplay) and display.view):
+        if self._person and display is not self.runner.changed:
             step = self.runner.step
             self._person.show(display, onset_s, step.script if display is step.display else None)
         return onset_s
+
+    def _watch_gaze(self) -> None:
+        """End a step that waits for gaze: when it has come, or with a note when the time is up."""
+        runner, step, now_s = self.runner, self.runner.step, self.clock()
+        if runner.state != "running" or not step.waits_for_gaze:
+            return
+        if step.duration_s and now_s >= runner.onset_s + step.duration_s:
+            text = f"The gaze did not come to the cross before trial {(step.plan_index or 0) + 1}."
+            runner.note(text)
+            self._tell(f"{text} If the participant looked at it, validate.")
+            runner.advance()
+        elif now_s >= self._gaze_asked_s + _GAZE_TURN_S:
+            self._gaze_asked_s = now_s
+            if step.is_met(self.connection.recent_gaze(), runner.onset_s, self.header.screen):
+                runner.advance()
 
     def _watch_tracker(self) -> None:
         runner = self.runner
@@ -358,8 +391,9 @@ class Recording:
         if step.key:
             if not self._person and step.until != "time" and shown_s >= _UNATTENDED_RESPONSE_S:
                 self.runner.advance()
-        elif not isinstance(step, TargetStep) and step.until != "operator" and shown_s >= _UNATTENDED_PAGE_S:
-            self.runner.advance()
+        elif not (isinstance(step, TargetStep) or step.is_viewing or step.until == "operator"):
+            if shown_s >= _UNATTENDED_PAGE_S:
+                self.runner.advance()
 
 
 def _require_ready(connection: Connection, header: Header) -> None:

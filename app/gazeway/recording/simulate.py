@@ -96,5 +96,7 @@ def _run(recording: Recording, clock: ManualClock) -> None:
                 clock.advance(_FRAME_S)
                 if recording.connection.scene:
                     recording.connection.scene.poll()
+                if recording.runner.step.waits_for_gaze:
+                    recording.connection.acquisition.poll()
                 recording.tick()
         recording.connection.acquisition.poll()

@@ -21,6 +21,11 @@ class TrackerFiles:
             self._noted += 1
         self._tracker.send(text, host_time_s)
 
+    def left_behind(self) -> str:
+        """What to tell the operator of files that are not to be fetched, as consent was declined."""
+        names = ", ".join(self._tracker.own_files)
+        return names and f"The tracker's own computer still holds {names}. Delete it there."
+
     def fetch(self, session: Path) -> str:
         """Copy them beside the saved session. Returns what went wrong, or nothing."""
         try:

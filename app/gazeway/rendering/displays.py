@@ -13,10 +13,10 @@ from gazeway.rendering.canvas import ensure_qt
 from gazeway.rendering.catalogs import paint_catalog
 from gazeway.rendering.maps import paint_map
 from gazeway.rendering.markers import paint_learning_markers, paint_markers, paint_target
-from gazeway.rendering.pages import PAPER, paint_page, paint_question
+from gazeway.rendering.pages import PAPER, paint_cross, paint_page, paint_question
 from gazeway.rendering.pictures import paint_picture
 from gazeway.stimuli.catalogs import CatalogStimulus
-from gazeway.stimuli.displays import Display, Stimulus, StimulusDisplay, TextDisplay
+from gazeway.stimuli.displays import CrossDisplay, Display, Stimulus, StimulusDisplay, TextDisplay
 from gazeway.stimuli.pictures import PictureStimulus
 from gazeway.stimuli.questions import QuestionDisplay
 
@@ -27,6 +27,7 @@ def paint_display(
     """Fills the whole screen, in its pixels."""
     if isinstance(display, StimulusDisplay):
         paint_stimulus(painter, display.stimulus, screen, markers, display.view)
+        paint_over_stimulus(painter, display, screen)
         return
     painter.fillRect(QRectF(0, 0, *screen.size_px), QColor(PAPER))
     _paint_drawn_markers(painter, markers)
@@ -34,9 +35,19 @@ def paint_display(
         paint_page(painter, display, screen, clear_viewport_px(screen, markers))
     elif isinstance(display, QuestionDisplay):
         paint_question(painter, display, screen)
+    elif isinstance(display, CrossDisplay):
+        paint_cross(painter, display.xy_px, screen)
     else:
         # Last, because a tracker's own calibration may ask for a target anywhere.
         paint_target(painter, display.xy_px, screen)
+
+
+def paint_over_stimulus(painter: QPainter, display: StimulusDisplay, screen: Screen) -> None:
+    """Draw what a task adds to the stimulus."""
+    if display.way:
+        from gazeway.rendering.ways import paint_way  # loads SciPy and PROJ
+
+        paint_way(painter, display.way, display.view or display.stimulus.view, screen)
 
 
 def paint_stimulus(

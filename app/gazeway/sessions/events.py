@@ -76,7 +76,7 @@ class ViewChanged:
 @dataclass(frozen=True)
 class Responded:
     host_time_s: float
-    kind: Literal["key", "click"]
+    kind: Literal["key", "click", "typed"]
     value: str = ""
     xy_px: tuple[float, float] | None = None
     # Of a click on a stimulus: its place on a map, and the name and id of what it hit.

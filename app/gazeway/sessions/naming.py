@@ -6,6 +6,7 @@ from pathlib import Path
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import folded
 from gazeway.sessions.filenames import files_in, session_path, unfinished
+from gazeway.sessions.format.datasets import read_records
 from gazeway.sessions.opening import open_session
 from gazeway.sessions.reader import find_sessions
 from gazeway.sessions.recovering.sources import read_header
@@ -30,12 +31,15 @@ def check_participant_free(folder: Path, participant: str) -> None:
 
 
 def next_participant_number(folder: Path, title: str) -> int:
-    """One past the highest that this experiment has used in the folder, unfinished recordings included."""
+    """One past the highest that this experiment has used in the folder, unfinished recordings included.
+
+    Someone who declined consent leaves their number, and so their condition and order, to the next.
+    """
     files = [(open_session, path) for path in find_sessions(folder)]
     files += [(open_part, parts[0]) for parts in unfinished(folder).values()]
     highest = 0
     for opened, path in files:
         with suppress(GazewayError), opened(path) as file:
-            if (plan := read_header(file).plan).title == title:
+            if (plan := read_header(file).plan).title == title and not read_records(file, "consent_declined"):
                 highest = max(highest, plan.participant_number)
     return highest + 1

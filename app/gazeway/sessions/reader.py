@@ -85,7 +85,7 @@ def read_session(path: Path | str) -> model.Session:
             skipped_messages=sum(int(row["count"]) for row in read_records(file, "skipped_messages")),
             imported_fixations=_read_fixations(file),
             answers=read_page_answers(file),
-            declined=bool(read_attribute(file, "declined")),
+            declined=bool(read_records(file, "consent_declined")),
             has_video=len(file.get(VIDEO, ())) > 0,
         )
 

@@ -44,13 +44,19 @@ class Aim:
 class Done:
     """The person responds, as the look before this ends."""
 
-    kind: Literal["key", "click"]
+    kind: Literal["key", "click", "typed"]
+    typed: str = ""
 
 
 # It never ends: a person goes on looking until the display changes.
 Behaviour = Iterator[Aim | Done]
 # A step's own say in what the person does while it is on screen.
 Script = Callable[[Screen, Generator], Behaviour]
+
+
+def rest(xy_px: Floats, rng: Generator) -> Iterator[Aim]:
+    while True:
+        yield Aim(xy_px, look_s(0.9, rng), "rest")
 
 
 def look_s(median_s: float, rng: Generator) -> float:

@@ -11,102 +11,77 @@ from gazeway.core.arrays import Floats
 from gazeway.core.plan import PlannedPhase
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box, View
-from gazeway.simulation.aims import Aim, Behaviour, Done, look_s
+from gazeway.simulation.aims import Aim, Behaviour, Done, look_s, rest
+from gazeway.simulation.answering import read
+from gazeway.simulation.tasks import plan_way, search, with_drawn_aois
 from gazeway.simulation.browsing import Shopper
 from gazeway.simulation.navigating import Navigator
 from gazeway.simulation.tracing import Tracing, trace
 from gazeway.stimuli.catalogs import CatalogStimulus
-from gazeway.stimuli.displays import Display, StimulusDisplay, TargetDisplay, TextDisplay
+from gazeway.stimuli.displays import CrossDisplay, Display, StimulusDisplay, TargetDisplay, TextDisplay
 from gazeway.stimuli.maps import MapStimulus, Route
 from gazeway.stimuli.pictures import PictureStimulus
 
 _AWAY_SHARE = 0.05
-_LOOKS_PER_ROW = 9
 
 
 def behave(display: Display, screen: Screen, rng: Generator, shopper: Shopper) -> Behaviour:
     if isinstance(display, TextDisplay):
-        yield from _read(display.text, screen, rng)
+        yield from read(display.text, screen, rng)
         yield Done("key")
         yield from rest(np.divide(screen.size_px, 2), rng)
         return
-    if isinstance(display, TargetDisplay):
+    if isinstance(display, TargetDisplay | CrossDisplay):
         while True:
             yield Aim(np.array(display.xy_px), look_s(1.5, rng), "target")
     assert isinstance(display, StimulusDisplay), "any other display needs its step's script"
     stimulus, phase = display.stimulus, display.phase
     if isinstance(stimulus, CatalogStimulus):
-        yield from shopper.browse(stimulus, phase, rng)
-        return
-    if isinstance(stimulus, PictureStimulus):
-        sights_px = rng.uniform(stimulus.viewport_px[:2], stimulus.viewport_px[2:], (100, 2))
-        looks = _look_over(sights_px, np.divide(screen.size_px, 2), lambda: screen.px_per_deg, rng)
-        yield from (next(looks) for _ in range(rng.integers(12, 28)))
-        yield from [] if phase.until == "time" else [Done(phase.until)]
-        yield from looks
-        return
-    first = stimulus.view
-    if limits := display.pan_zoom:
-        left, bottom, right, top = (
-            first.screen_from_map(np.reshape(limits.reach_map, (2, 2))).ravel().tolist()
-        )
-        navigator = Navigator(first, limits, screen, rng)
-        whole = View(limits.reach_map, (left, top, right, bottom))
-        yield from navigator.carry_out(_on_map(stimulus, phase, whole, screen, rng, lambda: navigator.zoom))
+        if display.target and phase.task != "view":
+            looks = (each for each in shopper.browse(stimulus, phase, rng) if isinstance(each, Aim))
+            yield from search(looks, stimulus, display.target, phase, screen, rng)
+        else:
+            yield from shopper.browse(stimulus, phase, rng)
+    elif limits := display.pan_zoom:
+        navigator = Navigator(stimulus.view, limits, screen, rng)
+        whole = View(limits.reach_map, stimulus.reach_px)
+        yield from navigator.carry_out(_look_at(display, whole, screen, rng, lambda: navigator.zoom))
     else:
-        yield from _on_map(stimulus, phase, first, screen, rng, lambda: 1.0)
+        view = stimulus.view if isinstance(stimulus, MapStimulus) else View(*[stimulus.viewport_px] * 2)
+        yield from _look_at(display, view, screen, rng, lambda: 1.0)
 
 
-def read_and_click(text: str, boxes_px: list[Box], screen: Screen, rng: Generator) -> Behaviour:
-    """Read a text, and click on one of the boxes at random."""
-    yield from _read(text, screen, rng)
-    centre_px = np.reshape(boxes_px[rng.integers(len(boxes_px))], (2, 2)).mean(axis=0)
-    yield Aim(centre_px, look_s(0.6, rng), "target")
-    yield Done("click")
-    yield from rest(centre_px, rng)
-
-
-def _on_map(
-    stimulus: MapStimulus,
-    phase: PlannedPhase,
-    view: View,
-    screen: Screen,
-    rng: Generator,
-    zoom: Callable[[], float],
+def _look_at(
+    display: StimulusDisplay, view: View, screen: Screen, rng: Generator, zoom: Callable[[], float]
 ) -> Behaviour:
-    """In the pixels of `view`: the first view, widened to all that can be reached."""
+    """A map or a picture, in the pixels of `view`: the first view, widened to all that can be reached."""
 
     def px_per_deg() -> float:
         return screen.px_per_deg / zoom()
 
+    stimulus, phase = display.stimulus, display.phase
     done = [] if phase.until == "time" else [Done(phase.until)]
-    if phase.task == "follow" and (ways_px := _ways_px(stimulus.route, view)):
+    route = stimulus.route if isinstance(stimulus, MapStimulus) else None
+    if display.way:
+        yield from plan_way(display.way.task, view, rng)
+        yield from rest(view.screen_from_map(display.way.task.goal_map), rng)
+    elif phase.task == "follow" and (ways_px := _ways_px(route, view)):
         yield from _follow(ways_px, view, px_per_deg, rng)
         yield from done
         yield from rest(ways_px[-1][-1], rng)
     else:
-        looks = _look_over(_sights_px(stimulus, view, rng), np.divide(screen.size_px, 2), px_per_deg, rng)
-        yield from (next(looks) for _ in range(rng.integers(12, 28)))
-        yield from done
-        yield from looks
-
-
-def rest(xy_px: Floats, rng: Generator) -> Iterator[Aim]:
-    while True:
-        yield Aim(xy_px, look_s(0.9, rng), "rest")
-
-
-def _read(text: str, screen: Screen, rng: Generator) -> Iterator[Aim]:
-    """A look for each word, in rows about the screen's centre. The page's real layout is not used."""
-    count = len(text.split())
-    rows = math.ceil(count / _LOOKS_PER_ROW)
-    row_height = min(0.05, 0.8 / max(rows, 1))
-    if not count:
-        yield Aim(np.divide(screen.size_px, 2), look_s(0.4, rng), "rest")
-    for index in range(count):
-        row, column = divmod(index, _LOOKS_PER_ROW)
-        share = 0.2 + 0.6 * (column + 0.5) / _LOOKS_PER_ROW, 0.5 + (row - (rows - 1) / 2) * row_height
-        yield Aim(np.multiply(share, screen.size_px), look_s(0.21, rng), "text")
+        if isinstance(stimulus, MapStimulus):
+            sights_px = _sights_px(stimulus, view, rng)
+        else:
+            sights_px = rng.uniform(view.viewport_px[:2], view.viewport_px[2:], (100, 2))
+        looks = _look_over(sights_px, np.divide(screen.size_px, 2), px_per_deg, rng)
+        looks = with_drawn_aois(looks, stimulus, screen, rng)
+        if display.target:
+            yield from search(looks, stimulus, display.target, phase, screen, rng)
+        else:
+            yield from (next(looks) for _ in range(rng.integers(12, 28)))
+            yield from done
+            yield from looks
 
 
 def _look_over(

@@ -13,8 +13,8 @@ from gazeway.core.arrays import Floats
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
 from gazeway.sessions.events import Responded
-from gazeway.simulation.aims import SETTLE_S, Behaviour, Done, Move, Purpose, Script
-from gazeway.simulation.behaviour import behave, rest
+from gazeway.simulation.aims import SETTLE_S, Behaviour, Done, Move, Purpose, Script, rest
+from gazeway.simulation.behaviour import behave
 from gazeway.simulation.browsing import Browsing, Shopper
 from gazeway.simulation.wander import Wander
 from gazeway.stimuli.displays import Display
@@ -87,7 +87,7 @@ class Participant:
         centre_px = screen.width_px / 2, screen.height_px / 2
         self._looks = [Look(start_s, start_s, start_s + 0.5, centre_px, centre_px, centre_px, "rest", False)]
         self._behaviour: Behaviour = rest(np.array(centre_px), self._rng)
-        self._response: Responded | None = None
+        self._responses: deque[Responded] = deque()
         # The moves of the map that are not yet done, each with its start.
         self._moves: deque[tuple[float, Move]] = deque()
 
@@ -103,7 +103,7 @@ class Participant:
                 self._behaviour = script(self._screen, self._rng)
             else:
                 self._behaviour = behave(display, self._screen, self._rng, self.shopper)
-            self._response = None
+            self._responses.clear()
             self._moves.clear()
 
     def moved_view(self, now_s: float) -> View | None:
@@ -120,13 +120,11 @@ class Participant:
             return view
 
     def response(self, now_s: float) -> Responded | None:
-        """Once for each display, when the person is done with it. A timed phase gets none."""
+        """The next key, click or typed answer that is due. A timed phase gets none."""
         with self._lock:
             self._live_until(now_s)
-            if self._response is None or self._response.host_time_s > now_s:
-                return None
-            response, self._response = self._response, None
-            return response
+            is_due = self._responses and self._responses[0].host_time_s <= now_s
+            return self._responses.popleft() if is_due else None
 
     def looks(self, start_s: float, end_s: float) -> list[Look]:
         """The truth: the looks that overlap this span. One still going on may yet be cut short."""
@@ -172,8 +170,9 @@ class Participant:
             wish = next(self._behaviour)
             if isinstance(wish, Done):
                 at_px = last.aim_px[0] + last.carried_px[0], last.aim_px[1] + last.carried_px[1]
-                value, xy_px = ("space", None) if wish.kind == "key" else ("", at_px)
-                self._response = Responded(last.end_s, wish.kind, value, xy_px)
+                value = "space" if wish.kind == "key" else wish.typed
+                xy_px = at_px if wish.kind == "click" else None
+                self._responses.append(Responded(last.end_s, wish.kind, value, xy_px))
                 continue
             miss_deg = (
                 self._rng.normal(0, _LANDING_SCATTER_DEG, 2) if wish.miss_deg is None else wish.miss_deg

@@ -1,6 +1,7 @@
 """What is on the participant's screen at one moment."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from gazeway.core.navigation import PanZoom
 from gazeway.core.plan import PlannedPhase
@@ -9,6 +10,9 @@ from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.maps import MapStimulus
 from gazeway.stimuli.pictures import PictureStimulus
 from gazeway.stimuli.questions import QuestionDisplay
+
+if TYPE_CHECKING:
+    from gazeway.stimuli.ways import ClickedWay
 
 Stimulus = MapStimulus | CatalogStimulus | PictureStimulus
 
@@ -19,6 +23,8 @@ class TextDisplay:
 
     text: str = ""
     hint: str = ""
+    # It chooses the font, as Chinese and Japanese write many letters differently.
+    language: str = "en"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +33,10 @@ class StimulusDisplay:
     phase: PlannedPhase
     # Set once the participant has moved the map.
     view: View | None = None
+    # What is to be found on it. It is not marked.
+    target: str = ""
+    # In a phase with the task "plan".
+    way: "ClickedWay | None" = None
 
     @property
     def pan_zoom(self) -> PanZoom | None:
@@ -48,4 +58,11 @@ class TargetDisplay:
     xy_px: tuple[float, float]
 
 
-Display = TextDisplay | StimulusDisplay | TargetDisplay | QuestionDisplay
+@dataclass(frozen=True)
+class CrossDisplay:
+    """A fixation cross."""
+
+    xy_px: tuple[float, float]
+
+
+Display = TextDisplay | StimulusDisplay | TargetDisplay | CrossDisplay | QuestionDisplay

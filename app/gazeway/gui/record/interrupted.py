@@ -15,8 +15,8 @@ _MOST_OFFERS = 4
 def describe_resume(interrupted: Interrupted) -> str:
     total = len(interrupted.header.plan.trials)
     if interrupted.next_plan_index >= total:
-        return "at the closing page"
-    where = "within" if interrupted.finished else "at"
+        return "at the closing page" if interrupted.is_through else "after the last trial"
+    where = "within" if interrupted.finished - interrupted.header.plan.page_keys else "at"
     return f"{where} trial {interrupted.next_plan_index + 1} of {total}"
 
 

@@ -69,10 +69,11 @@ class InputClock:
 
 
 class Keyboard(QObject):
-    """An event filter for the application. It lets keys through only to a note that is being typed."""
+    """An event filter for the application. It lets keys through only to a note or an answer being typed."""
 
     space_pressed = Signal(float)  # when, on the host clock
     digit_pressed = Signal(float, str)
+    backspace_pressed = Signal(float)
     arrow_pressed = Signal(int, int)  # right and down; also while it is held
     zoom_pressed = Signal(int)  # 1 is in
     commanded = Signal(str)  # a key of OPERATOR_KEYS, "cancel" or "escape"
@@ -82,6 +83,8 @@ class Keyboard(QObject):
         self._input_clock = input_clock
         self._escapes_s: deque[float] = deque(maxlen=3)
         self.typing_into: QLineEdit | None = None
+        # The participant's field. While it is shown, it gets the keys of whichever window has the keyboard.
+        self.answer_field: QLineEdit | None = None
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent) or event.type() not in _KEY_EVENTS:
@@ -92,7 +95,12 @@ class Keyboard(QObject):
             action = None
         if action is None and self._is_typing(key):
             return False
-        if event.type() == QEvent.Type.KeyPress and key in _ARROWS:
+        if action is None and key != Qt.Key.Key_Escape and (field := self.answer_field) and field.isVisible():
+            if watched is field:
+                return False
+            if event.type() == QEvent.Type.KeyPress:
+                field.keyPressEvent(event)
+        elif event.type() == QEvent.Type.KeyPress and key in _ARROWS:
             self.arrow_pressed.emit(*_ARROWS[key])
         elif event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
             if action:
@@ -101,6 +109,8 @@ class Keyboard(QObject):
                 self.space_pressed.emit(time_s)
             elif Qt.Key.Key_0 <= key <= Qt.Key.Key_9:
                 self.digit_pressed.emit(time_s, chr(key))
+            elif key == Qt.Key.Key_Backspace:
+                self.backspace_pressed.emit(time_s)
             elif key in _ZOOMS:
                 self.zoom_pressed.emit(_ZOOMS[key])
             elif key == Qt.Key.Key_Escape:

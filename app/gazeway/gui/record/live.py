@@ -20,7 +20,8 @@ from gazeway.recording.announcing import Outlet
 from gazeway.recording.runner import PAUSED
 from gazeway.recording.session import CALIBRATING, Recording
 from gazeway.recording.steering import Steering
-from gazeway.recording.steps.step import PAUSE_PAGE
+from gazeway.gui.record.typing import AnswerField
+from gazeway.stimuli.questions import TypingDisplay
 from gazeway.recording.watching import Watcher
 from gazeway.sessions.events import Responded
 from gazeway.stimuli.displays import Display, StimulusDisplay
@@ -62,6 +63,9 @@ class LiveSession(QObject):
         self.keyboard = Keyboard(self._input_clock)
         self.keyboard.space_pressed.connect(self._on_space)
         self.keyboard.digit_pressed.connect(self._on_digit)
+        self.keyboard.backspace_pressed.connect(lambda time_s: self._respond(Responded(time_s, "key", "backspace")))
+        self.keyboard.answer_field = self.answer_field = AnswerField(window, recording.header.screen)
+        self.answer_field.entered.connect(lambda stamp_ms: self._send_typed(self._input_clock.time_s(stamp_ms)))
         self.window.pressed.connect(self._on_press)
         self.window.pressed_again.connect(self._on_second_press)
         self.window.dragged.connect(self._on_drag)
@@ -166,7 +170,7 @@ class LiveSession(QObject):
         if view != self._steered:
             self._steered = view
             self.runner.move(view)
-        elif self._pictures.moving and (sharper := self._pictures.moving.sharpened()):
+        elif sharper := self._pictures.sharpened():
             self.window.present(sharper)
 
     def _place_window(self) -> None:
@@ -198,7 +202,7 @@ class LiveSession(QObject):
             self._halt(_WINDOW_LOST)
 
     def _present(self, display: Display) -> float:
-        is_move = isinstance(display, StimulusDisplay) and display.view is not None
+        is_move = display is self.runner.changed
         try:
             if not is_move:
                 self._hand_over(display)
@@ -211,8 +215,9 @@ class LiveSession(QObject):
             self._undrawn = error
             self.window.present(QImage())
         onset_s = self._clock()
-        with carrying_on():
-            self.watcher.show(display, onset_s, (step.display for step in self.runner.upcoming(_MAPS_AHEAD)))
+        if not is_move or (isinstance(display, StimulusDisplay) and display.view):
+            with carrying_on():
+                self.watcher.show(display, onset_s, (step.display for step in self.runner.upcoming(_MAPS_AHEAD)))
         if not is_move:
             with carrying_on():
                 self._hold_pictures()
@@ -229,9 +234,13 @@ class LiveSession(QObject):
         if display is self.runner.step.display and self.runner.step.wants_pointer:
             cursor = Qt.CursorShape.ArrowCursor
         self.window.setCursor(cursor)
+        if isinstance(display, TypingDisplay):
+            self.answer_field.open(display, self.runner.step)
+        else:
+            self.answer_field.put_away()
 
     def _hold_pictures(self) -> None:
-        self._pictures.hold([*(step.display for step in self.runner.upcoming(_PICTURES_AHEAD)), PAUSE_PAGE])
+        self._pictures.hold([*(step.display for step in self.runner.upcoming(_PICTURES_AHEAD)), self.runner.pause_page])
 
     def _on_digit(self, time_s: float, digit: str) -> None:
         self._respond(Responded(time_s, "key", digit))
@@ -242,6 +251,11 @@ class LiveSession(QObject):
             self.recording.note_turn()
             self.runner.respond(response)
 
+    def _send_typed(self, time_s: float) -> None:
+        # What an input method is still composing belongs to the answer.
+        application().inputMethod().commit()
+        self._respond(Responded(time_s, "typed", self.answer_field.text()))
+
     def _on_space(self, time_s: float) -> None:
         if not self._waiting:
             self._respond(Responded(time_s, "key", "space"))
@@ -250,6 +264,8 @@ class LiveSession(QObject):
         self._press = Responded(self._input_clock.time_s(event.timestamp()), "click", "left", xy_px)
         if self._steering:
             self._steering.press(xy_px)
+        elif (page := self.answer_field.page) and page.choice_for("", xy_px) is not None:
+            self._send_typed(self._press.host_time_s)
         else:
             self._respond(self._press)
 
@@ -276,6 +292,7 @@ class LiveSession(QObject):
     def _end(self) -> None:
         self._timer.stop()
         application().removeEventFilter(self.keyboard)
+        self.keyboard.answer_field = None
         for let_go in (self.watcher.stop, self._pictures.close, self.window.dismiss):
             with carrying_on():
                 let_go()

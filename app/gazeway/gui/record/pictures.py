@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from PySide6.QtCore import QBuffer
-from PySide6.QtGui import QImage, QImageReader
+from PySide6.QtGui import QImage, QImageReader, QPainter
 
 from gazeway.core.markers import MarkerLayout
 from gazeway.core.screen import Screen
 from gazeway.gui.record.moving_picture import MovingPicture, sheet_view
-from gazeway.rendering.displays import render_display
+from gazeway.rendering.displays import paint_over_stimulus, render_display
 from gazeway.rendering.sheets import SheetPress
 from gazeway.sessions.model import ShownStimulus
 from gazeway.stimuli.displays import Display, StimulusDisplay
@@ -39,8 +39,25 @@ class Pictures:
         # Set while the picture last given is of a map that may be moved.
         self.moving: MovingPicture | None = None
         self._held: dict[Display | str, Future[QImage]] = {}
+        self._last: Display | None = None
 
     def get(self, display: Display) -> QImage:
+        self._last = display
+        return self._with_task(self._without_task(display))
+
+    def sharpened(self) -> QImage | None:
+        """The last frame of a moving map again, if it can now be drawn sharper."""
+        sharper = self.moving.sharpened() if self.moving else None
+        return sharper and self._with_task(sharper)
+
+    def _with_task(self, picture: QImage) -> QImage:
+        if isinstance(self._last, StimulusDisplay) and self._last.way:
+            picture = picture.copy()
+            with QPainter(picture) as painter:
+                paint_over_stimulus(painter, self._last, self._screen)
+        return picture
+
+    def _without_task(self, display: Display) -> QImage:
         if isinstance(display, StimulusDisplay) and display.view and self.moving:
             return self.moving.frame(display.view)
         key = _key(display)

@@ -3,14 +3,23 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from gazeway.core.gaze import Gaze
+from gazeway.core.screen import Screen
+from gazeway.core.wording import Wording
 from gazeway.sessions.events import Event, Responded
 from gazeway.stimuli.displays import Display, TextDisplay
 
 if TYPE_CHECKING:
     from gazeway.simulation.aims import Script
 
-CONTINUE_HINT = "Press the space bar to continue"
-PAUSE_PAGE = TextDisplay("One moment, please.")
+
+def text_page(text: str, wording: Wording, hint: str = "continue") -> TextDisplay:
+    """`hint` names a built-in text, or is empty."""
+    return TextDisplay(text, hint and wording[hint], wording.language)
+
+
+def pause_page(wording: Wording) -> TextDisplay:
+    return text_page(wording["pause"], wording, "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +37,8 @@ class Step:
     needs_tracker: ClassVar[bool] = True
     # What the operator's Skip passes over: this step's whole "trial", or only the step, called by this word.
     skips: ClassVar[str] = "trial"
+    # It is asked `is_met` as gaze comes in.
+    waits_for_gaze: ClassVar[bool] = False
 
     display: Display
     # It ends at the response named by `until`, and after `duration_s` at the latest.
@@ -51,10 +62,25 @@ class Step:
         """What to store when it appears."""
         return []
 
-    def take(self, response: Responded, onset_s: float) -> list[Event] | None:
+    def change(self, response: Responded, shown: Display) -> tuple[Display, list[Event]] | None:
+        """What to show and store after a response that does not end this step. It is asked before `take`.
+
+        `shown` is its display as earlier changes, and moves of a map, have left it.
+        """
+        return None
+
+    def take(self, response: Responded, onset_s: float, shown: Display) -> list[Event] | None:
         """What to store of a response that ends this step. None if the response does not count."""
-        is_digit = response.kind == "key" and response.value.isdigit()
-        return [] if response.kind == self.until and not is_digit else None
+        is_other_key = response.kind == "key" and response.value not in ("space", "")
+        return [] if response.kind == self.until and not is_other_key else None
+
+    def is_met(self, gaze: Gaze, onset_s: float, screen: Screen) -> bool:
+        """Whether the latest gaze, in milliseconds of the host clock, ends it."""
+        return False
+
+    def instead_of_rest(self, stored: list[Event]) -> "list[Step] | None":
+        """The steps that replace all that were to follow, after a response of which this was stored."""
+        return None
 
     def end(self, end_s: float) -> list[Event]:
         """What to store when it leaves the screen, finished or not."""
@@ -68,6 +94,10 @@ class Step:
 
 class Welcome(Step):
     kind, title, skips = "welcome", "Welcome page", "page"
+
+
+class PageText(Step):
+    kind, title, skips = "page", "Page", "page"
 
 
 class Break(Step):
@@ -84,9 +114,13 @@ class Ready(Step):
     kind, title = "ready", "Waiting for the space bar"
 
     @classmethod
-    def before(cls, step: Step) -> "Ready":
-        return cls(TextDisplay("Ready?", CONTINUE_HINT), plan_index=step.plan_index)
+    def before(cls, step: Step, wording: Wording) -> "Ready":
+        return cls(text_page(wording["ready"], wording), plan_index=step.plan_index)
 
 
 class Closing(Step):
     kind, title, skips, needs_tracker = "closing", "Closing page", "page", False
+
+    @classmethod
+    def saying(cls, text: str, wording: Wording) -> "Closing":
+        return cls(text_page(text, wording, "finish"))

@@ -1,18 +1,20 @@
-"""The steps within a trial: its phases, and the questions after them."""
+"""A phase of a trial: the stimulus on screen, and the response that ends it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from gazeway.core.screen import Screen
 from gazeway.core.view import View
+from gazeway.stimuli.clicks import Hit, hits_at
 from gazeway.recording.steps.step import Step
 from gazeway.sessions.events import Answered, Event, PhaseEnded, PhaseStarted, Responded, ViewChanged
-from gazeway.stimuli.displays import StimulusDisplay
+from gazeway.stimuli.displays import Display, StimulusDisplay
 from gazeway.stimuli.maps import MapStimulus
 from gazeway.stimuli.questions import QuestionDisplay
 
-if TYPE_CHECKING:
-    from gazeway.simulation.aims import Script
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,7 @@ class PhaseStep(Step):
 
     display: StimulusDisplay
     phase_index: int = 0
+    screen: Screen = field(default_factory=Screen)
 
     @property
     def first_view(self) -> View | None:
@@ -40,9 +43,11 @@ class PhaseStep(Step):
             return [PhaseStarted(onset_s, self.phase_index), ViewChanged(onset_s, stimulus.view)]
         return [PhaseStarted(onset_s, self.phase_index)]
 
-    def take(self, response: Responded, onset_s: float) -> list[Event] | None:
-        if super().take(response, onset_s) is None:
+    def take(self, response: Responded, onset_s: float, shown: Display) -> list[Event] | None:
+        if super().take(response, onset_s, shown) is None:
             return None
+        assert isinstance(shown, StimulusDisplay)
+        response = self._located(response, shown)
         if catalog := self.display.choice_from:
             item = catalog.item_at(response.xy_px) if response.xy_px else None
             return [replace(response, value=item.name)] if item else None
@@ -51,27 +56,17 @@ class PhaseStep(Step):
     def end(self, end_s: float) -> list[Event]:
         return [PhaseEnded(end_s)]
 
-
-@dataclass(frozen=True, eq=False)
-class QuestionStep(Step):
-    """A question, answered with a number key or a click on a choice."""
-
-    kind, title, skips = "question", "Waiting for an answer", "question"
-
-    display: QuestionDisplay
-
-    @property
-    def wants_pointer(self) -> bool:
-        return True
-
-    def take(self, response: Responded, onset_s: float) -> list[Event] | None:
-        if (index := self.display.choice_for(response.value, response.xy_px)) is None:
-            return None
-        question, time_s = self.display.question, response.host_time_s
-        return [Answered(time_s, question.name, question.choices[index], index + 1, time_s - onset_s)]
-
-    @property
-    def script(self) -> "Script":
-        from gazeway.simulation.behaviour import read_and_click
-
-        return partial(read_and_click, self.display.question.text, self.display.choice_boxes_px)
+    def _located(self, response: Responded, shown: StimulusDisplay) -> Responded:
+        """A click with its place on the map and what it hit. Of several things there, the target counts."""
+        if response.xy_px is None:
+            return response
+        stimulus, target, xy_px = shown.stimulus, shown.target, np.array(response.xy_px)
+        hits = hits_at(stimulus, xy_px, self.screen, shown.view)
+        if shown.choice_from:
+            hits = hits[::-1]  # the product, before an AOI that was drawn on it
+        hit = next((each for each in hits if each.is_target(target)), hits[0] if hits else Hit(""))
+        if isinstance(stimulus, MapStimulus):
+            x_map, y_map = (shown.view or stimulus.view).map_from_screen(xy_px).tolist()
+            response = replace(response, xy_map=(x_map, y_map))
+        correct = hit.is_target(target) if target else None
+        return replace(response, hit=hit.name, hit_id=hit.feature_id, correct=correct)

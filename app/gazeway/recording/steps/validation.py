@@ -6,13 +6,13 @@ import numpy as np
 
 from gazeway.core.markers import Point
 from gazeway.core.view import Box
+from gazeway.core.wording import Wording
 from gazeway.quality.targets import nine_targets_px
-from gazeway.recording.steps.step import CONTINUE_HINT, PAUSE_PAGE, Step
+from gazeway.recording.steps.step import Step, pause_page, text_page
 from gazeway.sessions.events import Event, TargetShown, ValidationKind
-from gazeway.stimuli.displays import TargetDisplay, TextDisplay
+from gazeway.stimuli.displays import TargetDisplay
 
 TARGET_S = 1.5
-_PAGE = TextDisplay("A dot will appear in several places. Look at its centre.", CONTINUE_HINT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +70,15 @@ def nine_targets(viewport_px: Box, seed: int) -> Round:
     return Round("between", tuple((x_px, y_px) for x_px, y_px in shuffled_px))
 
 
-def round_steps(round: Round, *, calibrate: bool = False) -> list[Step]:
+def round_steps(round: Round, wording: Wording, *, calibrate: bool = False) -> list[Step]:
     index = round.plan_index
     steps: list[Step] = []
     if calibrate:
-        steps.append(CalibrationStep(PAUSE_PAGE, "operator", plan_index=index, round=round))
+        steps.append(CalibrationStep(pause_page(wording), "operator", plan_index=index, round=round))
     if not round.is_check:
-        steps.append(ValidationStep(_PAGE, plan_index=index, round=round))
+        steps.append(ValidationStep(text_page(wording["validation"], wording), plan_index=index, round=round))
     for number, xy_px in enumerate(round.targets_px, 1):
         steps.append(TargetStep(TargetDisplay(xy_px), "time", TARGET_S, index, round=round, number=number))
     # A check's target stays, so that a good one leads straight on to the trial.
-    display = steps[-1].display if round.is_check else PAUSE_PAGE
+    display = steps[-1].display if round.is_check else pause_page(wording)
     return [*steps, DecisionStep(display, "operator", plan_index=index, round=round)]

@@ -92,6 +92,7 @@ TABLES: dict[str, dict[str, type]] = {
         "page": str,
     },
     "views": {"t_ms": float, "trial": int, **dict.fromkeys(BOUNDS_COLUMNS + VIEWPORT_COLUMNS, float)},
+    "consent_declined": {"t_ms": float, "page": str},
     "notes": {"t_ms": float, "trial": int, "text": str},
     "gaps": {"start_ms": float, "end_ms": float, "reason": str},
     "clock_offsets": {

@@ -108,6 +108,10 @@ def finished_steps(tables: Mapping[str, Sequence[Record]]) -> frozenset[str]:
     return frozenset(step["key"] for step in tables["finished_steps"] if step["trial"] in numbers)
 
 
+def is_complete(plan: Plan, tables: Mapping[str, Sequence[Record]]) -> bool:
+    return not trials_left(plan, tables["trials"]) and plan.page_keys <= finished_steps(tables)
+
+
 def _in_order(entries: Iterable[Entry]) -> list[tuple[float, Entry]]:
     """By time, as threads report late. But the run's steps keep their order, whatever their stamps."""
     timed = []
@@ -221,7 +225,9 @@ class Timeline:
                 | events.ValidationJudged()
             ):
                 self._validations.add(entry, t_ms, part)
-            case WallClockRead() | events.ConsentDeclined():
+            case events.ConsentDeclined():
+                self._row("consent_declined", t_ms=t_ms, page=entry.page)
+            case WallClockRead():
                 pass
             case _:
                 assert_never(entry)

@@ -9,13 +9,14 @@ from pathlib import Path
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import explaining_disk_errors
 from gazeway.core.held_files import discard
-from gazeway.sessions.filenames import files_in, unfinished, unused_name
+from gazeway.sessions.filenames import REPLACED, files_in, unfinished, unused_name
 from gazeway.sessions.format.datasets import read_attribute, read_records
 from gazeway.sessions.format.stimuli import read_stimulus
 from gazeway.sessions.format.timeline import PartClock, finished_steps, tabulate, trials_left
 from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.opening import open_session
 from gazeway.sessions.reader import find_sessions
+from gazeway.sessions.recovering.declining import delete_copies, emptied, is_declined
 from gazeway.sessions.recovering.gathering import EARLIER, gathering
 from gazeway.sessions.recovering.joining import join
 from gazeway.sessions.recovering.sources import read_header
@@ -39,6 +40,13 @@ class Interrupted:
     redo: tuple[int, ...] = ()
     # The keys of the steps that stand, and are not shown again. See `events.StepFinished`.
     finished: frozenset[str] = frozenset()
+    # The participant declined consent, so it must not go on.
+    declined: bool = False
+
+    @property
+    def is_through(self) -> bool:
+        """Whether no trial and no page is left."""
+        return not self.left and self.header.plan.page_keys <= self.finished
 
     @property
     def next_plan_index(self) -> int:
@@ -60,7 +68,7 @@ def find_interrupted(folder: Path) -> list[Interrupted]:
     for path in unfinished(folder):
         with suppress(GazewayError), claiming(path, wait_s=0):
             interrupted = describe(path)
-            if not interrupted.left and _is_saved(path):
+            if interrupted.declined or (interrupted.is_through and _is_saved(path)):
                 finish_claimed(path)  # tidies away parts that another program held when it was saved
             else:
                 found.append(interrupted)
@@ -77,7 +85,8 @@ def find_incomplete(folder: Path) -> list[Interrupted]:
     found = []
     for path in sorted(set(find_sessions(folder)).difference(unfinished(folder))):
         with suppress(GazewayError), open_session(path) as file:
-            if not read_attribute(file, "complete") and "results" not in file:
+            is_over = read_attribute(file, "complete") or read_records(file, "consent_declined")
+            if not is_over and "results" not in file:
                 found.append(describe(path))
     return found
 
@@ -89,8 +98,9 @@ def describe(path: Path) -> Interrupted:
         # Only the outcomes matter here, so the samples need not be read to place the parts.
         tables = tabulate(header.plan, sources, [PartClock(0, 0, 0, 0)] * len(sources))
         left, finished = trials_left(header.plan, tables["trials"]), finished_steps(tables)
+        ids = last.session_id, last.part_id
         return Interrupted(
-            path, header, left, last.session_id, last.part_id, last.number + 1, finished=finished
+            path, header, left, *ids, last.number + 1, finished=finished, declined=is_declined(sources)
         )
 
 
@@ -113,14 +123,18 @@ def finish_claimed(path: Path) -> Path:
     with explaining_disk_errors(what, remedy), draft_of(path) as draft:
         # Explained a second time inside, where a disk error would be taken for damage to a part.
         with gathering(path, thorough=True) as gathered, explaining_disk_errors(what, remedy):
+            declined = is_declined(gathered.sources)
             if gathered.has_news:
-                join(gathered.sources, draft)
+                join(list(map(emptied, gathered.sources)) if declined else gathered.sources, draft)
             read_whole = {part: reader.is_read_whole() for part, reader in gathered.parts.items()}
         # Only now, as Windows renames and deletes no open file.
         if gathered.has_news:
             if gathered.target.exists():
                 rename_new(gathered.target, unused_name(gathered.target, EARLIER))
             rename_new(draft, gathered.target)
+    if declined:
+        delete_copies(path, [*_set_aside(path, gathered.target), *read_whole])
+        return gathered.target
     # The session is saved, so a part that cannot be tidied away is no error.
     for part, whole in read_whole.items():
         if whole:
@@ -129,6 +143,14 @@ def finish_claimed(path: Path) -> Path:
             with suppress(OSError):
                 rename_new(part, unused_name(part, _DAMAGED))
     return gathered.target
+
+
+def _set_aside(path: Path, target: Path) -> list[Path]:
+    """A session's earlier files, and its parts that were damaged or replaced."""
+    files = files_in(path.parent)
+    earlier = [file for file in files if file.name.startswith(target.name + EARLIER)]
+    replaced = [file for file in files if file.name.startswith(path.name) and REPLACED in file.suffix]
+    return [*earlier, *replaced, *damaged_parts(path)]
 
 
 def damaged_parts(path: Path) -> list[Path]:

@@ -1,0 +1,111 @@
+"""What a participant's click hit, and where a trial's target lies."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from gazeway.core.arrays import Floats, Objects
+from gazeway.core.screen import Screen
+from gazeway.core.text import folded
+from gazeway.core.view import View
+from gazeway.stimuli.aois import areas_px, distances_to
+from gazeway.stimuli.catalogs import CatalogStimulus
+from gazeway.stimuli.displays import Stimulus
+from gazeway.stimuli.maps import Layer, MapStimulus
+
+# As a share of the screen's height: 15 px of 1080.
+_REACH = 0.014
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A drawn AOI, a catalog's item or a map's feature."""
+
+    name: str  # a feature's id if it has no name
+    feature_id: str = ""
+    # The wider AOIs that it is part of: its group, categories or layer.
+    parents: tuple[str, ...] = ()
+
+    def is_target(self, target: str) -> bool:
+        return bool(target) and folded(target) in map(folded, (self.name, self.feature_id, *self.parents))
+
+
+def reach_px(screen: Screen) -> float:
+    """How far beside a point or a line a click still hits it."""
+    return _REACH * screen.height_px
+
+
+def hits_at(stimulus: Stimulus, xy_px: Floats, screen: Screen, view: View | None = None) -> list[Hit]:
+    """All that lies under a click, the most particular first. `view` is given if the stimulus has moved."""
+    first_px = stimulus.view.screen_from_map(view.map_from_screen(xy_px)) if view else xy_px
+    areas = areas_px(stimulus.drawn, stimulus, screen)
+    fixed = np.array([aoi.frame == "screen" for aoi in stimulus.drawn], bool)
+    inside = np.where(fixed, *distances_to(areas, np.array([xy_px, first_px]))) == 0
+    drawn = (stimulus.drawn[index] for index in np.argsort(shapely.area(areas), kind="stable") if inside[index])
+    hits = [Hit(aoi.name, parents=(aoi.group,)) for aoi in drawn]
+    if isinstance(stimulus, CatalogStimulus) and (item := stimulus.item_at((xy_px[0], xy_px[1]))):
+        hits.append(Hit(item.name, parents=item.category))
+    if isinstance(stimulus, MapStimulus):
+        hits += _features_at(stimulus, xy_px, screen, view or stimulus.view)
+    return hits
+
+
+def target_shapes_px(stimulus: Stimulus, target: str, screen: Screen) -> Objects:
+    """The geometries of all that goes by a name or id, in the first view."""
+    drawn = [aoi for aoi in stimulus.drawn if Hit(aoi.name, parents=(aoi.group,)).is_target(target)]
+    found = list(areas_px(drawn, stimulus, screen))
+    if isinstance(stimulus, CatalogStimulus):
+        wanted = [Hit(item.name, parents=item.category).is_target(target) for item in stimulus.items]
+        found += [shapely.box(*region.box_px) for region in stimulus.regions if wanted[region.item]]
+    if isinstance(stimulus, MapStimulus):
+        found += list(shapely.transform(features_named(stimulus, target), stimulus.view.screen_from_map))
+    return np.array(found, object)
+
+
+def features_named(stimulus: MapStimulus, name: str) -> Objects:
+    """The geometries, on the map, of the features with this name or id, or of the layer of this name."""
+    wanted, found = folded(name), [np.empty(0, object)]
+    for layer in _clickable(stimulus):
+        named = [wanted in (folded(own), folded(own_id)) for own, own_id in zip(layer.names, layer.ids, strict=True)]
+        found.append(layer.geometries[np.array(named, bool) | (folded(layer.name) == wanted)])
+    return np.concatenate(found)
+
+
+def names_on(stimulus: Stimulus) -> list[str]:
+    """The names that a target may have."""
+    names = [aoi.name for aoi in stimulus.drawn]
+    if isinstance(stimulus, CatalogStimulus):
+        names += [item.name for item in stimulus.items]
+    if isinstance(stimulus, MapStimulus):
+        names += [name for layer in _clickable(stimulus) for name in layer.names if name]
+    return list(dict.fromkeys(names))
+
+
+def _clickable(stimulus: MapStimulus) -> Iterator[Layer]:
+    """A hidden layer that is matched stands for what a raster shows."""
+    return (layer for layer in stimulus.layers if layer.visible or layer.matched)
+
+
+def _features_at(stimulus: MapStimulus, xy_px: Floats, screen: Screen, view: View) -> list[Hit]:
+    """The nearest point and the nearest line within reach, and then the areas that hold the click."""
+    point = shapely.Point(view.map_from_screen(xy_px))
+    reach_map = reach_px(screen) / view.px_per_map_unit[0]
+    around = point.buffer(reach_map)
+    shapely.prepare(around)
+    near: list[tuple[int, float, float, Hit]] = []
+    for layer in _clickable(stimulus):
+        for row in np.flatnonzero(shapely.intersects(around, layer.geometries)):
+            shape, own_id = layer.geometries[row], layer.ids[row]
+            hit = Hit(layer.names[row] or own_id, own_id, (layer.name,))
+            near.append((shapely.get_dimensions(shape), shape.distance(point), shape.area, hit))
+    near.sort(key=lambda each: each[:3])
+    nearest = {dimension: distance for dimension, distance, _, _ in reversed(near)}
+    # Within a pixel, as two streets are at their crossing, both are hit.
+    slack_map = 1 / view.px_per_map_unit[0]
+    hits = [(dimension, apart, area, hit) for dimension, apart, area, hit in near if apart <= nearest[dimension] + slack_map]
+    # A click inside a house is on the house, though a street runs within reach.
+    small_map = (8 * reach_map) ** 2
+    hits.sort(key=lambda each: 0.5 if each[0] == 2 and each[1] == 0 and each[2] < small_map else each[0])
+    return [hit for *_, hit in hits]
