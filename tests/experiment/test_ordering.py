@@ -5,7 +5,7 @@ import pytest
 
 from gazeway.core.plan import Interlude, PlannedPhase
 from gazeway.experiment.loading import load_experiment
-from gazeway.experiment.ordering import BREAK_TEXT, latin_square_row, plan_session
+from gazeway.experiment.ordering import latin_square_row, plan_session
 
 MAPS = "".join(f'[maps.{name}]\nlayers = "x"\n' for name in "abcd")
 
@@ -65,7 +65,7 @@ def test_breaks_and_instructions_precede_whichever_trial_comes_first(tmp_path):
     assert [(trial.name, trial.practice) for trial in trials] == [("a", True), ("b", False), ("a (2)", False)]
     assert [trial.before for trial in trials] == [
         (),
-        (Interlude(BREAK_TEXT, 30), Interlude("Now for real."), Interlude("Find the church.")),
+        (Interlude("Take a short break.", 30), Interlude("Now for real."), Interlude("Find the church.")),
         (),
     ]
     first = plan_session(experiment, 2).trials[0]

@@ -16,7 +16,6 @@ from gazeway.gui.asking import TextQuestion
 from gazeway.gui.design import adding
 from gazeway.gui.design.workspace import DesignWorkspace
 from gazeway.gui.window import MainWindow
-from gazeway.recording.steps.step import CONTINUE_HINT
 from gazeway.rendering.displays import render_display
 from gazeway.sessions.reader import read_session
 from gazeway.stimuli.displays import TextDisplay
@@ -202,7 +201,7 @@ def test_instructions_show_as_their_page_and_undo_works_from_inside_the_field(de
     type_into(design, ("trials", 1, "instructions"), "Find the green one")
     preview = design.editor.preview
     until(lambda: not preview.busy)
-    page = TextDisplay("Find the green one", CONTINUE_HINT)
+    page = TextDisplay("Find the green one", "Press the space bar to continue")
     assert preview.picture == render_display(page, design.screen_form.participant_screen())
     press(design, Qt.Key.Key_Z, CTRL)
     assert not design.draft.modified

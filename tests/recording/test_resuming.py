@@ -15,13 +15,14 @@ from gazeway.recording.preparation import prepare_study
 from gazeway.recording.runner import Runner
 from gazeway.recording.session import Recording
 from gazeway.recording.specs import Setting
-from gazeway.recording.steps.step import PAUSE_PAGE, Closing, Step
+from gazeway.recording.steps.step import Closing, Step
 from gazeway.sessions import events
 from gazeway.sessions.anonymous import copy_anonymously
 from gazeway.sessions.events import Responded
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.recovering.recovery import describe, recover
 from gazeway.sessions.writing.writer import resume_session
+from gazeway.stimuli.displays import TextDisplay
 from gazeway.trackers.mouse import MouseTracker
 from tests.support.catalogs import write_products
 from tests.support.sitting import Calibratable, Sitting, outcomes
@@ -272,11 +273,11 @@ def test_however_often_it_is_cut_each_choice_and_answer_is_given_once(study, tmp
 def test_a_new_kind_of_step_needs_only_its_class_to_run_store_and_resume():
     @dataclass(frozen=True, eq=False)
     class Consent(Step):
-        def take(self, response, onset_s):
+        def take(self, response, onset_s, shown):
             return [events.Noted(response.host_time_s, "agreed")] if response.value == "1" else None
 
     clock, stored = ManualClock(), []
-    steps = [Consent(PAUSE_PAGE, key="consent"), Closing(PAUSE_PAGE)]
+    steps = [Consent(TextDisplay(), key="consent"), Closing(TextDisplay())]
     runner = Runner(steps, clock, lambda _: clock(), stored.append)
     runner.start()
     assert not runner.respond(Responded(0, "key", "space")) and runner.respond(Responded(0, "key", "1"))

@@ -33,6 +33,7 @@ from gazeway.sessions.reader import read_session
 from gazeway.sessions.recovering.recovery import find_incomplete
 from gazeway.stimuli.displays import StimulusDisplay, TargetDisplay
 from gazeway.trackers.mouse import MouseTracker
+from tests.support.sessions import tiny_map
 from tests.support.studies import write_study
 
 DRAWING_S = 0.01
@@ -263,7 +264,9 @@ ACTIONS = ["advance"] * 4 + ["pause", "resume", "repeat", "skip", "validate", "l
 
 def test_a_break_takes_no_key_until_its_time_is_up():
     clock = ManualClock()
-    runner = Runner(unroll(PLAN, {"map": None}, VIEWPORT_PX, [1]), clock, lambda _: clock(), lambda _: None)
+    runner = Runner(
+        unroll(PLAN, {"map": tiny_map()}, VIEWPORT_PX, [1]), clock, lambda _: clock(), lambda _: None
+    )
     runner.start()
     clock.advance(29)
     runner.tick()
@@ -283,7 +286,7 @@ def test_whatever_the_operator_does_each_trial_ends_once_whole_or_skipped(action
         shown.append((clock(), display))
         return clock()
 
-    runner = Runner(unroll(PLAN, {"map": None}, VIEWPORT_PX), clock, present, events.append)
+    runner = Runner(unroll(PLAN, {"map": tiny_map()}, VIEWPORT_PX), clock, present, events.append)
     runner.start()
     for action in actions:
         getattr(runner, action)(*[nine_targets(VIEWPORT_PX, 1)] * (action == "validate"))

@@ -131,5 +131,9 @@ class Plan:
     @property
     def page_keys(self) -> frozenset[str]:
         """Of the steps of all its pages."""
-        pages = (*self.first_pages, *(page for trial in self.trials for page in trial.pages), *self.last_pages)
+        pages = (
+            *self.first_pages,
+            *(page for trial in self.trials for page in trial.pages),
+            *self.last_pages,
+        )
         return frozenset(key for page in pages for key in page.keys)

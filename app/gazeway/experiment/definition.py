@@ -2,16 +2,14 @@
 
 # ruff: noqa: RUF012  (pydantic copies a default)
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import (
-    BeforeValidator,
     Field,
-    model_validator,
 )
 
 from gazeway.core.errors import suggest
-from gazeway.core.plan import Task
+from gazeway.core.wording import Wording
 from gazeway.experiment.catalog_config import CatalogConfig, PictureConfig
 from gazeway.experiment.fields import (
     AOIConfig,
@@ -20,11 +18,11 @@ from gazeway.experiment.fields import (
     Number,
     Table,
     Text,
-    fault,
     one_or_more,
     short_for,
 )
 from gazeway.experiment.map_config import MAP_TABLES, MapConfig, Maps
+from gazeway.experiment.procedure_config import PROCEDURE_TABLES, Language, ProcedureConfig, Texts, WayConfig
 
 MAX_TRIALS = 2000
 STIMULUS_KINDS = "maps", "catalogs", "pictures"
@@ -32,50 +30,13 @@ STIMULUS_KINDS = "maps", "catalogs", "pictures"
 Order = Literal["fixed", "shuffled", "latin-square"]
 
 
-class PhaseConfig(Table):
-    name: Name | None = None
-    task: Task | None = None
-    duration_s: Annotated[Number, Field(gt=0, le=3600)] | None = None
-    until: Literal["time", "key", "click"] | None = None
-    pan_zoom: bool | None = None
-    instructions: Text = ""
-
-    @model_validator(mode="after")
-    def _ends(self) -> Self:
-        if self.until == "time" and self.duration_s is None:
-            raise fault('This phase would never end. Give it a "duration_s", or until = "key".')
-        return self
-
-
-Phases = Annotated[list[PhaseConfig], one_or_more, Field(min_length=1, max_length=20)]
-
-
-def _label(value: object) -> object:
-    return str(value) if type(value) in (int, float) else value
-
-
-class QuestionConfig(Table):
-    text: Annotated[str, Field(min_length=1, max_length=2000)]
-    choices: Annotated[list[Annotated[Name, BeforeValidator(_label)]], Field(min_length=2, max_length=11)]
-    name: Name | None = None
-
-    @model_validator(mode="after")
-    def _distinct(self) -> Self:
-        if len(set(self.choices)) < len(self.choices):
-            raise fault("A choice is listed twice. Name each one once.")
-        return self
-
-
-Questions = Annotated[list[QuestionConfig], one_or_more, Field(max_length=20)]
-
-
-class TrialConfig(Table):
+class TrialConfig(ProcedureConfig):
     stimulus: Name
     name: Name | None = None
     instructions: Text = ""
     conditions: Names = []
-    phases: Phases | None = None
-    questions: Questions | None = None
+    target: Name | None = None
+    way: WayConfig | None = None
 
 
 Trials = Annotated[
@@ -85,7 +46,7 @@ Trials = Annotated[
 ]
 
 
-class BlockConfig(Table):
+class BlockConfig(ProcedureConfig):
     trials: Trials
     name: Annotated[str, Field(max_length=200)] = ""
     practice: bool = False
@@ -93,8 +54,6 @@ class BlockConfig(Table):
     instructions: Text = ""
     break_s: Annotated[Number, Field(ge=0, le=3600)] | None = None
     conditions: Names = []
-    phases: Phases | None = None
-    questions: Questions | None = None
 
 
 class ValidationConfig(Table):
@@ -103,26 +62,30 @@ class ValidationConfig(Table):
     between: bool = False
 
 
-class ExperimentConfig(Table):
+class ExperimentConfig(ProcedureConfig):
     maps: Maps = {}
     catalogs: Annotated[dict[Name, CatalogConfig], Field(max_length=500)] = {}
     pictures: Annotated[dict[Name, Annotated[PictureConfig, short_for("path")]], Field(max_length=500)] = {}
     title: Name | None = None
     welcome: Text = ""
-    closing: Text = "That was the last one. Thank you for taking part."
+    closing: Text | None = None
+    language: Language = "en"
+    texts: Texts = {}
     seed: Annotated[int, Field(strict=True)] = 1
     conditions: Names = []
     fixations: Literal["adaptive", "box"] = "adaptive"
     order: Order = "fixed"
     validation: ValidationConfig = ValidationConfig()
-    phases: Phases | None = None
-    questions: Questions | None = None
     trials: Trials | None = None
     blocks: Annotated[list[BlockConfig], one_or_more, Field(min_length=1, max_length=200)] | None = None
 
     @property
     def stimuli(self) -> dict[str, MapConfig | CatalogConfig | PictureConfig]:
         return {**self.maps, **self.catalogs, **self.pictures}
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.language, tuple(self.texts.items()))
 
     def place_of(self, stimulus: str) -> tuple[str, str]:
         return next(kind for kind in STIMULUS_KINDS if stimulus in getattr(self, kind)), stimulus
@@ -139,8 +102,7 @@ _TABLES: dict[Any, type[Table]] = {
     "catalogs": CatalogConfig,
     "pictures": PictureConfig,
     "aois": AOIConfig,
-    "phases": PhaseConfig,
-    "questions": QuestionConfig,
+    **PROCEDURE_TABLES,
     "trials": TrialConfig,
     "blocks": BlockConfig,
     "validation": ValidationConfig,
@@ -153,8 +115,10 @@ def unknown_key(place: tuple[str | int, ...]) -> str:
     table: type[Table] = ExperimentConfig
     if parents:
         table = _TABLES[parents[0] if parents[0] in STIMULUS_KINDS and len(parents) == 2 else parents[-1]]
-    if key == "phases" and table in (MapConfig, CatalogConfig, PictureConfig):
-        return '"phases" do not belong here. Give them to a trial or a block, or at the top of the file.'
+    if key in ("phases", "factors", "pages") and table in (MapConfig, CatalogConfig, PictureConfig):
+        return f'"{key}" do not belong here. Give them to a trial or a block, or at the top of the file.'
+    if key in ("target", "way"):
+        return f'"{key}" does not belong here. Give it to a trial, under its [[trials]].'
     if key == "aois":
         return '"aois" do not belong here. Give them to a stimulus, such as under its [pictures.NAME].'
     if key == "pan_zoom":

@@ -91,6 +91,7 @@ def prepare_stimuli(
     from gazeway.experiment.aois import with_aois
     from gazeway.experiment.catalogs import build_catalog
     from gazeway.experiment.maps import MapBuilder  # loads GDAL and PROJ
+    from gazeway.experiment.tasks import task_mistakes
 
     shown = {trial.stimulus for block in experiment.keys.all_blocks for trial in block.trials}
     folder = experiment.path.parent
@@ -123,6 +124,8 @@ def prepare_stimuli(
                     stimuli[name] = with_aois(stimuli[name], keys.aois, folder, screen)
         except Mistake as mistake:
             mistakes.append(mistake)
+    if names is None:
+        mistakes += task_mistakes(experiment.keys, stimuli, screen)
     if mistakes:
         raise report(experiment.path, experiment.text, mistakes)
     return stimuli

@@ -1,14 +1,15 @@
 """Which trials one participant sees, and in what order."""
 
 import hashlib
+from collections import defaultdict
 from dataclasses import replace
 
 from gazeway.core.errors import GazewayError
-from gazeway.core.plan import Interlude, Plan, PlannedTrial, PlannedValidation
+from gazeway.core.plan import Interlude, Page, Plan, PlannedTrial, PlannedValidation
 from gazeway.experiment.loading import Experiment
+from gazeway.experiment.mistakes import Place
+from gazeway.experiment.pages import list_pages
 from gazeway.experiment.trials import list_trials
-
-BREAK_TEXT = "Take a short break."
 
 
 def plan_session(experiment: Experiment, participant_number: int) -> Plan:
@@ -21,28 +22,46 @@ def plan_session(experiment: Experiment, participant_number: int) -> Plan:
     row, turn = divmod(participant_number - 1, len(conditions))
     listed = [each for each in list_trials(keys) if conditions[turn] in each.conditions]
 
+    pages: dict[tuple[Place, str], list[Page]] = defaultdict(list)
+    for each in list_pages(keys):
+        if conditions[turn] in each.conditions:
+            pages[each.place[:-2], each.when].append(each.page)
+
     planned: list[PlannedTrial] = []
+    # Those that come before the next trial, or at the end if none does.
+    due: list[Page] = []
     for index, block in enumerate(keys.all_blocks):
-        trials = [each.trial for each in listed if each.block_index == index]
+        trials = [each for each in listed if each.block_index == index]
         if not trials:
             continue
         order = block.order or keys.order
         if order == "shuffled":
-            trials.sort(key=lambda trial: _lot(keys.seed, participant_number, trial.name))
+            trials.sort(key=lambda each: _lot(keys.seed, participant_number, each.trial.name))
         elif order == "latin-square":
             trials = [trials[position] for position in latin_square_row(len(trials), row)]
-        opening = [Interlude(BREAK_TEXT, block.break_s)] if planned and block.break_s is not None else []
+        opening = (
+            [Interlude(keys.wording["break"], block.break_s)] if planned and block.break_s is not None else []
+        )
         opening += [Interlude(block.instructions)] if block.instructions else []
-        planned += [replace(trials[0], before=(*opening, *trials[0].before)), *trials[1:]]
+        due += pages[("blocks", index), "before"]
+        for entry in trials:
+            due += pages[entry.place, "before"]
+            planned.append(replace(entry.trial, before=(*opening, *entry.trial.before), pages=tuple(due)))
+            opening, due = [], list(pages[entry.place, "after"])
+        due += pages[("blocks", index), "after"]
     return Plan(
         title=experiment.title,
         trials=tuple(planned),
         participant_number=participant_number,
         condition=conditions[turn],
         welcome=keys.welcome,
-        closing=keys.closing,
+        closing=keys.wording["closing"] if keys.closing is None else keys.closing,
         fixation_method=keys.fixations,
         validation=PlannedValidation(**keys.validation.model_dump()),
+        first_pages=tuple(pages[(), "before"]),
+        last_pages=(*due, *pages[(), "after"]),
+        language=keys.language,
+        texts=keys.texts,
     )
 
 

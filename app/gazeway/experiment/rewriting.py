@@ -14,7 +14,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.experiment.definition import STIMULUS_KINDS
 from gazeway.experiment.mistakes import Place
 
-_LISTS = "layers", "trials", "blocks", "phases", "conditions", "questions"
+_LISTS = "layers", "trials", "blocks", "phases", "conditions", "questions", "pages"
 _SHORT_FOR = {"layers": "path", "raster": "path", "route": "path", "trials": "stimulus"}
 _LONGEST_LINE = 100
 
@@ -32,10 +32,11 @@ _TOKEN = re.compile(rf"{_TEXT_OR_COMMENT.pattern}|\S|\n", re.DOTALL)
 def in_full(value: Any, place: Place = ()) -> Any:
     """A copy with the short forms written out: layers = "a.shp" is [{"path": "a.shp"}]."""
     is_stimulus = len(place) == 2 and place[0] in STIMULUS_KINDS
-    is_aoi = place[2:3] == ("aois",)
+    # Below these, the keys are the user's own words.
+    is_users = place[2:3] == ("aois",) or place[-2:-1] in (("factors",), ("texts",))
     key = (
         None
-        if is_stimulus or is_aoi
+        if is_stimulus or is_users
         else next((part for part in reversed(place) if isinstance(part, str)), None)
     )
     if key in _LISTS and place[-1] == key and isinstance(value, str | dict):

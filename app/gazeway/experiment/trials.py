@@ -2,28 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 from gazeway.core.errors import suggest
-from gazeway.core.plan import Interlude, PlannedPhase, PlannedTrial, Question
+from gazeway.core.plan import Interlude, PlannedPhase, PlannedTrial, Question, Task
 from gazeway.experiment.definition import (
     MAX_TRIALS,
     STIMULUS_KINDS,
     BlockConfig,
     ExperimentConfig,
-    PhaseConfig,
     TrialConfig,
 )
 from gazeway.experiment.mistakes import Mistake, Place
+from gazeway.experiment.pages import list_pages
+from gazeway.experiment.procedure_config import PhaseConfig, ProcedureConfig
 
 _ROUTE_PHASES = (PhaseConfig(name="overview", task="view", duration_s=5), PhaseConfig(task="follow"))
-# Those of the 2013 study.
-_CATALOG_PHASES = (
-    PhaseConfig(name="input", duration_s=30, instructions="Look through the catalog and see what it offers."),
-    PhaseConfig(
-        name="decision", task="choose", instructions="Choose one product as a gift, and click on it."
-    ),
-    PhaseConfig(name="free", duration_s=60, instructions="Now look at the catalog as you like."),
-)
+_USUAL_CROSS_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +28,7 @@ class ListedTrial:
     block_index: int
     # Those in which it is shown. A study without conditions has one, named "".
     conditions: frozenset[str]
+    place: Place
 
 
 def list_trials(keys: ExperimentConfig) -> list[ListedTrial]:
@@ -42,6 +39,7 @@ def list_trials(keys: ExperimentConfig) -> list[ListedTrial]:
         for _, block, trial in _walk(keys)
         for condition in _shown_in(keys, block, trial)
     }
+    places = (place for place, _, _ in _walk(keys))
     for index, block in enumerate(keys.all_blocks):
         for trial in block.trials:
             conditions = _shown_in(keys, block, trial)
@@ -52,6 +50,7 @@ def list_trials(keys: ExperimentConfig) -> list[ListedTrial]:
             taken |= {(name, condition) for condition in conditions}
             before = (Interlude(trial.instructions),) if trial.instructions else ()
             phases = _phases(keys, block, trial)
+            cross_s, waits = (_nearest(key, trial, block, keys) for key in ("cross_s", "cross_waits"))
             planned = PlannedTrial(
                 name,
                 trial.stimulus,
@@ -60,14 +59,19 @@ def list_trials(keys: ExperimentConfig) -> list[ListedTrial]:
                 block.practice,
                 before,
                 _questions(keys, block, trial),
+                factors=keys.factors | block.factors | trial.factors,
+                target=trial.target or "",
+                way=(trial.way.a, trial.way.b) if trial.way else None,
+                cross_s=_USUAL_CROSS_S * bool(waits) if cross_s is None else cross_s,
+                cross_waits=bool(waits),
             )
-            listed.append(ListedTrial(planned, index, conditions))
+            listed.append(ListedTrial(planned, index, conditions, next(places)))
     return listed
 
 
-def usual_phases(keys: ExperimentConfig, stimulus: str) -> tuple[PlannedPhase, ...]:
-    """Those of a trial that names only its stimulus."""
-    trial = TrialConfig(stimulus=stimulus)
+def usual_phases(keys: ExperimentConfig, stimulus: str, **task: Any) -> tuple[PlannedPhase, ...]:
+    """Those of a trial that names only its stimulus, and perhaps a target or a way."""
+    trial = TrialConfig(stimulus=stimulus, **task)
     return _phases(keys, BlockConfig(trials=[trial]), trial)
 
 
@@ -95,6 +99,7 @@ def find_mistakes(keys: ExperimentConfig) -> Iterator[Mistake]:
             "A break comes before its block, and this is the first. Move it to the block after the break.",
         )
 
+    yield from _page_mistakes(keys)
     named: set[tuple[str, str]] = set()
     used: set[str] = set()
     for place, block, trial in _walk(keys):
@@ -113,6 +118,7 @@ def find_mistakes(keys: ExperimentConfig) -> Iterator[Mistake]:
             yield Mistake((*place, "stimulus"), f'There is no {kind} "{trial.stimulus}". {remedy}')
             continue
         phases = _phases(keys, block, trial)
+        yield from _way_mistakes(keys, place, trial, phases)
         follows = any(phase.task == "follow" for phase in phases)
         if follows and trial.stimulus not in keys.maps:
             yield Mistake(
@@ -166,22 +172,72 @@ def _unknown_conditions(keys: ExperimentConfig, place: Place, conditions: Sequen
             yield Mistake((*place, "conditions"), f'There is no condition "{condition}". {remedy}')
 
 
+def _page_mistakes(keys: ExperimentConfig) -> Iterator[Mistake]:
+    named: set[tuple[str, str]] = set()
+    for listed in list_pages(keys):
+        name, given = listed.page.name, reduce(_entry, listed.place, keys)
+        yield from _unknown_conditions(keys, listed.place, given.conditions)
+        if named & (uses := {(name, condition) for condition in listed.conditions}):
+            yield Mistake((*listed.place, "name"), f'Another page is named "{name}". Rename one.')
+        named |= uses
+
+
+def _entry(parent: Any, key: str | int) -> Any:
+    return parent[key] if isinstance(key, int) else getattr(parent, key)
+
+
+def _way_mistakes(
+    keys: ExperimentConfig, place: Place, trial: TrialConfig, phases: Sequence[PlannedPhase]
+) -> Iterator[Mistake]:
+    count = sum(phase.task == "plan" for phase in phases)
+    if (count or trial.way) and trial.stimulus not in keys.maps:
+        yield Mistake(
+            place, f'"{trial.stimulus}" is no map, so no way can be planned on it. Change the task.'
+        )
+    elif count and not trial.way:
+        yield Mistake(place, 'This trial plans a way, and lacks its ends. Give it a "way", with "a" and "b".')
+    elif trial.way and count != 1:
+        yield Mistake((*place, "way"), 'A way is planned in one phase. Give exactly one the task "plan".')
+
+
+def _nearest(key: str, *tables: ProcedureConfig) -> Any:
+    """What the first of them that has the key gives. An empty list or a 0 so turns off the others'."""
+    return next((value for each in tables if (value := getattr(each, key)) is not None), None)
+
+
 def _questions(keys: ExperimentConfig, block: BlockConfig, trial: TrialConfig) -> tuple[Question, ...]:
-    """An empty list turns off those of the block or the study."""
-    asked = next((each.questions for each in (trial, block, keys) if each.questions is not None), [])
-    return tuple(Question(each.name or each.text, each.text, tuple(each.choices)) for each in asked)
+    return tuple(each.planned() for each in _nearest("questions", trial, block, keys) or ())
+
+
+def _usual(keys: ExperimentConfig, trial: TrialConfig, has_route: bool) -> Sequence[PhaseConfig]:
+    if trial.target or trial.way:
+        return [PhaseConfig()]
+    if trial.stimulus not in keys.catalogs:
+        return _ROUTE_PHASES if has_route else [PhaseConfig()]
+    # Those of the 2013 study.
+    wording = keys.wording
+    return [
+        PhaseConfig(name="input", duration_s=30, instructions=wording["catalog_input"]),
+        PhaseConfig(name="decision", task="choose", instructions=wording["catalog_decision"]),
+        PhaseConfig(name="free", duration_s=60, instructions=wording["catalog_free"]),
+    ]
 
 
 def _phases(keys: ExperimentConfig, block: BlockConfig, trial: TrialConfig) -> tuple[PlannedPhase, ...]:
     is_catalog = trial.stimulus in keys.catalogs
     has_route = trial.stimulus in keys.maps and keys.maps[trial.stimulus].route is not None
-    usual = _CATALOG_PHASES if is_catalog else _ROUTE_PHASES if has_route else (PhaseConfig(),)
-    phases = trial.phases or block.phases or keys.phases or usual
+    phases = trial.phases or block.phases or keys.phases or _usual(keys, trial, has_route)
+    # A target or a way makes a task of the last phase, unless a phase names that task itself.
+    own_task: Task | None = "plan" if trial.way else "search" if trial.target else None
+    own_task = None if any(phase.task == own_task for phase in phases) else own_task
     planned = []
-    for phase in phases:
-        task = phase.task or ("follow" if has_route else "view")
-        by_click = is_catalog and task == "choose"
+    for number, phase in enumerate(phases, 1):
+        task = (
+            phase.task or (own_task if number == len(phases) else None) or ("follow" if has_route else "view")
+        )
+        by_click = (is_catalog and task == "choose") or (trial.target and task in ("search", "choose"))
         until = phase.until or ("click" if by_click else "time" if phase.duration_s else "key")
         name, is_free = phase.name or task, phase.pan_zoom is not False
+        until = "click" if task == "plan" else until
         planned.append(PlannedPhase(name, task, phase.duration_s, until, phase.instructions, is_free))
     return tuple(planned)

@@ -23,11 +23,21 @@ from gazeway.recording.steps.procedure import unroll
 from gazeway.recording.steps.step import Closing, Step
 from gazeway.recording.steps.validation import CalibrationStep, DecisionStep, TargetStep, nine_targets
 from gazeway.recording.tracker_file import TrackerFiles
-from gazeway.sessions.events import ConsentDeclined, StepFinished, Decision, Event, GapEnded, GapStarted, Noted, Responded, ValidationJudged
+from gazeway.sessions.events import (
+    ConsentDeclined,
+    Decision,
+    Event,
+    GapEnded,
+    GapStarted,
+    Noted,
+    Responded,
+    StepFinished,
+    ValidationJudged,
+)
 from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.recovering.recovery import Interrupted
 from gazeway.sessions.writing.writer import SessionWriter, resume_session, start_session
-from gazeway.stimuli.displays import Display, StimulusDisplay
+from gazeway.stimuli.displays import Display
 from gazeway.trackers.protocol import SelfRecording
 
 if TYPE_CHECKING:
@@ -133,7 +143,7 @@ class Recording:
         plan = study.plan(participant_number)
         if connection.is_mouse:
             plan = replace(plan, validation=PlannedValidation(before=False, after=False))
-        stimuli = {trial.stimulus: study.stimuli[trial.stimulus] for trial in plan.trials}
+        stimuli = study.stimuli_for(plan)
         header = Header(
             participant, study.screen, connection.info, plan, study.experiment.text, study.markers
         )
@@ -388,12 +398,12 @@ class Recording:
     def _stand_in(self) -> None:
         """End the steps that would wait for someone. No response is made up for them."""
         step, shown_s = self.runner.step, self.clock() - self.runner.onset_s
+        ends_by_itself = isinstance(step, TargetStep) or step.is_viewing or step.until == "operator"
         if step.key:
             if not self._person and step.until != "time" and shown_s >= _UNATTENDED_RESPONSE_S:
                 self.runner.advance()
-        elif not (isinstance(step, TargetStep) or step.is_viewing or step.until == "operator"):
-            if shown_s >= _UNATTENDED_PAGE_S:
-                self.runner.advance()
+        elif not ends_by_itself and shown_s >= _UNATTENDED_PAGE_S:
+            self.runner.advance()
 
 
 def _require_ready(connection: Connection, header: Header) -> None:

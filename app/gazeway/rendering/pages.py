@@ -57,12 +57,18 @@ def paint_question(painter: QPainter, page: QuestionDisplay, screen: Screen) -> 
         painter.setRenderHints(SMOOTH)
         if page.complaint:
             painter.setPen(QColor(_COMPLAINT_INK))
-            write(page.complaint, rect((left, top + 0.88 * (bottom - top), right, bottom - size_px)), 0.9 * size_px)
+            write(
+                page.complaint,
+                rect((left, top + 0.88 * (bottom - top), right, bottom - size_px)),
+                0.9 * size_px,
+            )
         else:
             paint_page(painter, TextDisplay("", page.hint, language), screen, page.viewport_px)
         painter.setPen(QColor(INK))
         write(page.question.text, rect(page.text_box_px), size_px)
-        for label, box_px in zip(page.question.ends, page.end_boxes_px, strict=True) if page.question.ends else ():
+        for label, box_px in (
+            zip(page.question.ends, page.end_boxes_px, strict=True) if page.question.ends else ()
+        ):
             write(label, rect(box_px), 0.8 * size_px, centred=True)
         painter.setPen(QColor(_HINT_INK))
         if isinstance(page, TypingDisplay):
@@ -120,11 +126,16 @@ def letter_size_px(screen: Screen) -> float:
     return min(screen.height_px / 36, screen.width_px / 40)
 
 
-def _paint_text(painter: QPainter, language: str, text: str, room: QRectF, size_px: float, *, centred: bool = False) -> None:
+def _paint_text(
+    painter: QPainter, language: str, text: str, room: QRectF, size_px: float, *, centred: bool = False
+) -> None:
     """In the middle of `room`, as large as fits. Where nothing wraps, each line is centred anyway."""
     paragraphs = text.strip().splitlines()
     while True:
-        laid_out = [_lay_out(paragraph, page_font(size_px, language), room.width(), centred) for paragraph in paragraphs]
+        laid_out = [
+            _lay_out(paragraph, page_font(size_px, language), room.width(), centred)
+            for paragraph in paragraphs
+        ]
         height_px = sum(height_px for _, height_px in laid_out)
         if height_px <= room.height() or size_px <= 1:
             break

@@ -52,7 +52,9 @@ def _chosen(question: Question, rng: Generator) -> int:
     count = len(question.choices)
     if question.right:
         is_right = rng.random() < RIGHT_SHARE
-        fitting = [index for index, each in enumerate(question.choices) if (each in question.right) == is_right]
+        fitting = [
+            index for index, each in enumerate(question.choices) if (each in question.right) == is_right
+        ]
         return int(rng.choice(fitting or count))
     # On a scale, people shun the ends.
     return int(rng.binomial(count - 1, 0.55) if question.ends else rng.integers(count))

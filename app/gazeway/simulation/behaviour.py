@@ -8,14 +8,14 @@ import shapely
 from numpy.random import Generator
 
 from gazeway.core.arrays import Floats
-from gazeway.core.plan import PlannedPhase
 from gazeway.core.screen import Screen
-from gazeway.core.view import Box, View
+from gazeway.core.view import View
 from gazeway.simulation.aims import Aim, Behaviour, Done, look_s, rest
 from gazeway.simulation.answering import read
-from gazeway.simulation.tasks import plan_way, search, with_drawn_aois
 from gazeway.simulation.browsing import Shopper
 from gazeway.simulation.navigating import Navigator
+from gazeway.simulation.scrolling import scroll_through
+from gazeway.simulation.tasks import plan_way, search, with_drawn_aois
 from gazeway.simulation.tracing import Tracing, trace
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.displays import CrossDisplay, Display, StimulusDisplay, TargetDisplay, TextDisplay
@@ -42,13 +42,14 @@ def behave(display: Display, screen: Screen, rng: Generator, shopper: Shopper) -
             yield from search(looks, stimulus, display.target, phase, screen, rng)
         else:
             yield from shopper.browse(stimulus, phase, rng)
+    elif isinstance(stimulus, PictureStimulus) and display.pan_zoom and not display.target:
+        yield from scroll_through(stimulus, phase, screen, rng)
     elif limits := display.pan_zoom:
         navigator = Navigator(stimulus.view, limits, screen, rng)
         whole = View(limits.reach_map, stimulus.reach_px)
         yield from navigator.carry_out(_look_at(display, whole, screen, rng, lambda: navigator.zoom))
     else:
-        view = stimulus.view if isinstance(stimulus, MapStimulus) else View(*[stimulus.viewport_px] * 2)
-        yield from _look_at(display, view, screen, rng, lambda: 1.0)
+        yield from _look_at(display, stimulus.view, screen, rng, lambda: 1.0)
 
 
 def _look_at(

@@ -24,7 +24,9 @@ _ON_AOI = 0.4
 _DETOUR_SHARE = 0.6
 
 
-def with_drawn_aois(looks: Iterator[Aim], stimulus: Stimulus, screen: Screen, rng: Generator) -> Iterator[Aim]:
+def with_drawn_aois(
+    looks: Iterator[Aim], stimulus: Stimulus, screen: Screen, rng: Generator
+) -> Iterator[Aim]:
     """The same looks, and between them some at the stimulus's drawn AOIs."""
     areas = _in_reach(areas_px(stimulus.drawn, stimulus, screen), stimulus)
     for look in looks:
@@ -61,7 +63,9 @@ def plan_way(task: WayTask, view: View, rng: Generator) -> Behaviour:
     for end_map in (task.start_map, task.goal_map, task.start_map):
         yield Aim(view.screen_from_map(end_map), look_s(0.4, rng), "view")
     count = math.ceil(task.length_m(way_map) / (0.6 * LONGEST_LEG * task.shortest_m))
-    stops = shapely.line_interpolate_point(shapely.LineString(way_map), np.linspace(0, 1, count + 1), normalized=True)
+    stops = shapely.line_interpolate_point(
+        shapely.LineString(way_map), np.linspace(0, 1, count + 1), normalized=True
+    )
     for stop_px in view.screen_from_map(shapely.get_coordinates(stops[1:])):
         yield Aim(stop_px, look_s(0.3, rng), "route")
         yield Aim(stop_px, look_s(0.45, rng), "target")
@@ -74,4 +78,6 @@ def _in_reach(shapes_px: Objects, stimulus: Stimulus) -> Objects:
 
 
 def _point_on(shapes_px: Objects, rng: Generator) -> Floats:
-    return np.asarray(shapely.get_coordinates(shapely.point_on_surface(shapes_px[rng.integers(len(shapes_px))]))[0])
+    return np.asarray(
+        shapely.get_coordinates(shapely.point_on_surface(shapes_px[rng.integers(len(shapes_px))]))[0]
+    )

@@ -1,6 +1,5 @@
 """What a participant's click hit, and where a trial's target lies."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,9 @@ from gazeway.core.view import View
 from gazeway.stimuli.aois import areas_px, distances_to
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.displays import Stimulus
-from gazeway.stimuli.maps import Layer, MapStimulus
+from gazeway.stimuli.features import features_named, present_layers
+from gazeway.stimuli.furniture import furniture_px
+from gazeway.stimuli.maps import MapStimulus
 
 # As a share of the screen's height: 15 px of 1080.
 _REACH = 0.014
@@ -21,7 +22,7 @@ _REACH = 0.014
 
 @dataclass(frozen=True)
 class Hit:
-    """A drawn AOI, a catalog's item or a map's feature."""
+    """A drawn AOI, a catalog's item, or a map's feature or furniture."""
 
     name: str  # a feature's id if it has no name
     feature_id: str = ""
@@ -43,12 +44,20 @@ def hits_at(stimulus: Stimulus, xy_px: Floats, screen: Screen, view: View | None
     areas = areas_px(stimulus.drawn, stimulus, screen)
     fixed = np.array([aoi.frame == "screen" for aoi in stimulus.drawn], bool)
     inside = np.where(fixed, *distances_to(areas, np.array([xy_px, first_px]))) == 0
-    drawn = (stimulus.drawn[index] for index in np.argsort(shapely.area(areas), kind="stable") if inside[index])
+    drawn = (
+        stimulus.drawn[index] for index in np.argsort(shapely.area(areas), kind="stable") if inside[index]
+    )
     hits = [Hit(aoi.name, parents=(aoi.group,)) for aoi in drawn]
     if isinstance(stimulus, CatalogStimulus) and (item := stimulus.item_at((xy_px[0], xy_px[1]))):
         hits.append(Hit(item.name, parents=item.category))
     if isinstance(stimulus, MapStimulus):
-        hits += _features_at(stimulus, xy_px, screen, view or stimulus.view)
+        view = view or stimulus.view
+        covers = [
+            Hit(name)
+            for name, box in _furniture(stimulus, view, screen)
+            if shapely.intersects_xy(box, *xy_px)
+        ]
+        hits += covers or _features_at(stimulus, xy_px, screen, view)
     return hits
 
 
@@ -61,16 +70,10 @@ def target_shapes_px(stimulus: Stimulus, target: str, screen: Screen) -> Objects
         found += [shapely.box(*region.box_px) for region in stimulus.regions if wanted[region.item]]
     if isinstance(stimulus, MapStimulus):
         found += list(shapely.transform(features_named(stimulus, target), stimulus.view.screen_from_map))
+        found += [
+            box for name, box in _furniture(stimulus, stimulus.view, screen) if Hit(name).is_target(target)
+        ]
     return np.array(found, object)
-
-
-def features_named(stimulus: MapStimulus, name: str) -> Objects:
-    """The geometries, on the map, of the features with this name or id, or of the layer of this name."""
-    wanted, found = folded(name), [np.empty(0, object)]
-    for layer in _clickable(stimulus):
-        named = [wanted in (folded(own), folded(own_id)) for own, own_id in zip(layer.names, layer.ids, strict=True)]
-        found.append(layer.geometries[np.array(named, bool) | (folded(layer.name) == wanted)])
-    return np.concatenate(found)
 
 
 def names_on(stimulus: Stimulus) -> list[str]:
@@ -79,13 +82,14 @@ def names_on(stimulus: Stimulus) -> list[str]:
     if isinstance(stimulus, CatalogStimulus):
         names += [item.name for item in stimulus.items]
     if isinstance(stimulus, MapStimulus):
-        names += [name for layer in _clickable(stimulus) for name in layer.names if name]
+        names += [name for layer in present_layers(stimulus) for name in layer.names if name]
     return list(dict.fromkeys(names))
 
 
-def _clickable(stimulus: MapStimulus) -> Iterator[Layer]:
-    """A hidden layer that is matched stands for what a raster shows."""
-    return (layer for layer in stimulus.layers if layer.visible or layer.matched)
+def _furniture(stimulus: MapStimulus, view: View, screen: Screen) -> list[tuple[str, shapely.Polygon]]:
+    return [
+        (name, shapely.box(*box_px)) for name, box_px in dict(furniture_px(stimulus, view, screen)).items()
+    ]
 
 
 def _features_at(stimulus: MapStimulus, xy_px: Floats, screen: Screen, view: View) -> list[Hit]:
@@ -95,7 +99,7 @@ def _features_at(stimulus: MapStimulus, xy_px: Floats, screen: Screen, view: Vie
     around = point.buffer(reach_map)
     shapely.prepare(around)
     near: list[tuple[int, float, float, Hit]] = []
-    for layer in _clickable(stimulus):
+    for layer in present_layers(stimulus):
         for row in np.flatnonzero(shapely.intersects(around, layer.geometries)):
             shape, own_id = layer.geometries[row], layer.ids[row]
             hit = Hit(layer.names[row] or own_id, own_id, (layer.name,))
@@ -104,7 +108,11 @@ def _features_at(stimulus: MapStimulus, xy_px: Floats, screen: Screen, view: Vie
     nearest = {dimension: distance for dimension, distance, _, _ in reversed(near)}
     # Within a pixel, as two streets are at their crossing, both are hit.
     slack_map = 1 / view.px_per_map_unit[0]
-    hits = [(dimension, apart, area, hit) for dimension, apart, area, hit in near if apart <= nearest[dimension] + slack_map]
+    hits = [
+        (dimension, apart, area, hit)
+        for dimension, apart, area, hit in near
+        if apart <= nearest[dimension] + slack_map
+    ]
     # A click inside a house is on the house, though a street runs within reach.
     small_map = (8 * reach_map) ** 2
     hits.sort(key=lambda each: 0.5 if each[0] == 2 and each[1] == 0 and each[2] < small_map else each[0])

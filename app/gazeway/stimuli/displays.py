@@ -40,9 +40,8 @@ class StimulusDisplay:
 
     @property
     def pan_zoom(self) -> PanZoom | None:
-        """The limits, if this is a map that the participant may move now."""
-        is_free = self.phase.pan_zoom
-        return self.stimulus.pan_zoom if is_free and isinstance(self.stimulus, MapStimulus) else None
+        """The limits, if this is a map or a tall page that the participant may move now."""
+        return self.stimulus.pan_zoom if self.phase.pan_zoom else None
 
     @property
     def choice_from(self) -> CatalogStimulus | None:

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
 from gazeway.core.plan import Spot
-from gazeway.stimuli.clicks import features_named
+from gazeway.stimuli.features import features_named
 from gazeway.stimuli.maps import Layer, MapStimulus
 from gazeway.stimuli.network import Network, build_network, shortest_way
 from gazeway.stimuli.projections import ground_scale, project_points
@@ -48,7 +48,9 @@ class WayTask:
     def leg(self, from_map: Floats, to_map: Floats) -> Floats | None:
         """The way that one click adds, or None if that would be too much."""
         leg = self.between(np.array([from_map, to_map]))
-        allowed_m = max(LONGEST_LEG * self.shortest_m, _STRAIGHT * self.length_m(leg[:: max(len(leg) - 1, 1)]))
+        allowed_m = max(
+            LONGEST_LEG * self.shortest_m, _STRAIGHT * self.length_m(leg[:: max(len(leg) - 1, 1)])
+        )
         return leg if self.length_m(leg) <= allowed_m else None
 
 
@@ -104,7 +106,9 @@ def _roads_of(stimulus: MapStimulus) -> Network:
             rows = np.flatnonzero(shapely.get_dimensions(layer.geometries) == 1)
             lines = shapely.clip_by_rect(layer.geometries[rows], *stimulus.reach_map)
             lines, rows = lines[~shapely.is_empty(lines)], rows[~shapely.is_empty(lines)]
-            layers.append(Layer(layer.name, "roads", lines, layer.ids[rows], layer.names[rows], layer.classes[rows]))
+            layers.append(
+                Layer(layer.name, "roads", lines, layer.ids[rows], layer.names[rows], layer.classes[rows])
+            )
     if not sum(map(len, layers)):
         raise GazewayError("The map shows no roads for a way to follow. Add a layer of roads.")
     roads = build_network(layers, stimulus.crs_wkt).lines
@@ -112,4 +116,6 @@ def _roads_of(stimulus: MapStimulus) -> Network:
     part = connected_components(links, directed=False)[1][roads.nodes[:, 0]]
     kept = part == np.bincount(part, shapely.length(roads.segments)).argmax()
     columns: dict[str, Any] = {column.name: getattr(roads, column.name) for column in fields(roads)}
-    return replace(roads, **{name: each[kept] for name, each in columns.items() if isinstance(each, np.ndarray)})
+    return replace(
+        roads, **{name: each[kept] for name, each in columns.items() if isinstance(each, np.ndarray)}
+    )

@@ -15,12 +15,12 @@ from PySide6.QtWidgets import (
     QStackedWidget,
 )
 
-from gazeway.core.plan import Question
 from gazeway.core.screen import Screen
+from gazeway.core.wording import Wording
 from gazeway.experiment import arranging
-from gazeway.experiment.definition import ExperimentConfig, QuestionConfig
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
+from gazeway.experiment.procedure_config import QuestionConfig
 from gazeway.gui.aois.editor import AOIEditor
 from gazeway.gui.choosing import choose_files
 from gazeway.gui.design.adding import FILTERS, NewStimulus, add_stimuli, stimuli_in
@@ -33,8 +33,6 @@ from gazeway.gui.design.preview import Drawing, Preview, Setup
 from gazeway.gui.design.saving import near
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.widgets import EmptyPanel, attempt, button
-from gazeway.recording.steps.procedure import FINISH_HINT
-from gazeway.recording.steps.step import CONTINUE_HINT
 from gazeway.rendering.displays import render_display
 from gazeway.stimuli.questions import QuestionDisplay
 
@@ -191,9 +189,11 @@ class DraftEditor(QSplitter):
         if "questions" in field and (question := draft.get(*field[:-1])):
             self.preview.show_drawing(question, partial(_question_page, question))
         elif field == ("closing",):
-            self.preview.show_text(str(draft.get(*field) or ExperimentConfig().closing).strip(), FINISH_HINT)
+            self.preview.show_text(
+                str(draft.get(*field) or Wording()["closing"]).strip(), Wording()["finish"]
+            )
         elif field and (text := str(draft.get(*field, default="")).strip()):
-            self.preview.show_text(text, CONTINUE_HINT)
+            self.preview.show_text(text, Wording()["continue"])
         elif name := self._first_stimulus(place):
             self.preview.show_stimulus(draft, name)
         else:
@@ -212,5 +212,5 @@ def _question_page(values: object, setup: Setup) -> Drawing:
         keys = QuestionConfig.model_validate(values)
     except ValidationError:
         return Drawing(problem="The question shows here once it has a text and its answers.")
-    page = QuestionDisplay(Question("", keys.text, tuple(keys.choices)), setup.viewport_px)
+    page = QuestionDisplay(keys.planned(), setup.viewport_px)
     return Drawing(render_display(page, setup.screen, setup.markers))

@@ -15,16 +15,16 @@ from gazeway.gui.record.keyboard import InputClock, Keyboard
 from gazeway.gui.record.monitors import is_alone
 from gazeway.gui.record.participant import ParticipantWindow
 from gazeway.gui.record.pictures import Pictures, movable_map
+from gazeway.gui.record.typing import AnswerField
 from gazeway.gui.widgets import explain
 from gazeway.recording.announcing import Outlet
 from gazeway.recording.runner import PAUSED
 from gazeway.recording.session import CALIBRATING, Recording
 from gazeway.recording.steering import Steering
-from gazeway.gui.record.typing import AnswerField
-from gazeway.stimuli.questions import TypingDisplay
 from gazeway.recording.watching import Watcher
 from gazeway.sessions.events import Responded
 from gazeway.stimuli.displays import Display, StimulusDisplay
+from gazeway.stimuli.questions import TypingDisplay
 from gazeway.trackers.mouse import MouseTracker
 
 _TICK_MS = 2
@@ -63,9 +63,13 @@ class LiveSession(QObject):
         self.keyboard = Keyboard(self._input_clock)
         self.keyboard.space_pressed.connect(self._on_space)
         self.keyboard.digit_pressed.connect(self._on_digit)
-        self.keyboard.backspace_pressed.connect(lambda time_s: self._respond(Responded(time_s, "key", "backspace")))
+        self.keyboard.backspace_pressed.connect(
+            lambda time_s: self._respond(Responded(time_s, "key", "backspace"))
+        )
         self.keyboard.answer_field = self.answer_field = AnswerField(window, recording.header.screen)
-        self.answer_field.entered.connect(lambda stamp_ms: self._send_typed(self._input_clock.time_s(stamp_ms)))
+        self.answer_field.entered.connect(
+            lambda stamp_ms: self._send_typed(self._input_clock.time_s(stamp_ms))
+        )
         self.window.pressed.connect(self._on_press)
         self.window.pressed_again.connect(self._on_second_press)
         self.window.dragged.connect(self._on_drag)
@@ -217,7 +221,9 @@ class LiveSession(QObject):
         onset_s = self._clock()
         if not is_move or (isinstance(display, StimulusDisplay) and display.view):
             with carrying_on():
-                self.watcher.show(display, onset_s, (step.display for step in self.runner.upcoming(_MAPS_AHEAD)))
+                self.watcher.show(
+                    display, onset_s, (step.display for step in self.runner.upcoming(_MAPS_AHEAD))
+                )
         if not is_move:
             with carrying_on():
                 self._hold_pictures()
@@ -240,7 +246,9 @@ class LiveSession(QObject):
             self.answer_field.put_away()
 
     def _hold_pictures(self) -> None:
-        self._pictures.hold([*(step.display for step in self.runner.upcoming(_PICTURES_AHEAD)), self.runner.pause_page])
+        self._pictures.hold(
+            [*(step.display for step in self.runner.upcoming(_PICTURES_AHEAD)), self.runner.pause_page]
+        )
 
     def _on_digit(self, time_s: float, digit: str) -> None:
         self._respond(Responded(time_s, "key", digit))

@@ -37,7 +37,11 @@ class AnswerField(QLineEdit):
         self.setFont(page_font(size, page.wording.language))
         self.setLocale(QLocale(page.wording.language))
         is_number = page.question.kind == "number"
-        self.setAlignment(Qt.AlignmentFlag.AlignCenter if is_number else Qt.AlignmentFlag.AlignLeading | Qt.AlignmentFlag.AlignVCenter)
+        self.setAlignment(
+            Qt.AlignmentFlag.AlignCenter
+            if is_number
+            else Qt.AlignmentFlag.AlignLeading | Qt.AlignmentFlag.AlignVCenter
+        )
         self.show()
         self.take_keyboard()
 

@@ -115,7 +115,9 @@ class _StepMaker:
     def _cross(self, trial: PlannedTrial, plan_index: int) -> Step:
         cross = CrossDisplay(centre_target_px(self.viewport_px))
         if trial.cross_waits:
-            return WaitingCrossStep(cross, "time", trial.cross_s + PATIENCE_S, plan_index, hold_s=trial.cross_s)
+            return WaitingCrossStep(
+                cross, "time", trial.cross_s + PATIENCE_S, plan_index, hold_s=trial.cross_s
+            )
         return CrossStep(cross, "time", trial.cross_s, plan_index)
 
     def _with_way(self, step: PhaseStep, trial: PlannedTrial) -> Step:

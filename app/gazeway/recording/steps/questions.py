@@ -44,7 +44,9 @@ class QuestionStep(Step):
     def _answered(self, answer: str, choice: int, response: Responded, onset_s: float) -> Answered:
         question, time_s = self.display.question, response.host_time_s
         verdict = is_right(question, answer)
-        return Answered(time_s, question.name, answer, choice, time_s - onset_s, question.kind, verdict, self.page)
+        return Answered(
+            time_s, question.name, answer, choice, time_s - onset_s, question.kind, verdict, self.page
+        )
 
 
 @dataclass(frozen=True, eq=False)

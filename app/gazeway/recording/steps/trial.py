@@ -1,20 +1,16 @@
 """A phase of a trial: the stimulus on screen, and the response that ends it."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
-from gazeway.stimuli.clicks import Hit, hits_at
 from gazeway.recording.steps.step import Step
-from gazeway.sessions.events import Answered, Event, PhaseEnded, PhaseStarted, Responded, ViewChanged
+from gazeway.sessions.events import Event, PhaseEnded, PhaseStarted, Responded, ViewChanged
+from gazeway.stimuli.clicks import Hit, hits_at
 from gazeway.stimuli.displays import Display, StimulusDisplay
 from gazeway.stimuli.maps import MapStimulus
-from gazeway.stimuli.questions import QuestionDisplay
-
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +24,8 @@ class PhaseStep(Step):
     screen: Screen = field(default_factory=Screen)
 
     @property
-    def first_view(self) -> View | None:
-        """If it shows a map."""
-        return self.display.stimulus.view if isinstance(self.display.stimulus, MapStimulus) else None
+    def first_view(self) -> View:
+        return self.display.stimulus.view
 
     def describe(self) -> str:
         click = "a click on a product" if self.display.choice_from else "a click"
@@ -39,7 +34,7 @@ class PhaseStep(Step):
 
     def begin(self, onset_s: float) -> list[Event]:
         stimulus = self.display.stimulus
-        if isinstance(stimulus, MapStimulus) and stimulus.pan_zoom:
+        if stimulus.pan_zoom:
             return [PhaseStarted(onset_s, self.phase_index), ViewChanged(onset_s, stimulus.view)]
         return [PhaseStarted(onset_s, self.phase_index)]
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from gazeway.core.errors import GazewayError
 from gazeway.core.held_files import discard
 from gazeway.sessions.events import ConsentDeclined
-from gazeway.sessions.filenames import files_in
 from gazeway.sessions.format.journal import encode_entry
 from gazeway.sessions.recovering.sources import PartSource
 
@@ -22,12 +21,12 @@ def emptied(source: PartSource) -> PartSource:
     return replace(source, journal=b"".join(map(encode_entry, kept)), blocks=lambda _: iter(()))
 
 
-def delete_copies(path: Path, of_session: Sequence[Path]) -> None:
+def delete_copies(of_session: Sequence[Path]) -> None:
     """Delete a session's earlier files and then its parts, which say until then that this is to be done."""
     for file in of_session:
         discard(file)
-    if left := set(of_session).intersection(files_in(path.parent)):
+    if left := ", ".join(str(file) for file in of_session if file.exists()):
         raise GazewayError(
-            f"The participant declined consent, but {', '.join(map(str, sorted(left)))} could not be deleted, "
+            f"The participant declined consent, but {left} could not be deleted, "
             "and may hold their gaze. Close programs that have it open, and delete it."
         )

@@ -24,7 +24,7 @@ from gazeway.sessions.format.layout import (
     VIDEO,
     VIDEO_CHUNK_ROWS,
 )
-from gazeway.sessions.format.timeline import PartClock, place_parts, tabulate, taken_at_s, trials_left
+from gazeway.sessions.format.timeline import PartClock, is_complete, place_parts, tabulate, taken_at_s
 from gazeway.sessions.format.values import Record, fields_of, to_json
 from gazeway.sessions.model import Header
 from gazeway.sessions.opening import DAMAGE
@@ -56,7 +56,7 @@ def join(sources: Sequence[PartSource], path: Path) -> None:
             software_version=version("gazeway"),
             participant=header.participant,
             started_utc=tables["parts"][0]["started_utc"],
-            complete=int(not trials_left(header.plan, tables["trials"])),
+            complete=int(is_complete(header.plan, tables)),
             simulated=int(simulated),
             **{f"screen_{name}": value for name, value in fields_of(header.screen).items()},
         )

@@ -133,7 +133,7 @@ def finish_claimed(path: Path) -> Path:
                 rename_new(gathered.target, unused_name(gathered.target, EARLIER))
             rename_new(draft, gathered.target)
     if declined:
-        delete_copies(path, [*_set_aside(path, gathered.target), *read_whole])
+        delete_copies([*_set_aside(path, gathered.target), *read_whole])
         return gathered.target
     # The session is saved, so a part that cannot be tidied away is no error.
     for part, whole in read_whole.items():

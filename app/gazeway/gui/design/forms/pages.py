@@ -5,12 +5,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from gazeway.core.wording import Wording
 from gazeway.experiment import arranging
 from gazeway.experiment.arranging import Values
-from gazeway.experiment.definition import ExperimentConfig
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
-from gazeway.gui.design.adding import FILTERS
+from gazeway.gui.design.forms.catalog import catalog_form, picture_form
 from gazeway.gui.design.forms.draft_form import DraftForm
 from gazeway.gui.form import row
 from gazeway.gui.widgets import attempt, button, plain_label
@@ -41,13 +41,9 @@ def form_for(draft: Draft, place: Place) -> DraftForm:
         case ("blocks", _):
             _block(form, place)
         case ("catalogs", _):
-            form.section("Catalog", "A table with the columns name, category, caption and picture.")
-            form.line("Page title", (*place, "title"), "None")
-            form.file("Product table", (*place, "products"), FILTERS["catalogs"])
-            form.file("Pictures", (*place, "pictures"), hint="The table's folder")
+            catalog_form(form, place)
         case ("pictures", _):
-            form.section("Picture", "It is shown as large as fits. Gaze and fixations are analysed on it.")
-            form.file("File", (*place, "path"), FILTERS["pictures"])
+            picture_form(form, place)
         case _:
             _trial(form, place)
     form.complete()
@@ -60,7 +56,7 @@ def _study(form: DraftForm) -> None:
     form.line("Conditions", ("conditions",), "None, or such as: plain, colour", split=",")
     form.choice("Fixations", ("fixations",), {"adaptive": "Adaptive", "box": "Box, as in the 2012 study"})
     form.text("Welcome page", ("welcome",), "No welcome page", lines=8)
-    form.text("Closing page", ("closing",), ExperimentConfig().closing)
+    form.text("Closing page", ("closing",), Wording()["closing"])
     form.section("Validation", "Targets that measure how accurate the tracker is.")
     form.switch("Nine before the trials", ("validation", "before"), default=True)
     form.switch("One between each two trials", ("validation", "between"))
