@@ -4,12 +4,16 @@ A trial's place is ("trials", i) or ("blocks", b, "trials", i). Those that chang
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import asdict
 from itertools import count
 from typing import Any
 
+from pydantic import ValidationError
+
 from gazeway.core.errors import GazewayError
+from gazeway.core.wording import Wording
 from gazeway.experiment.definition import STIMULUS_KINDS, ExperimentConfig
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
@@ -24,7 +28,7 @@ def can_arrange(values: Values) -> bool:
     def fits(table: Any) -> bool:
         if not isinstance(table, dict):
             return False
-        lists = [table.get(key, []) for key in ("blocks", "trials", "phases", "questions")]
+        lists = [table.get(key, []) for key in ("blocks", "trials", "phases", "questions", "pages")]
         return all(isinstance(each, list) and all(map(fits, each)) for each in lists)
 
     kinds = [values.get(kind, {}) for kind in STIMULUS_KINDS]
@@ -80,7 +84,41 @@ def inherited(values: Values, place: Place, key: str) -> tuple[Place | None, lis
     return None, []
 
 
-def default_phases(values: Values, stimulus: str) -> list[Values]:
+def wording_of(draft: Draft) -> Wording:
+    """The study's texts, as far as they can be read."""
+    texts = draft.get("texts")
+    own = tuple((name, str(text).strip()) for name, text in texts.items()) if isinstance(texts, dict) else ()
+    return Wording(str(draft.get("language", default="en")).strip().lower(), own)
+
+
+def page_names(values: Values) -> list[str]:
+    return [str(page.get("name")) for table in _tables(values) for page in table.get("pages", [])]
+
+
+def factor_levels(values: Values) -> dict[str, list[str]]:
+    """Each factor that the study has anywhere, with its levels."""
+    levels: dict[str, dict[str, None]] = {}
+    for factors in (table.get("factors") for table in _tables(values)):
+        for name, level in factors.items() if isinstance(factors, dict) else ():
+            levels.setdefault(name, {})[str(level)] = None
+    return {name: list(each) for name, each in levels.items()}
+
+
+def _tables(values: Values) -> list[Values]:
+    """Those of the study, its blocks and its trials."""
+    owners = [values, *values.get("blocks", [])]
+    return [*owners, *(trial for owner in owners for trial in owner.get("trials", []))]
+
+
+def default_phases_at(draft: Draft, place: Place) -> list[Values]:
+    """Those that the trial there has when nothing names any. None for a block or the study."""
+    if not (stimulus := stimulus_at(draft, place)):
+        return []
+    task = {"target": "x", "way": {"a": "x", "b": "x"}}
+    return default_phases(draft.get(), stimulus, **{key: task[key] for key in task if draft.get(*place, key)})
+
+
+def default_phases(values: Values, stimulus: str, **task: Any) -> list[Values]:
     """Those that a stimulus has when nothing names any, as they would be written."""
     kind = stimulus_kinds(values).get(stimulus, "pictures")
     alike = {
@@ -91,7 +129,12 @@ def default_phases(values: Values, stimulus: str) -> list[Values]:
         "catalogs": {"products": "x"},
         "pictures": "x",
     }
-    phases = usual_phases(ExperimentConfig.model_validate({kind: {"x": alike[kind]}}), "x")
+    keys = ExperimentConfig.model_validate({kind: {"x": alike[kind]}})
+    with suppress(ValidationError):
+        keys = ExperimentConfig.model_validate(
+            {kind: {"x": alike[kind]}} | {key: values[key] for key in ("language", "texts") if key in values}
+        )
+    phases = usual_phases(keys, "x", **task)
     return [
         {key: each for key, each in asdict(phase).items() if each and key != "pan_zoom"} for phase in phases
     ]
@@ -171,10 +214,15 @@ def duplicate(draft: Draft, place: Place) -> Place:
         return add_stimulus(draft, str(place[0]), str(place[1]), twin)
     everything = [*values.get("blocks", []), *(t for each in trial_lists(values).values() for t in each)]
     taken = [str(each.get("name")) for each in everything]
+    pages = page_names(values)
     for each in (twin, *twin.get("trials", [])):
         if "name" in each:
             each["name"] = free_name(str(each["name"]), taken)
             taken.append(each["name"])
+        for page in each.get("pages", []):
+            if "name" in page:
+                page["name"] = free_name(str(page["name"]), pages)
+                pages.append(page["name"])
     value_at(values, place[:-1]).insert(index := int(place[-1]) + 1, twin)
     draft.replace(values)
     return *place[:-1], index
@@ -218,13 +266,14 @@ def one_trial(draft: Draft, place: Place) -> Draft:
         )
         place = next(shown_at, ()) or _add_trial(values, str(place[1]), ())
     trial = value_at(values, place) | {"conditions": None}
-    for key in ("phases", "questions"):
+    for key in ("phases", "questions", "cross_s", "cross_waits"):
         trial[key] = inherited(values, place, key)[1] or None
+    trial["pages"] = [page | {"conditions": None} for page in trial.get("pages", [])] or None
     name = str(trial.get("stimulus"))
     kind = stimulus_kinds(values).get(name)
     alone = draft.copy()
     alone.replace(
-        {key: values.get(key) for key in ("title", "fixations")}
+        {key: values.get(key) for key in ("title", "fixations", "language", "texts")}
         | {
             "welcome": "This is a pilot. The mouse pointer stands for your gaze.\n\nEsc ends it at any time.",
             "closing": "That was the pilot.",

@@ -26,7 +26,7 @@ class Hit:
 
     name: str  # a feature's id if it has no name
     feature_id: str = ""
-    # The wider AOIs that it is part of: its group, categories or layer.
+    # The wider AOIs that it is part of: its group, categories or layer. A feature is "LAYER ID" too.
     parents: tuple[str, ...] = ()
 
     def is_target(self, target: str) -> bool:
@@ -76,6 +76,16 @@ def target_shapes_px(stimulus: Stimulus, target: str, screen: Screen) -> Objects
     return np.array(found, object)
 
 
+def name_for_target(stimulus: Stimulus, hit: Hit) -> str:
+    """The plainest name that means this alone. A street's stands for all of the street."""
+    if not (hit.feature_id and isinstance(stimulus, MapStimulus)):
+        return hit.name
+    named = features_named(stimulus, hit.name)
+    if len(named) == 1 or (hit.name != hit.feature_id and (shapely.get_dimensions(named) == 1).all()):
+        return hit.name
+    return hit.feature_id if len(features_named(stimulus, hit.feature_id)) == 1 else hit.parents[-1]
+
+
 def names_on(stimulus: Stimulus) -> list[str]:
     """The names that a target may have."""
     names = [aoi.name for aoi in stimulus.drawn]
@@ -102,7 +112,7 @@ def _features_at(stimulus: MapStimulus, xy_px: Floats, screen: Screen, view: Vie
     for layer in present_layers(stimulus):
         for row in np.flatnonzero(shapely.intersects(around, layer.geometries)):
             shape, own_id = layer.geometries[row], layer.ids[row]
-            hit = Hit(layer.names[row] or own_id, own_id, (layer.name,))
+            hit = Hit(layer.names[row] or own_id, own_id, (layer.name, f"{layer.name} {own_id}"))
             near.append((shapely.get_dimensions(shape), shape.distance(point), shape.area, hit))
     near.sort(key=lambda each: each[:3])
     nearest = {dimension: distance for dimension, distance, _, _ in reversed(near)}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from pydantic import ValidationError
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import (
@@ -16,11 +15,9 @@ from PySide6.QtWidgets import (
 )
 
 from gazeway.core.screen import Screen
-from gazeway.core.wording import Wording
 from gazeway.experiment import arranging
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
-from gazeway.experiment.procedure_config import QuestionConfig
 from gazeway.gui.aois.editor import AOIEditor
 from gazeway.gui.choosing import choose_files
 from gazeway.gui.design.adding import FILTERS, NewStimulus, add_stimuli, stimuli_in
@@ -28,13 +25,13 @@ from gazeway.gui.design.aois import DraftLibrary
 from gazeway.gui.design.forms.draft_form import DraftForm
 from gazeway.gui.design.forms.pages import form_for
 from gazeway.gui.design.maps.editor import MapEditor
-from gazeway.gui.design.outline import ICONS, NOUNS, STIMULI, TRIALS, Outline
-from gazeway.gui.design.preview import Drawing, Preview, Setup
+from gazeway.gui.design.outline import ICONS, NOUNS, PAGES, STIMULI, TRIALS, Outline, sort_of
+from gazeway.gui.design.page_previews import show_page
+from gazeway.gui.design.picking import Picker, draw_trial
+from gazeway.gui.design.preview import Preview
 from gazeway.gui.design.saving import near
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.widgets import EmptyPanel, attempt, button
-from gazeway.rendering.displays import render_display
-from gazeway.stimuli.questions import QuestionDisplay
 
 
 class DraftEditor(QSplitter):
@@ -152,6 +149,7 @@ class DraftEditor(QSplitter):
             old.deleteLater()
         self.form = form_for(self.draft, self.outline.place)
         self.form.entered.connect(self._enter)
+        self.form.pick_wanted.connect(self._pick)
         self._scroller.setWidget(self.form)
         self._show_preview()
 
@@ -182,22 +180,30 @@ class DraftEditor(QSplitter):
 
     def _show_preview(self) -> None:
         """The page that is being written, or else what the selection begins with."""
-        draft, place, field = self.draft, self.outline.place, self._field
-        if not {"welcome", "closing", "instructions", "questions"} & set(field):
-            field = ("welcome",) if not place else (*place, "instructions") if len(place) == 2 else ()
-            field = field if not place or (place[0] == "blocks" and draft.get(*field)) else ()
-        if "questions" in field and (question := draft.get(*field[:-1])):
-            self.preview.show_drawing(question, partial(_question_page, question))
-        elif field == ("closing",):
-            self.preview.show_text(
-                str(draft.get(*field) or Wording()["closing"]).strip(), Wording()["finish"]
-            )
-        elif field and (text := str(draft.get(*field, default="")).strip()):
-            self.preview.show_text(text, Wording()["continue"])
-        elif name := self._first_stimulus(place):
+        draft, place = self.draft, self.outline.place
+        opening: Place = {(): ("welcome",), PAGES: (*PAGES, 0, "text")}.get(place, ())
+        if place[:1] == ("blocks",) and len(place) == 2:
+            opening = (*place, "instructions")
+        elif place == PAGES and not draft.get(*PAGES):
+            opening = ()
+        if show_page(self.preview, draft, self._field) or show_page(self.preview, draft, opening):
+            return
+        name, target, way = self._first_stimulus(place), draft.get(*place, "target"), draft.get(*place, "way")
+        if name and sort_of(place) == "trial" and (target or way):
+            key = name, target, way, draft.folder, [draft.get(kind) for kind in ICONS]
+            self.preview.show_drawing(key, partial(draw_trial, draft.copy(), name, target, way))
+        elif name:
             self.preview.show_stimulus(draft, name)
         else:
             self.preview.show_text("")
+
+    def _pick(self, field: Place) -> None:
+        def take(value: object) -> None:
+            attempt(self, partial(arranging.put, self.draft, field, value))
+
+        self.flush()
+        stimulus, setup = arranging.stimulus_at(self.draft, field[:-1]), self.preview.canvas.setup
+        Picker(self, self.draft, stimulus, str(field[-1]), self.draft.get(*field), setup, take).open()
 
     def _first_stimulus(self, place: Place) -> str:
         lists = arranging.trial_lists(self.draft.get())
@@ -205,12 +211,3 @@ class DraftEditor(QSplitter):
         if trials is None:
             return arranging.stimulus_at(self.draft, place)
         return str(trials[0].get("stimulus", "")) if trials else ""
-
-
-def _question_page(values: object, setup: Setup) -> Drawing:
-    try:
-        keys = QuestionConfig.model_validate(values)
-    except ValidationError:
-        return Drawing(problem="The question shows here once it has a text and its answers.")
-    page = QuestionDisplay(keys.planned(), setup.viewport_px)
-    return Drawing(render_display(page, setup.screen, setup.markers))

@@ -17,6 +17,7 @@ from gazeway.gui.widgets import action, attempt, hbox, icon, menu_button, tool_b
 
 ICONS = theme.STIMULUS_ICONS
 NOUNS = {"maps": "map", "catalogs": "product table", "pictures": "picture"}
+PAGES = ("pages",)
 # The two headings.
 STIMULI, TRIALS = ("stimuli",), ("trials",)
 
@@ -180,7 +181,8 @@ class Outline(QFrame):
 
     def _row_for(self, place: Place) -> Place:
         if (
-            place[:1] in (("phases",), ("questions",), ("order",), ("blocks",))
+            place[:1]
+            in (("phases",), ("questions",), ("order",), ("blocks",), ("cross_s",), ("cross_waits",))
             and place[:2] not in self.tree.rows
         ):
             return TRIALS
@@ -192,6 +194,8 @@ class Outline(QFrame):
         kinds = arranging.stimulus_kinds(values)
         rows: dict[Place, tuple[Place | None, str, str]] = {
             (): (None, "Study", "cog-outline"),
+            PAGES: ((), "Pages", "file-document-outline"),
+            ("texts",): ((), "Built-in texts", "translate"),
             STIMULI: (None, "Stimuli", "image-multiple-outline"),
         }
         rows |= {

@@ -1,4 +1,4 @@
-"""One trial, run with the mouse as a participant would meet it."""
+"""One trial or the whole study, run with the mouse as a participant would meet it."""
 
 from functools import partial
 from pathlib import Path
@@ -35,8 +35,8 @@ class Pilot(QObject):
         self._folder: TemporaryDirectory[str] | None = None
         self._count = 0
 
-    def start(self, study: Draft, monitor: QScreen) -> None:
-        """`study` is the pilot's own copy."""
+    def start(self, study: Draft, monitor: QScreen, number: int = 1) -> None:
+        """`study` is the pilot's own copy. It runs as for the participant of this number."""
 
         def work() -> Recording:
             study.save(folder / "pilot.toml")
@@ -44,7 +44,7 @@ class Pilot(QObject):
             setting = Setting(screen, host_time_s)
             connection = Connection(parse_spec("mouse").build(setting), setting).start()
             try:
-                return Recording.new(prepared, folder, f"pilot-{self._count}", 1, connection)
+                return Recording.new(prepared, folder, f"pilot-{self._count}", number, connection)
             except GazewayError:
                 connection.close()
                 raise

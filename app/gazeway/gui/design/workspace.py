@@ -6,9 +6,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QGuiApplication, QShowEvent
-from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout, QWidget, QWidgetAction
+from PySide6.QtWidgets import QFrame, QInputDialog, QMenu, QStackedLayout, QWidget, QWidgetAction
 
 from gazeway.core.errors import GazewayError
+from gazeway.core.text import counted
 from gazeway.experiment import arranging
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.packing import pack_study
@@ -20,6 +21,7 @@ from gazeway.gui.design.draft_editor import DraftEditor
 from gazeway.gui.design.forms.screen import ScreenForm
 from gazeway.gui.design.outline import sort_of
 from gazeway.gui.design.pilot import Pilot
+from gazeway.gui.design.simulating import Simulation
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.record import monitors
 from gazeway.gui.widgets import (
@@ -47,6 +49,7 @@ _TEMPLATES = {
     "road-inspection": ("Copy of the road study", "map-outline"),
     "catalog-browsing": ("Copy of the catalog study", "view-grid-outline"),
 }
+_USUAL_SIMULATED, _MOST_SIMULATED = 6, 500
 # These are the window's to open.
 _NO_STIMULI = ".toml", ".h5", ".hdf5"
 
@@ -62,6 +65,7 @@ class DesignWorkspace(QWidget):
         self.setAcceptDrops(True)
         self.editor: DraftEditor | None = None
         self.pilot = Pilot(self)
+        self.simulation = Simulation(self)
         self.mistakes = MistakeList()
         self.screen_form = ScreenForm()
         self.title, self.verdict = ShrinkingLabel(role="heading"), plain_label()
@@ -77,12 +81,17 @@ class DesignWorkspace(QWidget):
             "map-search-outline",
             lambda: self.analysis_wanted.emit(self._pilot_session),
         )
+        self.stop_button = button("Stop", "stop", self.simulation.stop)
         self.starts = {
             name: button(*look, partial(self.new_study, name), primary=not name)
             for name, look in _TEMPLATES.items()
         }
         self._lay_out()
         self.pilot.ended.connect(self._end_pilot)
+        self.simulation.progressed.connect(
+            lambda done, count: self._tell(f"Simulating participant {done + 1} of {count}…")
+        )
+        self.simulation.ended.connect(self._end_simulation)
         self.mistakes.checked.connect(self._show_verdict)
         self.mistakes.chosen.connect(lambda place: self.editor and self.editor.go_to(place))
         self.screen_form.changed.connect(self._use_screen)
@@ -111,6 +120,7 @@ class DesignWorkspace(QWidget):
         if self.pilot.is_running:
             self.pilot.stop()
             return False
+        self.simulation.stop()
         return self.editor is None or saving.may_drop(self, self._whole_draft())
 
     def _whole_draft(self) -> Draft:
@@ -136,6 +146,8 @@ class DesignWorkspace(QWidget):
     def hideEvent(self, event: QEvent) -> None:
         # No map is to be prepared beside a recording.
         self.mistakes.stop()
+        if not event.spontaneous():
+            self.simulation.stop()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.WindowActivate and self.editor and self.isVisible():
@@ -200,7 +212,7 @@ class DesignWorkspace(QWidget):
 
     def _refresh(self) -> None:
         self._bar.setVisible(self.editor is not None)
-        for name in ("save", "save as", "pack", "undo", "redo", "aois", "pilot"):
+        for name in ("save", "save as", "pack", "undo", "redo", "aois", "pilot", "whole", "simulate"):
             self.commands[name].setEnabled(self.editor is not None)
         if not self.editor:
             return
@@ -212,10 +224,15 @@ class DesignWorkspace(QWidget):
         for each in (self.commands["pilot"], self.pilot_button, self.commands["pack"], self.record_button):
             each.setEnabled(has_stimuli and not self.pilot.is_running)
         self.commands["aois"].setEnabled(has_stimuli and not self.pilot.is_running)
+        for name in ("whole", "simulate"):
+            self.commands[name].setEnabled(
+                has_stimuli and not (self.pilot.is_running or self.simulation.is_running)
+            )
 
     def _tell(self, text: str, *, offer_analysis: bool = False) -> None:
         self.notice.setText(text)
         self.analyze_button.setVisible(offer_analysis)
+        self.stop_button.setVisible(self.simulation.is_running)
         self._notice_bar.setVisible(bool(text))
 
     def _save(self, how: Callable[[QWidget, Draft], bool] = saving.save) -> bool:
@@ -241,8 +258,50 @@ class DesignWorkspace(QWidget):
         if not place:
             self._tell("There is no trial here to pilot. Add one, or select a stimulus.")
             return
+        self._pilot(lambda: arranging.one_trial(self._whole_draft(), place))
+
+    def _pilot_whole(self) -> None:
+        def run(number: int) -> None:
+            self._pilot(lambda: self._whole_draft().copy(), number)
+
+        if len(conditions := self._whole_draft().get("conditions", default=[])) > 1:
+            turns = ", ".join(f"{number} has “{name}”" for number, name in enumerate(conditions[:4], 1))
+            self._ask_for_number("Pilot", f"As which participant? {turns}.", 1, run)
+        else:
+            run(1)
+
+    def _simulate(self) -> None:
+        def run(count: int) -> None:
+            self.simulation.start(self._whole_draft().copy(), self.screen_form.participant_screen(), count)
+            self._refresh()
+
+        self._ask_for_number("Simulate", "How many participants?", _USUAL_SIMULATED, run)
+
+    def _ask_for_number(self, verb: str, question: str, usual: int, take: Callable[[int], None]) -> None:
+        dialog = QInputDialog(self)
+        dialog.setWindowTitle(verb)
+        dialog.setOkButtonText(verb)
+        # Its label would take a condition's name for markup.
+        dialog.setLabelText(question.replace("<", "‹"))
+        dialog.setIntRange(1, _MOST_SIMULATED)
+        dialog.setIntValue(usual)
+        dialog.intValueSelected.connect(take)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _end_simulation(self, session: Path | None, trouble: str) -> None:
+        self._pilot_session = session or Path()
+        made = (
+            f"Simulated {counted(len(self.simulation.sessions), 'participant')}, kept until Gazeway closes."
+        )
+        self._tell(made if session else "", offer_analysis=bool(session))
+        if trouble:
+            show_error(self, f"The simulation has stopped. {trouble}")
+        self._refresh()
+
+    def _pilot(self, study: Callable[[], Draft], number: int = 1) -> None:
         monitor = monitors.monitor_of(self.window()) or QGuiApplication.primaryScreen()
-        if attempt(self, lambda: self.pilot.start(arranging.one_trial(self._whole_draft(), place), monitor)):
+        if attempt(self, lambda: self.pilot.start(study(), monitor, number)):
             self.mistakes.stop()
             self._tell("Preparing the pilot…")
             self._refresh()
@@ -292,6 +351,8 @@ class DesignWorkspace(QWidget):
             "redo": action(self, "&Redo", "redo", lambda: self.draft.redo(), "Ctrl+Y; Ctrl+Shift+Z"),
             "aois": draw_aois_action(self, self._draw_aois),
             "pilot": action(self, "&Pilot the trial", "play", self._start_pilot, "F5"),
+            "whole": action(self, "Pilot the &whole study", "playlist-play", self._pilot_whole, "Shift+F5"),
+            "simulate": action(self, "S&imulate participants…", "account-multiple-outline", self._simulate),
         }
         self.addActions(list(commands.values()))
         # For the window's menu bar, while this workspace is shown.
@@ -322,13 +383,17 @@ class DesignWorkspace(QWidget):
         tools.addWidget(self.verdict)
         tools.addSpacing(12)
         tools.addWidget(tool_button(self.commands["aois"], with_text=True))
-        for each in (self._screen_button, self.pilot_button, self.record_button):
+        whole = QMenu(self)
+        whole.addActions([self.commands["whole"], self.commands["simulate"]])
+        whole_button = menu_button(self, "Whole study", "playlist-play", whole)
+        for each in (self._screen_button, self.pilot_button, whole_button, self.record_button):
             tools.addWidget(each)
 
         self._notice_bar = QFrame()
         self._notice_bar.setProperty("role", "top")
         notice = hbox(self._notice_bar, spacing=8, margins=(12, 4, 8, 4))
         notice.addWidget(self.notice, 1)
+        notice.addWidget(self.stop_button)
         notice.addWidget(self.analyze_button)
         notice.addWidget(tool_button(action(self, "Hide this", "close", partial(self._tell, ""))))
 

@@ -18,12 +18,16 @@ from gazeway.recording.session import Recording
 from gazeway.sessions.recovering.recovery import describe
 
 
-def _count_left(path: Path, total: int) -> int:
-    """How many trials the file lacks. If its writer died, that can be more than the runner knows of."""
+def _what_is_left(path: Path, total: int) -> tuple[int, bool]:
+    """How many trials the file lacks, and whether it lacks no page either.
+
+    If its writer died, that can be more than the runner knows of.
+    """
     try:
-        return len(describe(path).left)
+        session = describe(path)
     except GazewayError:
-        return total
+        return total, False
+    return len(session.left), session.is_through
 
 
 class EndPage(QWidget):
@@ -44,8 +48,9 @@ class EndPage(QWidget):
         participant, total = recording.header.participant, len(recording.header.plan.trials)
         outcomes = Counter(recording.runner.outcomes.values())
         earlier = total - len(recording.plan_indices)
-        done = total - _count_left(recording.writer.path if isinstance(saved, str) else saved, total)
-        complete = done >= total and isinstance(saved, Path) and not recording.failure
+        left, is_through = _what_is_left(recording.writer.path if isinstance(saved, str) else saved, total)
+        done, declined = total - left, recording.declined and isinstance(saved, Path)
+        complete = is_through and isinstance(saved, Path) and not recording.failure
         if not isinstance(saved, Path):
             title = f"The recording of {participant} was interrupted"
         else:
@@ -58,6 +63,11 @@ class EndPage(QWidget):
             if done >= total
             else f"It ends after {done} of {total} trials"
         )
+        if declined:
+            title, skipped = f"{participant} declined consent", ""
+            reach = "No gaze, trial or answer is kept. The file says only that, and the next participant gets this number"
+        elif done >= total and not is_through:
+            skipped += ", but not through its last pages"
         self.title = plain_label(title, "title", wrap=True)
         self.summary = plain_label(f"{reach}{skipped}.", wrap=True)
         troubles = "\n".join(filter(None, [recording.failure, recording.writer.notice]))
@@ -84,15 +94,16 @@ class EndPage(QWidget):
         self.table = UsabilityTable(head_mounted=recording.header.head_mounted)
         for widget in (self.summary, self.trouble, place, self.verdict):
             column.addWidget(widget)
-        column.addWidget(self.table if isinstance(saved, Path) else TrialList(recording), 1)
-        if isinstance(saved, Path):
+        if not declined:
+            column.addWidget(self.table if isinstance(saved, Path) else TrialList(recording), 1)
+        if isinstance(saved, Path) and not declined:
             self.verdict.setText("Checking the trials. Ask the participant to stay for a moment.")
             run_in_background(self, partial(judge_trials, saved), self._on_judged, self._on_failure)
         self.trouble.setVisible(bool(troubles))
         self.buttons: dict[str, QPushButton] = {}
-        if done < total or not isinstance(saved, Path):
+        if not declined and not (is_through and isinstance(saved, Path)):
             self.buttons["resume"] = button("Resume…", "play", lambda: set_up(participant))
-        else:
+        elif isinstance(saved, Path) and not declined:
             self.buttons["redo"] = button(
                 "Redo unusable trials", "replay", lambda: redo(saved, self._unusable)
             )
@@ -102,7 +113,7 @@ class EndPage(QWidget):
             self.buttons["redo"].hide()
         self._unusable: tuple[int, ...] = ()
         self.buttons["next"] = button("Next participant", "account-plus-outline", lambda: set_up(""))
-        if isinstance(saved, Path):
+        if isinstance(saved, Path) and not declined:
             self.buttons["analyze"] = button(
                 "Analyze", "chart-timeline-variant", lambda: analyze(saved), primary=True
             )
@@ -119,7 +130,9 @@ class EndPage(QWidget):
         down.addStretch(1)
         down.addLayout(across, 1000)
         down.addStretch(1)
-        card.setMaximumHeight((self.fontMetrics().height() + 8) * total + (380 if troubles else 300))
+        card.setMaximumHeight(
+            (self.fontMetrics().height() + 8) * total * (not declined) + (380 if troubles else 300)
+        )
         # The page takes the focus, so that the participant's last space bar presses no button.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 

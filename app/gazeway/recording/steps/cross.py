@@ -37,5 +37,6 @@ class WaitingCrossStep(CrossStep):
         if not len(gaze) or (now_ms := gaze.t_ms[-1]) < (onset_s + self.hold_s) * 1000:
             return False
         xy_px = gaze.xy_px[gaze.t_ms >= now_ms - 1000 * min(self.hold_s, _LONGEST_JUDGED_S)]
-        near = np.hypot(*(xy_px - self.display.xy_px).T) <= RADIUS_DEG * screen.px_per_deg
-        return bool(near[0] and near[-1] and near.mean() >= _LEAST_SHARE)
+        seen_px = xy_px[np.isfinite(xy_px).all(axis=1)]
+        near = np.hypot(*(seen_px - self.display.xy_px).T) <= RADIUS_DEG * screen.px_per_deg
+        return bool(2 * len(near) >= len(xy_px) and near[0] and near[-1] and near.mean() >= _LEAST_SHARE)

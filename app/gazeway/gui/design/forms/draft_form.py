@@ -25,6 +25,8 @@ class DraftForm(Form):
 
     # The place of the field that took the focus.
     entered = Signal(object)
+    # The place of a target or a way that the user wants to pick on the stimulus.
+    pick_wanted = Signal(object)
 
     def __init__(self, draft: Draft) -> None:
         super().__init__(self.write, live=True, margins=(16, 4, 16, 14))
