@@ -13,7 +13,8 @@ from tomlkit.exceptions import ParseError, TOMLKitError
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box
-from gazeway.experiment.definition import CatalogConfig, ExperimentConfig, PictureConfig
+from gazeway.experiment.catalog_config import CatalogConfig, PictureConfig
+from gazeway.experiment.definition import ExperimentConfig
 from gazeway.experiment.mistakes import Mistake, at, from_pydantic, report
 from gazeway.experiment.trials import find_mistakes
 from gazeway.stimuli.catalogs import CatalogStimulus

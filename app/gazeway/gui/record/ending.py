@@ -65,7 +65,7 @@ class EndPage(QWidget):
         )
         if declined:
             title, skipped = f"{participant} declined consent", ""
-            reach = "No gaze, trial or answer is kept. The file says only that, and the next participant gets this number"
+            reach = "No gaze, trial or answer is kept. The next participant gets this place in the order"
         elif done >= total and not is_through:
             skipped += ", but not through its last pages"
         self.title = plain_label(title, "title", wrap=True)

@@ -26,7 +26,7 @@ _TASKS = {
 _ENDS = {None: "What suits the task", "time": "The time limit", "key": "The space bar", "click": "A click"}
 _NEW_CONSENT = {
     "name": "consent",
-    "text": "Say here what is recorded, what for and for how long, and that the participant may stop at any time.",
+    "text": "Say here what is recorded, what for and for how long, and that one may stop at any time.",
     "consent": True,
 }
 
