@@ -17,6 +17,7 @@ from gazeway.analysis.study.workers import CancelledError, Workers
 from gazeway.core.samples import TrackerInfo
 from gazeway.exports.report import write_report
 from gazeway.exports.report_methods import METHOD_TEXTS, methods_text
+from gazeway.exports.report_tables import summary
 from gazeway.exports.study import export_study
 from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.methods import MATCHERS
@@ -102,7 +103,7 @@ def test_the_page_asks_for_nothing_and_its_policy_allows_only_its_own_style(mark
     assert "url(" not in style and not any("style" in found for _, found in page.tags)
 
 
-def test_each_figure_is_a_file_too_and_each_group_has_a_heat_map(marked_up):
+def test_each_figure_is_a_file_too_and_two_groups_are_compared(marked_up):
     shown = [found for tag, found in Page(marked_up / "report.html").tags if tag == "img"]
     files = list((marked_up / "figures").glob("[!.]*"))
     # One street was looked at, so there is no transition.
@@ -151,9 +152,14 @@ def test_the_methods_count_each_tracker_and_report_accepted_validations(tmp_path
     row = {"kind": "before", "decision": "accepted", "rms_s2s_deg": 0.1, "correction": "none"}
     rows = [row | {"mean_deg": 0.4}, row | {"mean_deg": 0.6}, row | {"mean_deg": 5, "decision": "repeated"}]
     results.roll.entries[0] = replace(results.roll.entries[0], validations=rows)
+    results.roll.trials["accuracy_deg"] = [0.7, 0.9, np.nan]
     text = " ".join(methods_text(results))
     assert "at 60 Hz [1 session] and the tracker “Eye” at 120 Hz [2 sessions]" in text
-    assert "2 accepted validations (in 1 of 3 sessions)" in text and "was 0.50° (SD 0.14°)" in text
+    assert (
+        "validation error was 0.80° (SD 0.14°) over 2 participants" in text and text.count("error was") == 1
+    )
+    assert ("0.80°", "validation error") in summary(results)
+    assert "precision was 0.10° (SD 0.00°) over 2 accepted validations" in text
     assert "simulated" not in text
 
 

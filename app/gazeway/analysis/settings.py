@@ -71,6 +71,11 @@ class Settings:
     same: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # What was mended by hand, in the order in which it is applied.
     edits: tuple[Edit, ...] = ()
+    # The questions, and the columns of imported responses, that are compared as factors.
+    factors: tuple[str, ...] = ()
+    # Whether a study's figures keep the stimulus's colours, and whether a large study's report has them all.
+    color_figures: bool = False
+    all_figures: bool = False
 
     def __post_init__(self) -> None:
         check_matcher(self.matcher)

@@ -1,5 +1,6 @@
 """`gazeway analyze`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,10 +21,20 @@ def run(
     settings: SetParameters = None,
     parameter_file: ParameterFile = None,
     correction: Correction = None,
+    factor: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Compare by this question or imported column too."),
+    ] = None,
+    color_figures: Annotated[
+        bool, typer.Option("--color-figures", help="Keep the stimuli's colours in the figures.")
+    ] = False,
+    all_figures: Annotated[
+        bool, typer.Option("--all-figures", help="Draw every figure, however many the stimuli are.")
+    ] = False,
     save: Annotated[bool, typer.Option("--save", help="Keep these options in the study.toml.")] = False,
     workers: Annotated[int | None, typer.Option(min=1, help="How many cores to use, if not all.")] = None,
 ) -> None:
-    """Analyze a whole study: tables, GIS layers and report.html."""
+    """Analyze a whole study: report.html, results.xlsx, tables and GIS layers."""
     from rich.console import Console
     from rich.progress import Progress
 
@@ -32,6 +43,12 @@ def run(
 
     given = parse_settings(settings, parameter_file)
     chosen = load_study(folder).overruled(fixations, given, correction=correction, matcher=method)
+    chosen = replace(
+        chosen,
+        factors=tuple(dict.fromkeys([*chosen.factors, *(factor or ())])),
+        color_figures=color_figures or chosen.color_figures,
+        all_figures=all_figures or chosen.all_figures,
+    )
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Starting", total=None)

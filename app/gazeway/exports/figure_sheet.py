@@ -120,7 +120,7 @@ def colors(*, fading: bool = False) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Ground:
-    """A stimulus in 8-bit grey, which fills a screen of `size_px`. Marks on it stay within `clip_px`."""
+    """A stimulus in 8-bit grey or 32-bit colour, `size_px` large. Marks on it stay within `clip_px`."""
 
     image: QImage
     size_px: tuple[int, int]
@@ -131,7 +131,9 @@ class Ground:
     def uri(self) -> str:
         """Encoded once, for all the figures that show it."""
         levels = np.frombuffer(self.image.constBits(), np.uint8).reshape(self.image.height(), -1)
-        return "data:image/png;base64," + b64encode(encoded(levels[:, : self.image.width()], "png")).decode()
+        depth = self.image.depth() // 8
+        pixels = levels[:, : self.image.width() * depth].reshape(len(levels), -1, depth)[..., :3]
+        return "data:image/png;base64," + b64encode(encoded(pixels, "png")).decode()
 
 
 @dataclass(frozen=True)

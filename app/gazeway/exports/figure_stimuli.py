@@ -1,11 +1,13 @@
 """Figures of values over a stimulus: heat, coloured features and tinted areas, each with a colour bar."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import shapely
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QFontMetricsF, QPainter
+from PySide6.QtGui import QFontMetricsF, QImage, QPainter
 
 from gazeway.core.arrays import Floats, Objects
 from gazeway.core.view import View
@@ -16,11 +18,80 @@ from gazeway.rendering.canvas import font, rect
 from gazeway.rendering.overlay_marks import INK, PAPER, sheer
 
 _LONGEST_TAG = 260
+# Where the second side of a pair has more, and where the first has.
+_LESS_RGB, _MORE_RGB = (0, 114, 178), (213, 94, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class HeatSide:
+    """`values` (rows, columns) are stretched between the corners `box_px`."""
+
+    name: str
+    ground: Ground
+    values: Floats
+    box_px: Floats
 
 
 def heat_map(ground: Ground, values: Floats, box_px: Floats, label: str, top: float) -> Body:
     """`values` (rows, columns) are stretched between the corners `box_px`. The scale ends at `top`."""
     return _over(ground, lambda painter: paint_heat(painter, rect(box_px), values / top), top, label, True)
+
+
+def _signed_rgba(shares: Floats) -> Floats:
+    """For shares from -1 to 1, clear at 0. The channels run from 0 to 1."""
+    rgb = np.where(shares[..., None] > 0, _MORE_RGB, _LESS_RGB) / 255
+    return np.concatenate([rgb, 0.9 * np.abs(shares[..., None]) ** 0.8], axis=-1)
+
+
+def _paint_difference(side: HeatSide, top: float, painter: QPainter) -> None:
+    rgba, (rows, columns) = (255 * _signed_rgba(side.values / top)).astype(np.uint8), side.values.shape
+    image = QImage(rgba.data, columns, rows, 4 * columns, QImage.Format.Format_RGBA8888)
+    painter.drawImage(rect(side.box_px), image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied))
+
+
+def heat_pair(sides: Sequence[HeatSide], difference: HeatSide | None, label: str) -> Body:
+    """Two heat maps on one scale, and below them the first minus the second."""
+    top, half, head = max(float(each.values.max()) for each in sides), WIDTH / 2 - 8, 24
+
+    def box(side: HeatSide, x: float, y: float) -> QRectF:
+        return QRectF(
+            x, y + head, *(np.multiply(side.ground.size_px, half / max(side.ground.size_px)).tolist())
+        )
+
+    panels = [
+        Panel(
+            box(each, x, 0),
+            each.ground,
+            partial(paint_heat, area=rect(each.box_px), shares=each.values / top),
+        )
+        for each, x in zip(sides, (0, WIDTH - half), strict=True)
+    ]
+    bottom = max(each.box.bottom() for each in panels)
+    below = bottom + SCALE_HEIGHT + 6
+    if difference:
+        most = float(np.abs(difference.values).max()) or top
+        panels.append(
+            Panel(box(difference, 0, below), difference.ground, partial(_paint_difference, difference, most))
+        )
+
+    def draw(sheet: Sheet) -> None:
+        for side, panel in zip([*sides, *filter(None, [difference])], panels, strict=True):
+            sheet.text(side.name, panel.box.left(), panel.box.top() - 8, room=half, bold=True)
+        sheet.color_bar(bottom, top, label, fading=True)
+        sheet.text(
+            sides[0].ground.credit, WIDTH, bottom + 52, 13, room=WIDTH - 400, ha="right", color=SOFT_INK
+        )
+        if difference:
+            x, y = WIDTH - half, np.linspace(below + head, below + head + 160, 42)
+            rgba = _signed_rgba(np.linspace(1, -1, 41))
+            steps = np.column_stack(np.broadcast_arrays(x, y[:-1], x + 14, y[1:]))
+            sheet.boxes(steps, 1 - rgba[:, 3:] * (1 - rgba[:, :3]))
+            figure = np.format_float_positional(most, 3, fractional=False, trim="-")
+            ends = f"+{figure}, more at the left", "0", f"−{figure}, more at the right"
+            for text, baseline in zip(ends, (y[0] + 12, y[0] + 85, y[-1]), strict=True):
+                sheet.text(text, x + 22, baseline, 15)
+
+    return Body(panels[-1].box.bottom() + 4 if difference else below, draw, tuple(panels))
 
 
 def feature_map(ground: Ground, geometries_map: Objects, values: Floats, view: View, label: str) -> Body:

@@ -4,21 +4,24 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 
-import numpy as np
 import pandas as pd
 
 from gazeway.analysis.edits.tally import edit_sentences
+from gazeway.analysis.study.contrasts import PAIRED, WELCH
 from gazeway.analysis.study.inclusion import Entry
 from gazeway.analysis.study.run import StudyResults
+from gazeway.analysis.tables.choices import CASCADE_BIN_MS
 from gazeway.core.text import counted
+from gazeway.exports.contrast_text import tests_made
 from gazeway.exports.figures import SIGMA_DEG
-from gazeway.exports.report_tables import trial_count
+from gazeway.exports.report_tables import trial_count, validation_errors_deg
 from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.methods import MATCHERS
 from gazeway.sessions.model import Header
 
 _KIEFER = "Kiefer and Giannopoulos (2012)"
 _ISHIKAWA = "Ishikawa (2013)"
+_HOLM, _SHIMOJO = "Holm (1979)", "Shimojo et al. (2003)"
 # By how the text cites them.
 REFERENCES = {
     _KIEFER: "Kiefer, P., and Giannopoulos, I. (2012). Gaze map matching: mapping eye tracking data to "
@@ -26,6 +29,10 @@ REFERENCES = {
     _ISHIKAWA: "Ishikawa, E. (2013). Modeling semantic aspects of gaze behavior while catalog browsing. "
     "Proceedings of the 15th ACM International Conference on Multimodal Interaction. "
     "doi:10.1145/2522848.2532197",
+    _HOLM: "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
+    "Journal of Statistics, 6(2), 65–70.",
+    _SHIMOJO: "Shimojo, S., Simion, C., Shimojo, E., and Scheier, C. (2003). Gaze bias both reflects and "
+    "influences preference. Nature Neuroscience, 6(12), 1317–1322. doi:10.1038/nn1150",
 }
 # Each is filled with its own parameters. A method that is not here is described by its title and values.
 METHOD_TEXTS = {
@@ -45,12 +52,12 @@ METHOD_TEXTS = {
 
 
 def methods_text(results: StudyResults) -> list[str]:
-    """On the recording, and on the analysis. Only sessions with an included trial are described."""
+    """Paragraphs on recording, analysis and statistics, of the sessions with an included trial."""
     trials = results.roll.trials
     counting = set(trials.loc[trials["included"], "session"])
     entries = [each for each in results.roll.entries if each.path.name in counting] or results.roll.entries
-    recording = [*_apparatus(results, entries), *_validations(entries), *_exclusions(results)]
-    return list(filter(None, [" ".join(recording), " ".join(_analysis(results, entries))]))
+    recording = [*_apparatus(results, entries), *_validations(results, entries), *_exclusions(results)]
+    return list(filter(None, map(" ".join, [recording, _analysis(results, entries), _statistics(results)])))
 
 
 def _listed(parts: Iterable[str]) -> str:
@@ -97,45 +104,64 @@ def _mean_deg(values: "pd.Series[float]") -> str:
     return f"{values.mean():.2f}°" + (f" (SD {values.std():.2f}°)" if len(values) > 1 else "")
 
 
-def _validations(entries: list[Entry]) -> Iterator[str]:
-    # A check between trials has one target, which gives no accuracy for the screen.
-    rows = pd.DataFrame(
-        row | {"session": entry.path.name}
-        for entry in entries
-        for row in entry.validations
-        if row["decision"] == "accepted" and row["kind"] != "between" and pd.notna(row["mean_deg"])
-    )
-    if rows.empty:
-        yield "No included session has an accepted validation on a grid, so accuracy is not reported."
-    else:
-        sessions = rows["session"].nunique()
-        among = f" (in {sessions} of {len(entries)} sessions)" if sessions < len(entries) else ""
-        precision = rows["rms_s2s_deg"].notna().any()
-        yield (
-            f"Over {counted(len(rows), 'accepted validation')}{among}, the mean error before any correction "
-            f"was {_mean_deg(rows['mean_deg'])}"
-            + (
-                f" and the RMS sample-to-sample precision {_mean_deg(rows['rms_s2s_deg'])}."
-                if precision
-                else "."
-            )
-        )
+def _validations(results: StudyResults, entries: list[Entry]) -> Iterator[str]:
+    every = [row for each in entries for row in each.validations]
     # No trial follows the closing validation.
-    fitted = [
-        row
-        for each in entries
-        for row in each.validations
-        if row["correction"] != "none" and row["kind"] != "after"
-    ]
-    if fitted:
+    if fitted := [row for row in every if row["correction"] != "none" and row["kind"] != "after"]:
         kinds = " or ".join(sorted({str(row["correction"]) for row in fitted}))
-        held_out_deg = np.mean([row["held_out_deg"] for row in fitted])
         yield (
             f"A correction ({kinds}) was fitted to {counted(len(fitted), 'validation')} and applied to "
-            f"the gaze that followed; its mean error on held-out targets was {held_out_deg:.2f}°."
+            "the gaze that followed."
         )
-    elif not rows.empty:
+    elif every:
         yield "No correction was applied."
+    if (errors_deg := validation_errors_deg(results.roll)).empty:
+        yield "No included trial has a validation beside it, so accuracy is not reported."
+        return
+    yield (
+        f"The validation error was {_mean_deg(errors_deg)} over {counted(len(errors_deg), 'participant')}: "
+        "for each included trial, the worse of the validations before and after it"
+        + ", with the correction applied to targets that it was not fitted to" * bool(fitted)
+        + "."
+    )
+    # A check between trials has one target, which says nothing of the screen.
+    grids = (row for row in every if row["decision"] == "accepted" and row["kind"] != "between")
+    if len(precision_deg := pd.Series([row["rms_s2s_deg"] for row in grids], dtype=float).dropna()):
+        yield (
+            f"The RMS sample-to-sample precision was {_mean_deg(precision_deg)} over "
+            f"{counted(len(precision_deg), 'accepted validation')}."
+        )
+
+
+def _statistics(results: StudyResults) -> Iterator[str]:
+    findings = results.findings
+    if len(findings.summary) and (kept := int((~findings.summary["included"]).sum())):
+        yield f"The responses of the {counted(kept, 'trial')} excluded for poor gaze were kept."
+    if len(contrasts := findings.contrasts.dropna(subset="p_value")):
+        ways = {PAIRED: "paired t-tests (effect size dz)", WELCH: "Welch’s t-tests (Hedges’ g)"}
+        tests = (
+            f"{_listed(f'“{name}”' for name in own['factor'].unique())} with {ways[str(test)]}"
+            for test, own in contrasts.groupby("test", sort=False)
+        )
+        yield "Each measure was averaged for each participant and level."
+        yield f"We compared the levels of {_listed(tests)}."
+        if contrasts["left_out"].any():
+            yield "A participant who lacked a value at one level was left out of that paired test."
+        yield (
+            f"Tests were two-sided, and p-values are given plain and with the correction of {_HOLM} over all "
+            f"{tests_made(findings)}. Intervals are 95 % t-intervals, uncorrected."
+        )
+    if len(findings.cascade):
+        yield (
+            f"The gaze cascade, after {_SHIMOJO}, is the later choice’s share of the fixation time on "
+            f"all alternatives, in steps of {CASCADE_BIN_MS:g} ms up to the choice, averaged over trials "
+            "and then over participants."
+        )
+    if any(len(order.sequences) > 2 for each in results.attention for order in each.order.values()):
+        yield (
+            "Scan paths were compared as sequences of AOIs without immediate repeats. Their similarity is 1 "
+            "minus the Levenshtein distance as a share of the longer sequence."
+        )
 
 
 def _exclusions(results: StudyResults) -> Iterator[str]:
@@ -167,7 +193,7 @@ def _exclusions(results: StudyResults) -> Iterator[str]:
     if repeats := int(counting["repeat"].sum()):
         yield f"In {counted(repeats, 'included trial')}, a phase that had been shown before was repeated."
     if files := len(roll.read) - len(roll.entries):
-        yield f"Left out as unreadable, simulated or a copy: {counted(files, 'session file')}."
+        yield f"Left out as unreadable, simulated, copied or declined: {counted(files, 'session file')}."
     if included and (kept := int((~counting["usable"]).sum())):
         yield f"Against the limits, {counted(kept, 'trial')} {'was' if kept == 1 else 'were'} kept by hand."
     people = counted(counting["participant"].nunique(), "participant")

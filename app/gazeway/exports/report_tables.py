@@ -11,6 +11,7 @@ from gazeway.analysis.study.aggregate import Attention, StimulusAttention
 from gazeway.analysis.study.inclusion import Roll
 from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.tables.attention import AOIColumns
+from gazeway.exports.contrast_text import NONE, number
 from gazeway.exports.figures import SIGMA_DEG
 from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.methods import MATCHERS
@@ -19,7 +20,6 @@ from gazeway.sessions.filenames import natural_order
 MOST_OWN, _MOST_DRAWN = 8, 40
 # As many as fit a printed page.
 _GRID_COLUMNS = 16
-_NONE = "–"
 _TITLES = {
     **{name: f"Fixations: {each.title}" for name, each in DETECTORS.items()},
     **{name: f"Matcher: {each.title}" for name, each in MATCHERS.items()},
@@ -48,10 +48,6 @@ class Table:
     foot: Sequence[str | Cell] = ()
 
 
-def _number(value: float, digits: int = 1) -> str:
-    return _NONE if pd.isna(value) else f"{value:,.{digits}f}"
-
-
 def trial_count(roll: Roll) -> tuple[int, int]:
     """How many trials are included, and of how many. Practice and replaced attempts do not count."""
     return roll.tally["included"], roll.tally.total() - roll.tally["replaced"]
@@ -67,10 +63,16 @@ def summary(results: StudyResults) -> list[tuple[str, str]]:
         (f"{len(results.stimuli):,}", "stimulus" if len(results.stimuli) == 1 else "stimuli"),
     ]
     if included and rows["eye_loss"].notna().any():
-        figures.append((f"{_number(100 * rows['eye_loss'].mean())} %", "mean eye loss"))
-        if rows["accuracy_deg"].notna().any():
-            figures.append((f"{rows['accuracy_deg'].mean():.2f}°", "mean validation error"))
+        figures.append((f"{number(100 * rows['eye_loss'].mean())} %", "mean eye loss"))
+    if len(errors_deg := validation_errors_deg(roll)):
+        figures.append((f"{errors_deg.mean():.2f}°", "validation error"))
     return figures
+
+
+def validation_errors_deg(roll: Roll) -> "pd.Series[float]":
+    """The report's one figure for accuracy: each participant's mean `accuracy_deg` over included trials."""
+    rows = roll.trials[roll.trials["included"]].reindex(columns=["participant", "accuracy_deg"])
+    return rows.groupby("participant")["accuracy_deg"].mean().dropna()
 
 
 def quality_grids(roll: Roll) -> Iterator[Table]:
@@ -80,12 +82,12 @@ def quality_grids(roll: Roll) -> Iterator[Table]:
     def cell(participant: str, trial: str) -> Cell:
         if (row := cells.get((participant, trial))) is None:
             return Cell("·", "absent", "Not run")
-        loss, why = _number(100 * row["eye_loss"], 0), row["decision_reason"]
+        loss, why = number(100 * row["eye_loss"], 0), row["decision_reason"]
         if not row["included"]:
             return Cell(f"✕ {loss}", "out", f"Excluded: {why}")
         if not row["usable"]:
             return Cell(f"! {loss}", "kept", f"Kept despite {row['reason']}: {why}")
-        return Cell(loss, "in", "" if pd.isna(row["accuracy_deg"]) else f"Error {row['accuracy_deg']:.2f}°")
+        return Cell(loss, "in")
 
     names = list(roll.grid.columns)
     for first in range(0, len(names), _GRID_COLUMNS):
@@ -119,13 +121,15 @@ def groups(roll: Roll) -> Table:
 
 
 def reported_levels(stimulus: StimulusAttention) -> list[str]:
-    return [level for level in stimulus.levels if level in ("group", *stimulus.main_levels)]
+    return [
+        level for level in stimulus.levels if level in ("group", "attribute", "class", *stimulus.main_levels)
+    ]
 
 
-def top_aois(attention: Attention, level: str) -> Table:
-    """The longest seen. What a user drew is listed even if nobody looked at it."""
+def top_aois(attention: Attention, level: str, *, few: bool = False) -> Table:
+    """The longest seen. What a user drew is listed even if nobody looked at it, unless `few` are wanted."""
     aois = attention.table(AOIColumns((level,), ("aoi",), with_attributes=False))
-    is_drawn = level in ("drawn", "group")
+    is_drawn = level in ("drawn", "group") and not few
     seen = aois[(aois["fixations"] > 0) | is_drawn].nlargest(
         _MOST_DRAWN if is_drawn else MOST_OWN, "dwell_ms"
     )
@@ -133,11 +137,11 @@ def top_aois(attention: Attention, level: str) -> Table:
         [
             row["aoi"],
             f"{row['participants_looked']} of {row['participants']}",
-            _number(row["mean_dwell_ms"] / 1000, 2),
-            _number(100 * row["mean_dwell_share"]),
-            _number(row["mean_fixations"]),
-            _number(row["mean_visits"]),
-            _number(row["mean_first_look_ms"] / 1000, 2),
+            number(row["mean_dwell_ms"] / 1000, 2),
+            number(100 * row["mean_dwell_share"]),
+            number(row["mean_fixations"]),
+            number(row["mean_visits"]),
+            number(row["mean_first_look_ms"] / 1000, 2),
         ]
         for row in seen.to_dict("records")
     ]
@@ -147,11 +151,11 @@ def top_aois(attention: Attention, level: str) -> Table:
 
 def scores(results: StudyResults) -> Table:
     def row(name: str, own: pd.DataFrame) -> list[str | Cell]:
-        means = [_number(100 * own[method].mean()) for method in MATCHERS]
-        best = _number(100 * own[list(MATCHERS)].mean().max())
-        cells = (Cell(mean, "best" * (mean == best != _NONE)) for mean in means)
+        means = [number(100 * own[method].mean()) for method in MATCHERS]
+        best = number(100 * own[list(MATCHERS)].mean().max())
+        cells = (Cell(mean, "best" * (mean == best != NONE)) for mean in means)
         # No other matcher looks for rivals.
-        rivals = f"{own['rival'].sum()}" if results.settings.matcher_for("follow") == "route" else _NONE
+        rivals = f"{own['rival'].sum()}" if results.settings.matcher_for("follow") == "route" else NONE
         return [name, f"{own['participant'].nunique()}", *cells, rivals]
 
     by_trial = sorted(results.scores.groupby("trial_name"), key=lambda pair: natural_order(pair[0]))
@@ -170,14 +174,14 @@ def state_accuracies(results: StudyResults) -> Table:
     rows = []
     for each in results.states.compare() if results.states else ():
         found = each.evaluation
-        low, high = (_number(100 * end) for end in found.interval)
+        low, high = (number(100 * end) for end in found.interval)
         rows.append(
             [
-                *(" vs ".join(each.states), each.method, _number(100 * found.accuracy)),
-                _NONE if low == _NONE else f"{low} to {high}",
-                _number(100 / len(each.states)),
-                _NONE if pd.isna(found.p_value) else f"{found.p_value:.2g}",
-                _number(100 * each.leave_one_out),
+                *(" vs ".join(each.states), each.method, number(100 * found.accuracy)),
+                NONE if low == NONE else f"{low} to {high}",
+                number(100 / len(each.states)),
+                NONE if pd.isna(found.p_value) else f"{found.p_value:.2g}",
+                number(100 * each.leave_one_out),
             ]
         )
     head = ["States", "Method", "Accuracy (%)", "95 % interval", "Chance (%)", "p", "Leave-one-out (%)"]
@@ -188,7 +192,7 @@ def learned_states(results: StudyResults) -> Table:
     rows = [
         [
             state.name,
-            _number(100 * state.share, 0),
+            number(100 * state.share, 0),
             "; ".join(f"{activity} ({100 * share:.0f} %)" for activity, share in state.activities[:3]),
         ]
         for state in (results.states.learned_states if results.states else ())

@@ -35,12 +35,23 @@ from gazeway.exports.descriptions import write_descriptions
 from gazeway.exports.files import users_path
 from gazeway.exports.formats import TABLE_ENDINGS, write_parts
 from gazeway.exports.gis import appending_layers, feature_shapes, fixation_points, scan_paths
+from gazeway.exports.index import index_text, table_contents
 from gazeway.exports.states import states_json
+from gazeway.exports.workbook import Workbook
 
 REPORT, FIGURE_FOLDER = "report.html", "figures"
-_RECORD, _PARAMETERS = "analysis.json", "parameters.toml"
+_RECORD, _PARAMETERS, _WORKBOOK, _INDEX = "analysis.json", "parameters.toml", "results.xlsx", "index.txt"
 # Checked before the analysis starts. What else it writes is known only at its end, and is checked then.
-_ALWAYS_WRITTEN = (REPORT, _RECORD, _PARAMETERS, "trials.csv", "fixations.csv", "quality.csv")
+_ALWAYS_WRITTEN = (
+    REPORT,
+    _RECORD,
+    _PARAMETERS,
+    _WORKBOOK,
+    _INDEX,
+    "trials.csv",
+    "fixations.csv",
+    "quality.csv",
+)
 
 
 def export_study(
@@ -76,14 +87,17 @@ def _write_all(results: StudyResults, folder: Path, progress: Progress, pool: Wo
         tables = beside.submit(_write_tables, results, folder, pool.check)
         write_report(results, folder / REPORT, folder / FIGURE_FOLDER, pool)
         progress("Writing", 1, 2)
-        tables.result()
+        written = tables.result()
+    files = {*(path.name for path in folder.iterdir()), _RECORD, _PARAMETERS}
+    (folder / _INDEX).write_text(index_text(written, files), "utf-8")
     _write_record(results, folder)
     pool.check()
     progress("Writing", 2, 2)
 
 
-def _write_tables(results: StudyResults, folder: Path, check: Callable[[], None]) -> None:
-    """Write each table that has rows, and the GIS layers that are made of some."""
+def _write_tables(results: StudyResults, folder: Path, check: Callable[[], None]) -> dict[str, int]:
+    """Write each table that has rows, the GIS layers and the workbook. Give each table's number of rows."""
+    workbook = Workbook()
     stimuli = {each.name: each.shown.stimulus for each in results.stimuli}
     # By table: the layers that it gives.
     layers: dict[str, dict[str, Callable[[pd.DataFrame], pd.DataFrame]]] = {
@@ -115,10 +129,15 @@ def _write_tables(results: StudyResults, folder: Path, check: Callable[[], None]
             columns, parts = study_parts(results, name)
             if columns:
                 paths = (folder / f"{name}{ending}" for ending in TABLE_ENDINGS)
-                write_parts(columns, with_layers(name, columns, parts), *paths)
+                write_parts(
+                    columns, with_layers(name, columns, workbook.passing(name, columns, parts)), *paths
+                )
     _write_grid(results.roll.grid, folder / "quality_grid.csv")
     if results.states:
         (folder / "states.json").write_text(states_json(results.states), "utf-8")
+    check()
+    workbook.save(folder / _WORKBOOK, table_contents(workbook.rows))
+    return workbook.rows
 
 
 def _write_grid(grid: pd.DataFrame, path: Path) -> None:
@@ -143,6 +162,7 @@ def _write_record(results: StudyResults, folder: Path) -> None:
         "camera": settings.camera and settings.camera.path.name,
         "parameters": {method: values.model_dump(mode="json") for method, values in parameters.items()},
         **asdict(settings.selection),
+        "factors": list(results.findings.factors.columns),
         "same": settings.same,
         "aois": {name: list(map(asdict, drawn)) for name, drawn in settings.aois.items()},
         "notes": [without_folders(note, results.folder) for note in results.notes],

@@ -73,14 +73,14 @@ MEASURES = {
 Unseen = Literal["all", "few", "items"]
 
 
-def measure(hits: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """Give every measure for each group of hits, indexed by the columns `by`."""
-    values = pd.DataFrame({name: each.of_hits(hits) for name, each in MEASURES.items()})
+def measure(hits: pd.DataFrame, by: list[str], names: Collection[str] = tuple(MEASURES)) -> pd.DataFrame:
+    """Give the measures in `names` for each group of hits, indexed by the columns `by`."""
+    values = pd.DataFrame({name: MEASURES[name].of_hits(hits) for name in names})
     groups = values.groupby([hits[name] for name in by])
     found = []
-    for how in dict.fromkeys(each.combined for each in MEASURES.values()):
-        found.append(groups[[name for name, each in MEASURES.items() if each.combined == how]].agg(how))
-    return pd.concat(found, axis=1)[list(MEASURES)]
+    for how in dict.fromkeys(MEASURES[name].combined for name in names):
+        found.append(groups[[name for name in names if MEASURES[name].combined == how]].agg(how))
+    return pd.concat(found, axis=1)[list(names)]
 
 
 def listed(aois: pd.DataFrame, levels: Collection[str], unseen: Unseen) -> "pd.Series[bool]":

@@ -59,16 +59,24 @@ def share_over_time(
     The share is NaN where no AOI was looked at.
     """
     fixation, own, from_ms, for_ms = hits[["fixation", "aoi", "start_ms", "duration_ms"]].to_numpy(float).T
+    real = fixation >= 0
+    return pd.DataFrame(
+        binned_share(from_ms[real], for_ms[real], own[real] == aoi, (start_ms, end_ms), bin_ms)
+    )
+
+
+def binned_share(
+    from_ms: Floats, for_ms: Floats, is_on: Bools, span_ms: tuple[float, float], bin_ms: float
+) -> dict[str, Floats]:
+    """The columns of `share_over_time`, from fixations in order of time of which some are on the AOI."""
+    start_ms, end_ms = span_ms
     before_ms = np.arange(0.0, round(end_ms - start_ms, 3), bin_ms)[::-1]
     edges_ms = np.append(start_ms, end_ms - before_ms)
-    on_aoi_ms, on_any_ms = (
-        _time_in_bins_ms(from_ms[which], for_ms[which], edges_ms)
-        for which in ((fixation >= 0) & (own == aoi), fixation >= 0)
-    )
-    share = on_aoi_ms / np.where(on_any_ms > 0, on_any_ms, np.nan)
-    return pd.DataFrame(
-        {"start_ms": edges_ms[:-1], "end_ms": edges_ms[1:], "before_end_ms": before_ms, "share": share}
-    )
+    on_aoi_ms = _time_in_bins_ms(from_ms[is_on], for_ms[is_on], edges_ms)
+    on_any_ms = _time_in_bins_ms(from_ms, for_ms, edges_ms)
+    # Less is the noise of a fixation that ends on the bin's edge.
+    share = np.minimum(on_aoi_ms / np.where(on_any_ms > 1e-3, on_any_ms, np.nan), 1)
+    return {"start_ms": edges_ms[:-1], "end_ms": edges_ms[1:], "before_end_ms": before_ms, "share": share}
 
 
 def _time_in_bins_ms(start_ms: Floats, duration_ms: Floats, edges_ms: Floats) -> Floats:

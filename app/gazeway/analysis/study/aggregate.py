@@ -16,13 +16,12 @@ from gazeway.analysis.tables.attention import AOIS, AOIColumns
 from gazeway.analysis.tables.rows import rounded_times
 from gazeway.core.arrays import Floats, Ints
 from gazeway.core.plan import Task
-from gazeway.core.screen import Screen
 from gazeway.core.view import Box
-from gazeway.sessions.model import ShownStimulus
+from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.stimuli.aois import DrawnAOI
 from gazeway.stimuli.extents import around
 
-MOST_SEQUENCES = 60
+MOST_SEQUENCES = 100
 _HEAT_CELLS = 320  # along the screen's longer side
 _MOST_HEAT_CELLS = 640  # along that of a map that pans
 AVERAGED = [name for name, each in MEASURES.items() if each.combined != "any"]
@@ -80,6 +79,19 @@ class Order:
 
 
 @dataclass(eq=False)
+class Heat:
+    """Where gaze fell on one stimulus in the phases of one name, at one level of a factor."""
+
+    stimulus: "StimulusAttention" = field(repr=False)
+    phase: str
+    factor: str
+    level: str
+    # As in `Attention`.
+    heat_ms: Floats = field(repr=False)
+    participants: int = 0
+
+
+@dataclass(eq=False)
 class Attention:
     """The attention of one group, or of EVERYONE, to one stimulus in the phases of one name."""
 
@@ -125,8 +137,11 @@ class Attention:
 class StimulusAttention:
     """One stimulus of a study. `shown` and `screen` are the first participant's, as are all pixels here."""
 
-    def __init__(self, name: str, shown: ShownStimulus, screen: Screen, drawn: tuple[DrawnAOI, ...]) -> None:
-        self.name, self.shown, self.screen, self.drawn = name, shown, screen, drawn
+    def __init__(self, name: str, shown: ShownStimulus, header: Header, drawn: tuple[DrawnAOI, ...]) -> None:
+        self.name, self.shown, self.drawn = name, shown, drawn
+        self.screen, self.markers = header.screen, header.markers
+        # By (phase, factor, level), for the factors of trials.
+        self.heat: dict[tuple[str, str, str], Heat] = {}
         # By (phase, group), in the order in which they came.
         self.attention: dict[tuple[str, str], Attention] = {}
         # The NAMES and the attributes of every AOI that was on anybody's screen.
@@ -163,12 +178,20 @@ class StimulusAttention:
             self.main_levels = main_levels(self.levels)
             main = self.aois.loc[self.aois["level"].isin(self.main_levels), ["level", "aoi"]]
             self.main_labels = {row: (level, label) for row, level, label in main.itertuples()}
+        self._drop_disputed(rows, attributes)
         own = np.sort(rows)
         layout = next((at for at, each in enumerate(self.layouts) if np.array_equal(each, own)), None)
         if layout is None:
             layout = len(self.layouts)
             self.layouts.append(own)
         return layout, rows
+
+    def _drop_disputed(self, rows: Ints, attributes: pd.DataFrame) -> None:
+        """An attribute that differs between participants, as a discounted price does, has no one value."""
+        for name in self.attributes.columns.intersection(attributes.columns):
+            own, theirs = self.attributes[name].to_numpy(object)[rows], attributes[name].to_numpy(object)
+            if (disputed := (own != theirs) & pd.notna(own) & pd.notna(theirs)).any():
+                self.attributes.loc[rows[disputed], name] = np.nan
 
     def stretch_at(self, line_wkb: bytes, along: float) -> Stretch:
         """The stretch at this share of the way along a line."""

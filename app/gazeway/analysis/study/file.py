@@ -55,6 +55,9 @@ class _Stored(_Strict):
     matcher: str = AUTO
     correction: bool = True
     camera: str | None = None
+    factors: list[str] = []
+    color_figures: bool = False
+    all_figures: bool = False
     parameters: dict[str, Any] = {}
     groups: dict[str, list[str]] = {}
     exclude: list[_Decided] = []
@@ -139,6 +142,9 @@ def study_text(settings: Settings, document: tomlkit.TOMLDocument | None = None)
         "matcher": settings.matcher,
         "correction": settings.correction,
         "camera": settings.camera and settings.camera.path.name,
+        "factors": list(settings.factors),
+        "color_figures": settings.color_figures or None,
+        "all_figures": settings.all_figures or None,
         "parameters": {
             method: each.model_dump(mode="json", exclude_none=True)
             for method, each in settings.changed.items()
@@ -206,7 +212,8 @@ def _settings(path: Path, values: dict[str, Any]) -> Settings:
             stored.fixations, stored.parameters, correction=stored.correction, camera=camera
         )
         aois = {name: tuple(DrawnAOI(**dict(each)) for each in own) for name, own in stored.aois.items()}
-        settings = replace(settings, edits=(*stored.shift, *stored.reassign))
+        settings = replace(settings, edits=(*stored.shift, *stored.reassign), factors=tuple(stored.factors))
+        settings = replace(settings, color_figures=stored.color_figures, all_figures=stored.all_figures)
         return replace(
             settings, matcher=stored.matcher, selection=_selection(stored), aois=aois, same=stored.same
         )

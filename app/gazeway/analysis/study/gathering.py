@@ -11,9 +11,10 @@ from gazeway.analysis.aoi.measures import measure
 from gazeway.analysis.aoi.sequences import transitions, visits
 from gazeway.analysis.results import Results
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study.aggregate import AVERAGED, Attention, Sequence, StimulusAttention, Visit
+from gazeway.analysis.study.aggregate import AVERAGED, Attention, Heat, Sequence, StimulusAttention, Visit
 from gazeway.analysis.study.inclusion import Entry
 from gazeway.analysis.study.selection import EVERYONE
+from gazeway.analysis.tables.summary import trial_factors
 from gazeway.core.arrays import Floats, Ints
 from gazeway.sessions.model import Phase, ShownStimulus
 from gazeway.sessions.reader import read_session
@@ -34,6 +35,7 @@ class _Span:
     # (n, 3): each fixation's x and y in the first view, and its duration.
     points: Floats
     stretches: list[tuple[bytes, float, float]]
+    factors: Mapping[str, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +54,9 @@ def session_hits(results: Results, digests: Mapping[str, bytes]) -> SessionHits:
         result, name = span.result, span.result.trial.stimulus
         points = np.column_stack([result.first_view_px, result.fixations.duration_ms])
         own = points[result.phase_index == span.phase_index]
-        spans.append(
-            _Span(name, span.phase, span.first_aoi, span.fixated_ms, own, result.stretches(span.phase_index))
-        )
+        lines = result.stretches(span.phase_index)
+        factors = trial_factors(results.session, result.trial, results.settings.factors)
+        spans.append(_Span(name, span.phase, span.first_aoi, span.fixated_ms, own, lines, factors))
         stimuli[name] = digests[name], result.aois.frame, result.aois.attributes
     return SessionHits(hits.rows, spans, stimuli)
 
@@ -79,6 +81,8 @@ class _Viewing:
     fixated_ms: float = 0.0
     layouts: set[int] = field(default_factory=set)
     points: list[Floats] = field(default_factory=list)
+    # The same by (factor, level).
+    points_at: dict[tuple[str, str], list[Floats]] = field(default_factory=lambda: defaultdict(list))
     stretches: list[tuple[bytes, float, float]] = field(default_factory=list)
 
 
@@ -123,6 +127,8 @@ class Gathering:
             if span.stimulus in shown:
                 xy_px = version.whole.shown.stimulus.carried_from(shown[span.stimulus], xy_px)
             viewing.points.append(np.column_stack([xy_px, span.points[:, 2]]))
+            for at in span.factors.items():
+                viewing.points_at[at].append(viewing.points[-1])
         number, onset_ms = of_span[hits.rows["span"]].T
         own = {"viewing": number.astype(int), "onset_ms": onset_ms, "aoi": aoi[hits.rows["aoi"]]}
         self._rows.append(hits.rows.assign(**own, span=hits.rows["span"] + self._span_count))
@@ -164,7 +170,7 @@ class Gathering:
                 f'The study\'s tables and figures call it "{own_name}", unless you declare them the same.'
             )
         drawn = self._settings.drawn_on(name, shown.stimulus)
-        namesakes.append(whole := StimulusAttention(own_name, shown, entry.header.screen, drawn))
+        namesakes.append(whole := StimulusAttention(own_name, shown, entry.header, drawn))
         self.stimuli.append(whole)
         return whole
 
@@ -185,6 +191,12 @@ class Gathering:
             numbers = np.array([self._enter(cell, group, seen, moved) for cell in self._viewings])
             index = pd.MultiIndex.from_arrays([numbers[viewing], aoi], names=["attention", "aoi"])
             self._totals.append(totals.set_axis(index).astype(float))
+        for (stimulus, phase), own in self._viewings.items():
+            for at, points in own.points_at.items():
+                heat_ms = stimulus.heat_of(np.concatenate(points)).astype(np.float32)
+                heat = stimulus.heat.setdefault((phase, *at), Heat(stimulus, phase, *at, heat_ms * 0))
+                heat.heat_ms += heat_ms
+                heat.participants += 1
         if len(self._totals) > _MOST_WAITING:
             self._totals = [self._summed()]
         self._viewings, self._rows = {}, []

@@ -38,6 +38,7 @@ class Entry:
     validations: Sequence[Record] = field(default=(), repr=False)
     # It holds another program's fixations, and no samples.
     fixations_only: bool = False
+    declined: bool = False
 
     def counted(self, session: Session, settings: Settings) -> list[Trial]:
         """The session's trials that count if it stands alone. Among others, `Inclusion` may drop more."""
@@ -55,6 +56,7 @@ def entry_of(session: Session, settings: Settings) -> Entry:
         fingerprints,
         validations,
         session.imported_fixations is not None,
+        session.declined,
     )
 
 
@@ -80,7 +82,7 @@ class Roll:
         self.faults = [each for each in self.read if isinstance(each, Fault)]
         self.notes = [f"{each.path.name} is left out: {each.message}" for each in self.faults]
         entries = [each for each in self.read if isinstance(each, Entry)]
-        self.simulated = all(each.header.tracker.simulated for each in entries)
+        self.simulated = all(each.header.tracker.simulated for each in entries if not each.declined)
         self._repeats: dict[Path, dict[int, str]] = {}
         self._judged: dict[Path, pd.DataFrame] = {}
         by_person: dict[str, list[Entry]] = {}
@@ -96,6 +98,9 @@ class Roll:
         self._note_unknown_names()
 
     def _belongs(self, entry: Entry) -> bool:
+        if entry.declined:
+            self.notes.append(f"{entry.path.name} is left out: the participant declined consent.")
+            return False
         if entry.header.tracker.simulated and not self.simulated:
             self.notes.append(
                 f"{entry.path.name} is left out: its gaze is simulated, and that of others is real."

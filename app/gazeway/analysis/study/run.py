@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from threading import Event
@@ -16,6 +16,7 @@ from gazeway.analysis.settings import AOIS, PATTERNS, QUALITY, STATES, STREETS, 
 from gazeway.analysis.states import StateStudy
 from gazeway.analysis.study.aggregate import Attention, StimulusAttention
 from gazeway.analysis.study.file import load_study, session_paths
+from gazeway.analysis.study.findings import Findings
 from gazeway.analysis.study.gathering import Gathering, SessionHits, session_hits
 from gazeway.analysis.study.inclusion import Entry, Roll, read_entry
 from gazeway.analysis.study.session_tables import (
@@ -71,6 +72,10 @@ class StudyResults:
     @property
     def simulated(self) -> bool:
         return self.roll.simulated
+
+    @cached_property
+    def findings(self) -> Findings:
+        return Findings(self.session_tables, self.settings.factors)
 
     @property
     def detectors(self) -> list[str]:
@@ -197,6 +202,7 @@ def run_study(
     gathering.finish()
     roll = roll.without(faults) if faults else roll
     notes = [*roll.notes, *gathering.notes, *_notes(folder, settings, roll, gathering)]
+    notes += Findings(kept, settings.factors).notes
     notes += edit_notes(settings.edits, roll.entries, edits)
     states = _states(windows, settings, notes, progress, pool)
     stimuli = sorted(gathering.stimuli, key=lambda each: natural_order(each.name))

@@ -4,7 +4,7 @@ import shutil
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -15,7 +15,7 @@ from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.workers import Fault, Workers
 from gazeway.analysis.tables.columns import Column, describe
 from gazeway.analysis.tables.registry import TABLES
-from gazeway.analysis.tables.rows import labelled
+from gazeway.analysis.tables.rows import labelled, with_verdicts
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import saving
 from gazeway.core.screen import Screen
@@ -25,7 +25,12 @@ from gazeway.sessions.reader import read_session, with_shared_stimuli
 # Those that a study writes. Its quality table is of all sessions at once, and samples are too many.
 WRITTEN = tuple(name for name in TABLES if name not in ("samples", "quality"))
 # What a participant did stands whatever their gaze was like, so these keep excluded trials.
-_OF_EVERY_TRIAL = ("trials", "answers")
+_OF_EVERY_ATTEMPT = ("trials", "answers")
+_OF_EVERY_TRIAL = ("trial_summary", "alternatives")
+_VERDICTS = dict.fromkeys(_OF_EVERY_ATTEMPT, ("included",))
+_VERDICTS |= dict.fromkeys(_OF_EVERY_TRIAL, ("included", "response_included"))
+# A study's findings are made of these, so it never runs without them.
+_ALWAYS_MADE = (*_OF_EVERY_TRIAL, "cascade")
 _MOST_KEPT_STIMULI = 48
 _BATCH_ROWS = 50_000
 
@@ -70,13 +75,27 @@ class _Session:
     stimuli: Mapping[str, str]
     saved: Saved = field(default_factory=dict)
 
+    @cached_property
+    def _attempts(self) -> pd.DataFrame:
+        judged = self.judged
+        return judged[~judged["practice"] & ~judged["decision_reason"].str.startswith("also in ")]
+
+    @cached_property
+    def _speaking(self) -> pd.Series:
+        """For each trial, the number of the attempt that can count, or else of the last."""
+        ranked = self._attempts.sort_values("decided_by", key=lambda by: by != "design", kind="stable")
+        return ranked.drop_duplicates("trial_name", keep="last")["trial"]
+
     def read(self, name: str) -> pd.DataFrame:
         rows, judged = pd.read_feather(f"{self.stem}-{name}.arrow"), self.judged
         if "stimulus" in rows and any(own != new for own, new in self.stimuli.items()):
             rows["stimulus"] = rows["stimulus"].map(lambda own: self.stimuli.get(own, own))
-        if name in _OF_EVERY_TRIAL:
-            listed = judged[~judged["practice"] & ~judged["decision_reason"].str.startswith("also in ")]
-            rows = rows.merge(listed[["trial", "included"]], on="trial")
+        if name in _OF_EVERY_ATTEMPT:
+            # An answer on a page of its own has no trial.
+            rows = rows[rows["trial"].isin(self._attempts["trial"]) | rows["trial"].isna()]
+            rows = rows.merge(self._attempts[["trial", "included"]], "left", on="trial")
+        elif name in _OF_EVERY_TRIAL:
+            rows = with_verdicts(rows[rows["trial"].isin(self._speaking)], judged)
         return labelled(rows, judged.iloc[0][["participant", "group", "session"]].to_dict())
 
 
@@ -85,7 +104,7 @@ class SessionTables:
 
     def __init__(self, settings: Settings, names: Iterable[str], workers: int | None) -> None:
         self._settings, self.workers = settings, workers
-        self.names = list(names)
+        self.names = list(dict.fromkeys([*names, *_ALWAYS_MADE]))
         self._sessions: list[_Session] = []
         self._folder = Path(mkdtemp(prefix="gazeway-"))
         weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
@@ -126,10 +145,14 @@ class SessionTables:
         """Of all sessions, which may differ in the user's own. None if the table has no rows."""
         self._make_with(name)
         own = [each.saved[name] for each in self._sessions if name in each.saved]
-        if not own:
+        # Some tables lose rows on their way, such as those of practice.
+        if not own or (
+            name in _VERDICTS
+            and not any(len(each.read(name)) for each in self._sessions if name in each.saved)
+        ):
             return []
         first = describe(pd.DataFrame(columns=["participant", "group", "session"]))
-        last = describe(pd.DataFrame(columns=["included"] * (name in _OF_EVERY_TRIAL)))
+        last = describe(pd.DataFrame(columns=list(_VERDICTS.get(name, ()))))
         return united([first, *own, last])
 
     def parts(self, name: str) -> Iterator[pd.DataFrame]:
@@ -139,11 +162,11 @@ class SessionTables:
 
 
 def united(columns: Iterable[list[Column]]) -> list[Column]:
-    """The columns of several parts as one list. One whose type differs between them is text."""
+    """The columns of several parts as one list. One whose type differs between them gets the wider."""
     found: dict[str, Column] = {}
     for column in (each for own in columns for each in own):
-        if found.setdefault(column.name, column).kind != column.kind:
-            found[column.name] = replace(column, kind="text")
+        if len(kinds := {found.setdefault(column.name, column).kind, column.kind}) > 1:
+            found[column.name] = replace(column, kind="number" if kinds == {"integer", "number"} else "text")
     return list(found.values())
 
 

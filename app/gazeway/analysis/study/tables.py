@@ -8,6 +8,7 @@ import pandas as pd
 
 from gazeway.analysis.aoi.measures import Unseen
 from gazeway.analysis.study.run import StudyResults
+from gazeway.analysis.study.scan_paths import similarity_parts, typical_paths
 from gazeway.analysis.study.session_tables import batched, united
 from gazeway.analysis.tables.attention import AOIS, FEATURES, STREETS, AOIColumns
 from gazeway.analysis.tables.columns import Column, describe, with_missing_values
@@ -36,7 +37,44 @@ def _of_states(results: StudyResults, *, name: str) -> list[pd.DataFrame]:
     return [state_table(results.states, name)] if results.states else []
 
 
+def _marked(
+    build: Callable[[StudyResults], Iterable[pd.DataFrame]],
+) -> Callable[[StudyResults], Iterator[pd.DataFrame]]:
+    """Have a table say whether its gaze is simulated."""
+    return lambda results: (
+        labelled(rows, {"simulated": results.simulated}) for rows in batched(build(results))
+    )
+
+
 STUDY_TABLES = {
+    "contrasts": StudyTable(
+        "factor, pair of its levels and measure: the difference and its test",
+        _marked(lambda results: [results.findings.contrasts]),
+    ),
+    "participant_means": StudyTable(
+        "factor, level, participant and measure: what the contrasts compare",
+        _marked(lambda results: [results.findings.means]),
+    ),
+    "study_choices": StudyTable(
+        "product, position and value of an attribute: how often it was chosen, overall and by factor",
+        _marked(lambda results: [results.findings.choice_shares]),
+    ),
+    "study_looks": StudyTable(
+        "first, last and longest look: how often it was at the choice, overall and by factor",
+        _marked(lambda results: [results.findings.look_shares]),
+    ),
+    "study_cascade": StudyTable(
+        "tenth of a second before the choice: the share of gaze on it, overall and by factor",
+        _marked(lambda results: [results.findings.cascade]),
+    ),
+    "path_similarity": StudyTable(
+        "stimulus, phase and pair of participants: how alike their scan paths are",
+        _marked(lambda results: similarity_parts(results.attention)),
+    ),
+    "typical_paths": StudyTable(
+        "stimulus, phase and group: the most typical scan path",
+        _marked(lambda results: [typical_paths(results.attention)]),
+    ),
     "study_aois": StudyTable(
         "stimulus, phase, group and AOI, at every level", partial(_means, about=AOIS, unseen="few")
     ),

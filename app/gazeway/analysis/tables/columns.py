@@ -1,6 +1,8 @@
 """A table's columns with their types and meanings, for files and for the manual."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
@@ -9,12 +11,24 @@ from gazeway.core.text import folded
 
 _DTYPES: dict[Kind, str] = {"text": "string", "integer": "Int64", "number": "float64", "boolean": "boolean"}
 
+# What a column is that takes its name from the user's own.
+Role = Literal["factor", "answer", "participant", "product", "feature", "dwell"]
+_ROLES: dict[Role, str] = {
+    "factor": "The trial's level of this factor; empty if it has none",
+    "answer": "The answer to this question after the trial, or this column of the imported responses",
+    "participant": "The participant's answer to this question, which belongs to no trial",
+    "product": "This attribute of what was chosen",
+    "feature": "This attribute of the feature that was clicked on",
+    "dwell": "The summed duration of the fixations on the AOIs of this name; empty if the stimulus has none",
+}
+
 
 @dataclass(frozen=True)
 class Column:
     name: str
     kind: Kind
     meaning: str
+    role: Role | None = None
 
 
 def split_entry(names: str) -> tuple[list[str], list[str]]:
@@ -43,12 +57,20 @@ def describe(rows: pd.DataFrame, table: str = "") -> list[Column]:
     A column that Gazeway does not list is the user's, and has the type of its values.
     """
     kinds: dict[str, Kind] = {"f": "number", "i": "integer", "b": "boolean"}
-    return [
-        COLUMNS.get((name, table))
-        or COLUMNS.get((name, ""))
-        or Column(name, kinds.get(dtype.kind, "text"), USERS_OWN)
-        for name, dtype in zip(map(str, rows.columns), rows.dtypes, strict=True)
-    ]
+    roles = rows.attrs.get("roles", {})
+
+    def column(name: str, kind: Kind) -> Column:
+        if name in roles:
+            return Column(name, kind, _ROLES[roles[name]], roles[name])
+        return COLUMNS.get((name, table)) or COLUMNS.get((name, "")) or Column(name, kind, USERS_OWN)
+
+    return [column(str(name), kinds.get(dtype.kind, "text")) for name, dtype in rows.dtypes.items()]
+
+
+def with_roles(rows: pd.DataFrame, roles: Mapping[str, Role]) -> pd.DataFrame:
+    """Tell `describe` what these columns are, whatever another table means by their names."""
+    rows.attrs["roles"] = dict(roles)
+    return rows
 
 
 def typed(rows: pd.DataFrame, columns: list[Column]) -> pd.DataFrame:

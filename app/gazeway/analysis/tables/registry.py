@@ -9,7 +9,7 @@ import pandas as pd
 
 from gazeway.analysis.results import Results
 from gazeway.analysis.settings import check_matcher
-from gazeway.analysis.tables import catalogs, gaze, trials
+from gazeway.analysis.tables import catalogs, choices, gaze, movements, summary, trials
 from gazeway.analysis.tables.attention import AOIS, FEATURES, STREETS, attention_table, transitions_table
 from gazeway.analysis.tables.columns import with_missing_values
 from gazeway.analysis.tables.edits import edits_table
@@ -38,9 +38,19 @@ class Table:
 _of_catalogs = partial(Table, source="catalogs", needs=CatalogStimulus)
 
 TABLES = {
+    "trial_summary": Table(
+        "One row for each trial",
+        "trial, with its [factors, response, answers and gaze](results.md#one-row-for-each-trial)",
+        summary.summary_table,
+        "matches",
+        build_for_study=summary.summary_for_study,
+    ),
     "samples": Table("Samples", "sample, between trials too", gaze.samples_table, "session"),
     "fixations": Table(
         "Fixations", "fixation made while a stimulus was on screen", gaze.fixations_table, "fixations"
+    ),
+    "saccades": Table(
+        "Saccades", "step from one fixation to the next", movements.saccades_table, "fixations"
     ),
     "matches": Table("Matches", "fixation, with its feature or item", gaze.matches_table, "matches"),
     "aois": Table(
@@ -75,6 +85,25 @@ TABLES = {
         "Trials and responses", "phase of each trial, with its response", trials.trials_table, "session"
     ),
     "answers": Table("Answers to questions", "answer to a question", trials.answers_table, "session"),
+    "alternatives": Table(
+        "What was on offer",
+        "product, drawn AOI or feature on offer in a [choice](results.md#choices)",
+        choices.alternatives_table,
+        "matches",
+    ),
+    "cascade": Table(
+        "Gaze before the choice",
+        "tenth of a second in the last three before a choice, with its share of gaze",
+        choices.cascade_table,
+        "matches",
+    ),
+    "views": Table(
+        "Views of a moving map",
+        "view of a map that pans or zooms",
+        movements.views_table,
+        "fixations",
+        MapStimulus,
+    ),
     "scores": Table(
         "Matcher scores",
         "completed trial with a route, practice aside: the 2012 paper's Table 2",

@@ -32,6 +32,16 @@ def labelled(rows: pd.DataFrame, labels: Mapping[str, object]) -> pd.DataFrame:
     return pd.concat([pd.DataFrame(labels, rows.index), rest], axis=1)
 
 
+def with_verdicts(rows: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
+    """Say of each row whether its trial's gaze counts, and its responses. `judged` is `Selection.judge`'s."""
+    own = judged.set_index("trial").reindex(rows["trial"]).set_axis(rows.index)
+    return rows.assign(
+        included=own["included"],
+        response_included=own["included"] | (own["decided_by"] == "rule"),
+        **{name: own[name] for name in ("decided_by", "decision_reason") if name in rows},
+    )
+
+
 def rounded_times(rows: pd.DataFrame) -> pd.DataFrame:
     """Subtracting clock readings leaves noise such as 3399.9999999999773."""
     times = (name for name, dtype in rows.dtypes.items() if str(name).endswith("_ms") and dtype.kind == "f")

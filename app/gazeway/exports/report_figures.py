@@ -1,0 +1,158 @@
+"""Which figures a report shows, each drawn once for the page and for its files."""
+
+from base64 import b64encode
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+
+from gazeway.analysis.study.aggregate import Attention, StimulusAttention
+from gazeway.analysis.study.heat import heat_pairs
+from gazeway.analysis.study.run import StudyResults
+from gazeway.analysis.study.selection import EVERYONE
+from gazeway.analysis.study.workers import Fault, Workers
+from gazeway.core.errors import GazewayError
+from gazeway.core.files import write_files
+from gazeway.exports.figure_findings import cascade_figure, overview_figure, shares_figure
+from gazeway.exports.figure_sheet import Figure
+from gazeway.exports.figures import BY_LEVEL, FIGURES, FigureKind, heat_pair_figure, study_figure
+from gazeway.exports.painting import encoded
+from gazeway.exports.report_findings import charted_attributes, choice_factors, main_measures
+from gazeway.rendering.canvas import ensure_qt
+from gazeway.sessions.filenames import file_stem, natural_order
+
+# Two groups get a figure that compares them, and more than this get no heat maps of their own.
+MOST_GROUPS_DRAWN = 6
+# A report on more phases than this, over all its stimuli, has only the heat maps of the first few.
+MOST_PHASES_DRAWN = 40
+FEW_DRAWN = 12
+_MOST_CHOICE_FACTORS = 2
+# A study has hundreds of figures, and the SVG is there for whoever needs finer ones.
+_FILE_WIDTH_PX, _PAGE_WIDTH_PX = 1410, 940
+
+# By the name of its files, what lays a figure out.
+_Wanted = dict[str, Callable[[], Figure]]
+
+
+@dataclass(frozen=True)
+class Picture:
+    uri: str
+    description: str
+    size_px: tuple[int, int]
+
+
+class ReportFigures:
+    """All pictures of a report, by their place in it. `folder` gets each as PNG and as SVG."""
+
+    def __init__(self, results: StudyResults, folder: Path | None, workers: Workers) -> None:
+        self._results, self._folder = results, folder
+        wholes = [each for each in results.attention if each.group == EVERYONE]
+        self.is_abridged = len(wholes) > MOST_PHASES_DRAWN and not results.settings.all_figures
+        wanted: dict[object, _Wanted] = dict(self._heat_pairs())
+        numbers = {stimulus: number for number, stimulus in enumerate(results.stimuli, 1)}
+        for whole in wholes[: FEW_DRAWN if self.is_abridged else None]:
+            wanted[whole] = self._of_phase(whole, numbers[whole.stimulus])
+        jobs = [(Path(next(iter(own))), partial(_pictures, own, folder)) for own in wanted.values()]
+        drawn = []
+        for pictures in workers.run(jobs):
+            if isinstance(pictures, Fault):
+                raise GazewayError(f"The figure {pictures.path} cannot be drawn. {pictures.message}")
+            drawn.append(pictures)
+        self._drawn = dict(zip(wanted, drawn, strict=True))
+        self.compared = [
+            picture for key, own in self._drawn.items() if isinstance(key, int) for picture in own
+        ]
+
+    def of_phase(self, whole: Attention) -> list[Picture]:
+        return self._drawn.get(whole, [])
+
+    def of_factor(self, factor: str) -> list[Picture]:
+        findings = self._results.findings
+        figure = partial(overview_figure, findings, factor, main_measures(findings, factor))
+        return self._of_findings({f"contrasts_{self._stem(factor)}": figure})
+
+    def of_choices(self) -> list[Picture]:
+        findings, wanted = self._results.findings, dict[str, Callable[..., Figure]]()
+        factors = choice_factors(findings)[:_MOST_CHOICE_FACTORS]
+        for factor in factors:
+            wanted[f"cascade_{self._stem(factor)}"] = partial(cascade_figure, findings, factor)
+        for number, by in enumerate(charted_attributes(findings), 1):
+            wanted[f"choices_{number}_{file_stem(by)}"] = partial(shares_figure, findings, by, factors[0])
+        return self._of_findings(wanted)
+
+    def _of_findings(self, wanted: dict[str, Callable[..., Figure]]) -> list[Picture]:
+        marked: _Wanted = {
+            name: partial(each, simulated=self._results.simulated) for name, each in wanted.items()
+        }
+        return _pictures(marked, self._folder)
+
+    def _stem(self, factor: str) -> str:
+        """A number keeps apart names that a file system would take for the same."""
+        factors = list(self._results.findings.factors.columns)
+        return f"{factors.index(factor) + 1}_{file_stem(factor)}" if factor in factors else "all"
+
+    @property
+    def _style(self) -> dict[str, bool]:
+        return {"simulated": self._results.simulated, "color": self._results.settings.color_figures}
+
+    def _heat_pairs(self) -> Iterator[tuple[int, _Wanted]]:
+        pairs = heat_pairs(self._results.stimuli)[: FEW_DRAWN if self.is_abridged else None]
+        for number, (one, other) in enumerate(pairs, 1):
+            name = f"compared_{number:02}_{file_stem(one.stimulus.name)}_{file_stem(one.phase)}"
+            yield number, {name: partial(heat_pair_figure, one, other, **self._style)}
+
+    def _of_phase(self, whole: Attention, number: int) -> _Wanted:
+        stimulus = whole.stimulus
+        wholes = [each for each in stimulus.attention.values() if each.group == EVERYONE]
+        stem = f"{number:02}_{file_stem(stimulus.name)}_{wholes.index(whole) + 1}_{file_stem(whole.phase)}"
+        draw = partial(
+            study_figure, simulated=self._results.simulated, color=self._results.settings.color_figures
+        )
+        wanted: _Wanted = {
+            f"{stem}_{kind}" + "_aois" * (level == "drawn"): partial(draw, kind, whole, level=level)
+            for kind in (["heat"] if self.is_abridged else _kinds(whole, wholes))
+            for level in (stimulus.main_levels if kind in BY_LEVEL else [""])
+        }
+        groups = [] if self.is_abridged else _groups(stimulus, whole)
+        for index, each in enumerate(groups, 1):
+            wanted[f"{stem}_heat_{index}_{file_stem(each.group)}"] = partial(
+                draw, "heat", each, beside=groups
+            )
+        return wanted
+
+
+def _kinds(whole: Attention, wholes: list[Attention]) -> list[FigureKind]:
+    is_prelude = whole.task == "view" and any(each.task != "view" for each in wholes)
+    # While a route is followed, places get only stray glances.
+    needless = {"places": whole.task == "follow", "paths": is_prelude or whole.participants < 3}
+    return [kind for kind in FIGURES if not needless.get(kind)]
+
+
+def _groups(stimulus: StimulusAttention, whole: Attention) -> list[Attention]:
+    groups = [each for each in stimulus.attention.values() if each.phase == whole.phase and each is not whole]
+    return (
+        sorted(groups, key=lambda each: natural_order(each.group))
+        if 2 < len(groups) <= MOST_GROUPS_DRAWN
+        else []
+    )
+
+
+def _pictures(wanted: _Wanted, folder: Path | None) -> list[Picture]:
+    """Draw those that have something to show."""
+    ensure_qt()
+    pictures = []
+    for name, lay_out in wanted.items():
+        if (figure := lay_out()).empty:
+            continue
+        pixels = figure.pixels(_FILE_WIDTH_PX)
+        if folder:
+            write_files(
+                {folder / f"{name}.png": encoded(pixels, "png"), folder / f"{name}.svg": figure.svg()}
+            )
+        scale = _PAGE_WIDTH_PX / _FILE_WIDTH_PX
+        small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        uri = f"data:image/jpeg;base64,{b64encode(encoded(small, 'jpeg')).decode()}"
+        pictures.append(Picture(uri, f"{figure.title}. {figure.subtitle}", (small.shape[1], small.shape[0])))
+    return pictures

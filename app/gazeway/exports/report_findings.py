@@ -1,0 +1,141 @@
+"""The part of the report that answers the study's question: its contrasts and its choices, as plain text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+import pandas as pd
+
+from gazeway.analysis.aoi.choices import LOOKS
+from gazeway.analysis.study.findings import Findings
+from gazeway.analysis.study.selection import EVERYONE
+from gazeway.core.text import counted
+from gazeway.exports.contrast_text import NONE, Contrast, contrasts_of, number, p_text
+from gazeway.exports.figure_findings import MOST_BARS
+from gazeway.exports.report_tables import Cell, Table
+
+# A factor's figure shows its first measures, whatever their results.
+MOST_PANELS = 6
+_MOST_TOLD, _MOST_ATTRIBUTES = 4, 4
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two levels of a factor."""
+
+    title: str
+    verdict: str
+    # The measures that are told in words: each one's title, and its sentence.
+    told: list[tuple[str, str]]
+    table: Table
+
+
+def _table(contrasts: list[Contrast]) -> Table:
+    one, other = contrasts[0].levels
+    rows = [
+        [
+            Cell(each.quantity.label, "best" * each.is_significant),
+            *(
+                Cell(each.value(f"mean{side}"), hint=f"95 % interval {each.interval(side)}")
+                for side in ("_1", "_2")
+            ),
+            *(each.value("difference"), each.interval(), each.effect, each.people),
+            Cell(p_text(each.row["p_value"]), hint=each.test),
+            Cell(p_text(each.row["p_holm"]), "best" * each.is_significant),
+        ]
+        for each in contrasts
+    ]
+    head = [
+        "Measure",
+        one,
+        other,
+        "Difference",
+        "95 % interval",
+        "Effect size",
+        "Participants",
+        "p",
+        "Holm’s p",
+    ]
+    return Table(head, rows, range(1, len(head)), f"{one} minus {other}")
+
+
+def comparisons(findings: Findings, factor: str) -> Iterator[Comparison]:
+    for levels, group in groupby(contrasts_of(findings, factor), lambda each: each.levels):
+        contrasts = list(group)
+        tested = [each for each in contrasts if each.is_tested]
+        differing = [each for each in tested if each.is_significant]
+        if not tested:
+            verdict = "Nothing could be tested: the participants are too few, or all alike."
+        elif differing:
+            among = counted(len(tested), "measure")
+            verdict = f"They differ in {len(differing)} of {among} after Holm’s correction."
+        else:
+            verdict = (
+                f"No difference holds after Holm’s correction, in {counted(len(tested), 'measure')}. "
+                "The intervals say how large one could still be."
+            )
+        fullest = max(contrasts, key=lambda each: each.row["participants_1"] + each.row["participants_2"])
+        told = [(each.quantity.title, each.sentence) for each in (differing or tested[:1])[:_MOST_TOLD]]
+        title = f"{factor}: {' against '.join(levels)}"
+        yield Comparison(title, f"{fullest.design.capitalize()}. {verdict}", told, _table(contrasts))
+
+
+def main_measures(findings: Findings, factor: str) -> list[str]:
+    """The first that vary at all."""
+    found = contrasts_of(findings, factor)
+    varying = (each.row["measure"] for each in found if each.is_tested or each.row["difference"])
+    return list(dict.fromkeys(varying))[:MOST_PANELS]
+
+
+def choice_factors(findings: Findings) -> list[str]:
+    """Those with choices at more than one level, or else EVERYONE."""
+    chosen = findings.factors[findings.summary["chosen"].notna()]
+    return [str(name) for name in chosen.columns[chosen.nunique() > 1]] or [EVERYONE]
+
+
+def charted_attributes(findings: Findings) -> list[str]:
+    """The values of `by` that get a figure: products, positions, and a few attributes with few values."""
+    if (rows := findings.choice_shares).empty:
+        return []
+    counts = rows.groupby("by", sort=False)["value"].nunique()
+    first = [by for by in ("chosen", "position") if by in counts]
+    few = counts.drop(first).loc[lambda each: each.between(2, MOST_BARS // 2)]
+    return [*first, *few.index[:_MOST_ATTRIBUTES]]
+
+
+def choice_sentences(findings: Findings) -> Iterator[str]:
+    if len(rows := findings.choice_shares):
+        rows = rows[(rows["factor"] == EVERYONE) & (rows["by"] == "chosen")]
+        most = rows[rows["choices"] == rows["choices"].max()]
+        names = ", ".join(f"“{name}”" for name in most["value"][:3]) + " and others" * (len(most) > 3)
+        yield (
+            f"Of {counted(int(rows['choices'].sum()), 'choice')}, the most went to {names}: "
+            f"{most['choices'].iloc[0]:,}{' each' * (len(most) > 1)}."
+        )
+    if len(rows := findings.look_shares):
+        own = rows[rows["factor"] == EVERYONE].to_dict("records")
+        shares = ", ".join(f"the {row['look']} in {number(100 * row['share'])} %" for row in own)
+        chance = f" Chance is {number(100 * own[-1]['chance'])} %." * bool(pd.notna(own[-1]["chance"]))
+        yield f"The look that was at the choice was {shares} of trials.{chance}"
+
+
+def looks_table(findings: Findings) -> Table:
+    rows, found = [], findings.look_shares
+    for factor in dict.fromkeys([EVERYONE, *choice_factors(findings)]) if len(found) else ():
+        for level in findings.levels(factor):
+            own = found[(found["factor"] == factor) & (found["factor_level"] == level)].to_dict("records")
+            for row in sorted(own, key=lambda row: LOOKS.index(row["look"])):
+                mean, low, high = (number(100 * row[name]) for name in ("mean_share", "low", "high"))
+                rows.append(
+                    [
+                        "Everyone" if factor == EVERYONE else f"{factor}: {level}",
+                        row["look"].capitalize(),
+                        f"{row['choices']:,} of {row['trials']:,}",
+                        number(100 * row["share"]),
+                        mean,
+                        NONE if low == NONE else f"{low} to {high}",
+                        number(100 * row["chance"]),
+                    ]
+                )
+    head = ["Trials", "Look", "At the choice", "Of trials (%)", "Participants’ mean (%)", "95 % interval"]
+    return Table([*head, "Chance (%)"], rows, range(2, 7), "How often a look was at the choice")
