@@ -11,13 +11,14 @@ import pandas as pd
 import shapely
 
 from gazeway.analysis.aoi.drawn import Furniture, furniture_at
-from gazeway.analysis.aoi.maps import map_levels
+from gazeway.analysis.aoi.labels import MapLabels
+from gazeway.analysis.aoi.maps import map_furniture, map_levels
 from gazeway.analysis.aoi.model import Level, Located
 from gazeway.analysis.edits.fitting import KEPT
 from gazeway.analysis.gaze.validations import error_left
 from gazeway.analysis.settings import AUTO, check_matcher
 from gazeway.analysis.trials import TrialResult, joined
-from gazeway.core.arrays import Bools, Floats, Objects
+from gazeway.core.arrays import Bools, Floats, Ints, Objects
 from gazeway.core.navigation import ViewTrack
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
@@ -26,14 +27,11 @@ from gazeway.matching.methods import MATCHERS
 from gazeway.matching.scene import Matches, Scene
 from gazeway.matching.viewing import Viewing
 from gazeway.sessions.model import Session
-from gazeway.stimuli.furniture import furniture_px
 from gazeway.stimuli.maps import MapStimulus
 from gazeway.stimuli.network import build_network, on_route
 from gazeway.stimuli.projections import crs_code
 from gazeway.stimuli.streets import DEFAULT_STREETS, StreetParameters
 
-# The scale bar and the credit are thin, and the eye lands a little beside what it reads.
-FURNITURE_MARGIN_DEG = 0.25
 # A less likely line would only clutter a figure.
 _LEAST_DRAWN = 0.03
 
@@ -43,6 +41,7 @@ class PreparedMap:
     scene: Scene
     # For each segment; None on a map with no route.
     on_route: Bools | None
+    labels: MapLabels
     # Its own AOIs, once they have been asked for.
     levels: list[Level] = field(default_factory=list)
 
@@ -99,6 +98,12 @@ class TrialMatches(Mapping[str, Matches]):
             self._by_phase[method, index] = MATCHERS[method].match(
                 self._fixations[rows], self._scene, self._settings.parameters(method), viewing
             )
+            # The other matchers say which way was followed, whatever name the eyes passed over.
+            if method == "nearest" and self._common.stimulus.labels:
+                found, xy_px = self._by_phase[method, index], self._fixations.xy_px[rows]
+                self._common.map.labels.give_to_named(
+                    found, self._common.label_part[rows], xy_px, self._scene, viewing
+                )
         return self._by_phase[method, index]
 
     def _mended(self, matches: Matches) -> Matches:
@@ -127,15 +132,21 @@ class MapResult(TrialResult):
 
     @cached_property
     def furniture(self) -> Furniture:
-        screen = self.header.screen
-        by_view = {
-            view: furniture_px(self.stimulus, view, screen) for view in {self.stimulus.view, *self.views}
-        }
-        margin_px = FURNITURE_MARGIN_DEG * screen.px_per_deg * np.array([-1, -1, 1, 1])
-        return super().furniture + [
-            (name, np.reshape([by_view[view][name] for view in self.views], (-1, 4)) + margin_px)
-            for name in by_view[self.stimulus.view]
-        ]
+        return super().furniture + map_furniture(self.stimulus, self.views, self.header.screen)
+
+    @cached_property
+    def label_part(self) -> Ints:
+        """For each fixation, the label that it is on, or -1."""
+        xy_px = self.fixations.xy_px
+        is_elsewhere = (furniture_at(self.furniture, xy_px) >= 0) | (self.by_hand["own"] != KEPT)
+        return np.where(is_elsewhere, -1, self.map.labels.at(xy_px, self.views))
+
+    def shapes_px(self, aoi: int) -> Objects:
+        surface, parts = self.aois.parts_of(aoi)
+        if surface != "label":
+            return super().shapes_px(aoi)
+        shown, shapes_px = self.map.labels.shown(self.stimulus.view)
+        return np.asarray(shapes_px[np.isin(shown, parts)])
 
     def to_first_view(self, xy_px: Floats) -> Floats:
         return self.viewing.scene_from_screen(xy_px)
@@ -153,7 +164,7 @@ class MapResult(TrialResult):
 
     def own_levels(self) -> list[Level]:
         if not self.map.levels:
-            self.map.levels[:] = map_levels(self.stimulus, self.map.scene.network)
+            self.map.levels[:] = [*map_levels(self.stimulus, self.map.scene.network), self.map.labels.level]
         return self.map.levels
 
     @property
@@ -162,7 +173,8 @@ class MapResult(TrialResult):
 
     def own_parts(self, method: str) -> Located:
         matches = self.matches[method]
-        return Located({"own": matches.segment, "street": matches.street_segment}, matches.weighted)
+        parts = {"own": matches.segment, "street": matches.street_segment, "label": self.label_part}
+        return Located(parts, matches.weighted)
 
     def phase_methods(self, method: str) -> list[str]:
         return self.matches.phase_methods(method)
@@ -262,6 +274,7 @@ def prepare_map(
         prepared = _prepared[stimulus] = PreparedMap(
             Scene(network, stimulus.view, screen, stimulus.reach_map if stimulus.pan_zoom else None),
             None if stimulus.route is None else on_route(network, stimulus.route),
+            MapLabels(stimulus, screen),
         )
     return prepared
 

@@ -26,6 +26,7 @@ from gazeway.experiment.loading import (
     read_text,
 )
 from gazeway.experiment.mistakes import Place
+from gazeway.experiment.restyling import in_effect
 from gazeway.experiment.rewriting import in_full, rewritten, with_comments_of
 from gazeway.stimuli.displays import Stimulus
 
@@ -225,6 +226,8 @@ class Draft:
         }
         if not own:
             raise GazewayError(f'There is no stimulus "{name}". Choose another one.')
+        if "maps" in own:
+            own["maps"][name] = in_effect(state.values["maps"], name)
         experiment = Experiment(file, state.text, check_keys(file, state.text, own))
         return prepare_stimuli(experiment, screen, viewport_px, names=[name])[name]
 

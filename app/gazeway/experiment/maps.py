@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,71 +10,51 @@ import numpy as np
 import shapely
 from pyproj import CRS
 
-from gazeway.core.arrays import Floats, Objects
+from gazeway.core.arrays import Objects
 from gazeway.core.errors import GazewayError
 from gazeway.core.navigation import PanZoom
-from gazeway.core.screen import Screen
+from gazeway.core.screen import Screen, symbol_scale
 from gazeway.core.view import Box, View
-from gazeway.experiment.map_config import LayerConfig, MapConfig, RouteConfig
+from gazeway.experiment.map_config import MapConfig, PrintLayoutConfig
+from gazeway.experiment.map_frames import Frames, choose_frames, main_geometries
+from gazeway.experiment.map_layers import ReadLayer, build_layers
+from gazeway.experiment.map_routes import MARGIN_AROUND_ROUTE, at_start, build_route, route_in_view
+from gazeway.experiment.map_styles import wanted_labels
 from gazeway.experiment.mistakes import Mistake, Place, at
-from gazeway.stimuli import projections, routes
+from gazeway.experiment.print_layouts import place_page
+from gazeway.stimuli import projections
 from gazeway.stimuli.extents import around, centre, main_extent, overlap, with_margin
 from gazeway.stimuli.files import local_path
-from gazeway.stimuli.maps import Layer, MapStimulus, Raster, Route
+from gazeway.stimuli.furniture import fittings_of
+from gazeway.stimuli.label_placing import place_labels
+from gazeway.stimuli.maps import Layer, MapStimulus, Raster
 from gazeway.stimuli.rasters import raster_extent, read_raster, read_raster_in_reach
 from gazeway.stimuli.vectors import (
     crop_layer,
-    followed_by_default,
     project_layer,
     read_layers,
-    with_unique_names,
 )
 
 _MARGIN_AROUND_LAYERS = 0.03
-_MARGIN_AROUND_ROUTE = 0.12
-
-
-@dataclass(frozen=True)
-class _Frames:
-    """The CRS in which the user writes coordinates, and the one in which the map is drawn."""
-
-    user: CRS
-    map: CRS
-
-    def to_map(self, xy_user: Sequence[tuple[float, float]]) -> Floats:
-        xy_map = projections.project_points(np.array(xy_user), self.user, self.map)
-        if not np.isfinite(xy_map).all():
-            raise GazewayError(f"This is no place on the map. {self.advice}")
-        return xy_map
-
-    def box(self, box_user: Box) -> Box:
-        self.to_map([box_user[:2], box_user[2:]])
-        return projections.project_box(box_user, self.user, self.map)
-
-    @property
-    def advice(self) -> str:
-        order = "longitude before latitude" if self.user.is_geographic else "east before north"
-        return f'Give coordinates in {self.user.name}, {order}, or set the map\'s "crs".'
-
-    def describe(self, box_map: Box) -> str:
-        decimals = 4 if self.user.is_geographic else 0
-        west, south, east, north = projections.project_box(box_map, self.map, self.user)
-        sides = west, south, east + 360 * (self.user.is_geographic and east < west), north
-        return f"[{', '.join(f'{side:.{decimals}f}' for side in sides)}]"
+# The share of the map that the legend may cover.
+_MOST_COVERED = 0.3
 
 
 class MapBuilder:
     """Builds the maps of one experiment. A file that several of them share is read once."""
 
-    def __init__(self, folder: Path, screen: Screen, viewport_px: Box | None = None) -> None:
+    def __init__(
+        self, folder: Path, screen: Screen, viewport_px: Box | None = None, language: str = "en"
+    ) -> None:
         self._folder = folder
         self._viewport_px = viewport_px or (0.0, 0.0, float(screen.width_px), float(screen.height_px))
-        self._screen = screen
+        self._screen, self._language = screen, language
         self._read_layers = lru_cache(maxsize=16)(read_layers)
 
     def missing_files(self, keys: MapConfig) -> list[Mistake]:
         paths: dict[Place, str | None] = {("layers", i): each.path for i, each in enumerate(keys.layers)}
         paths["raster",] = keys.raster.path if keys.raster else None
+        paths["print_layout",] = keys.print_layout.path if keys.print_layout else None
         paths["route",] = keys.route.path if keys.route else None
         mistakes = []
         for place, path in paths.items():
@@ -86,22 +66,89 @@ class MapBuilder:
         return mistakes
 
     def build(self, name: str, keys: MapConfig) -> MapStimulus:
-        unprojected = self._layers(keys)
+        read = build_layers(keys, self._folder, self._read_layers, symbol_scale(self._screen), self._language)
+        stimulus = (
+            self._on_page(name, keys, keys.print_layout, read)
+            if keys.print_layout
+            else self._on_ground(name, keys, read)
+        )
+        self._check_fittings(stimulus)
+        looks = {each.layer.name: each.look for each in read}
+        if not any(look.labels for look in looks.values()):
+            return stimulus
+        # Then places are named along with the rest, so that no two labels collide.
+        wanted = {
+            index: wanted_labels(layer, looks[layer.name]) for index, layer in enumerate(stimulus.layers)
+        }
+        stimulus = replace(
+            stimulus, layers=tuple(replace(layer, labels_in_view=False) for layer in stimulus.layers)
+        )
+        labels = place_labels(stimulus, {index: each for index, each in wanted.items() if each}, self._screen)
+        return replace(stimulus, labels=labels)
+
+    def _on_page(
+        self, name: str, keys: MapConfig, layout: PrintLayoutConfig, read: list[ReadLayer]
+    ) -> MapStimulus:
+        with at("print_layout"):
+            page = place_page(layout, self._folder, self._viewport_px, keys.pan_zoom, has_layers=bool(read))
+        if not page.own_crs and (keys.scale_bar or keys.north_arrow):
+            raise Mistake(
+                ("scale_bar" if keys.scale_bar else "north_arrow",),
+                "This page is not georeferenced, so its scale and its north are not known. Leave this out.",
+            )
+        with at("crs"):
+            frames = Frames(
+                projections.parse_crs(keys.crs) if keys.crs else read[0].crs if read else page.crs, page.crs
+            )
+        frame, route = page.parts.frame_map, None
+        layers = [
+            part
+            for each in read
+            if (part := crop_layer(project_layer(each.layer, each.crs, page.crs), frame))
+        ]
+        if read and not layers:
+            raise Mistake(
+                ("print_layout",),
+                f"Its map shows {frames.describe(frame)}, where the layers have no feature. Check that the "
+                "files show the same place, each in its right CRS.",
+            )
+        if keys.route:
+            with at("route"):
+                route = build_route(keys.route, layers, frames, frame, self._folder, self._read_layers)
+                route = route_in_view(route, keys.route, frame, frames, pans=False)
+        stimulus = _furnished(name, keys, page.crs, page.view, layers)
+        return replace(
+            stimulus, raster=page.raster, route=route, pan_zoom=page.pan_zoom, print_layout=page.parts
+        )
+
+    def _on_ground(self, name: str, keys: MapConfig, read: list[ReadLayer]) -> MapStimulus:
         with at("raster"):
             pictured = (
                 raster_extent(self._folder / keys.raster.path, keys.raster.crs) if keys.raster else None
             )
-        frames = _frames(keys, *unprojected[0], pictured[1] if pictured else None)
-        layers = [project_layer(layer, crs, frames.map) for layer, crs in unprojected]
-        if not any(layers):
-            raise Mistake(("crs",), f"{frames.map.name} does not reach the layers. Choose another CRS.")
-        content = main_extent(_main_geometries(layers))
-        focus = with_margin(content, _MARGIN_AROUND_LAYERS)
-        if pictured:
-            focus = _on_raster(layers, focus, projections.project_box(*pictured, frames.map), frames)
+        frames = choose_frames(keys, [(each.layer, each.crs) for each in read], pictured)
+        layers = [project_layer(each.layer, each.crs, frames.map) for each in read]
+        content = focus = raster_box = (
+            projections.project_box(*pictured, frames.map) if pictured else (np.inf,) * 4
+        )
+        if not (any(layers) if read else np.isfinite(raster_box).all()):
+            raise Mistake(
+                ("crs",),
+                f"{frames.map.name} does not reach the {'layers' if read else 'raster'}. Choose another CRS.",
+            )
+        if layers:
+            content = main_extent(main_geometries(layers))
+            focus = with_margin(content, _MARGIN_AROUND_LAYERS)
+            if keys.raster:
+                focus = _on_raster(layers, focus, raster_box, frames)
+                focus = raster_box if keys.raster.whole else focus
 
         view = self._stated_view(keys, frames)
-        if view and not any(_main_geometries([crop_layer(layer, view.bounds_map) for layer in layers])):
+        if (
+            view
+            and layers
+            and not any(main_geometries([crop_layer(layer, view.bounds_map) for layer in layers]))
+        ):
             raise Mistake(
                 ("bounds" if keys.bounds else "center",),
                 f"None of the map's features is in view: they lie in {frames.describe(content)}. "
@@ -111,21 +158,28 @@ class MapBuilder:
             stated_reach = (
                 frames.box(keys.pan_zoom.bounds) if keys.pan_zoom and keys.pan_zoom.bounds else None
             )
-            if stated_reach and not any(crop_layer(layer, stated_reach) for layer in layers):
+            if stated_reach and layers and not any(crop_layer(layer, stated_reach) for layer in layers):
                 raise GazewayError(
                     f"None of the map's features is within them: they lie in {frames.describe(content)}. "
                     f"{frames.advice}"
                 )
         shown = view.bounds_map if view and not keys.pan_zoom else stated_reach
         with at("route"):
-            route = self._route(keys.route, layers, frames, shown) if keys.route else None
+            route = keys.route and build_route(
+                keys.route, layers, frames, shown, self._folder, self._read_layers
+            )
         whole = focus
         if route:
-            focus = with_margin(tuple(shapely.total_bounds(route.lines).tolist()), _MARGIN_AROUND_ROUTE)
+            focus = with_margin(tuple(shapely.total_bounds(route.lines).tolist()), MARGIN_AROUND_ROUTE)
         if not view:
-            view = self._view(focus if route else stated_reach or focus, keys.scale, frames)
+            view = self._view(wanted := focus if route else stated_reach or focus, keys.scale, frames)
             if keys.pan_zoom and keys.scale and route:
-                view = _at_start(view, route)
+                view = at_start(view, route)
+            elif not keys.scale:
+                kept_clear = route.lines if route else main_geometries(layers) if layers else None
+                view = self._beside_fittings(
+                    _furnished(name, keys, frames.map, view, layers), wanted, kept_clear
+                )
         reach, pan_zoom = view.bounds_map, None
         if keys.pan_zoom:
             if stated_reach and not overlap(stated_reach, reach):
@@ -137,74 +191,58 @@ class MapBuilder:
             pan_zoom = PanZoom(reach, 1 / keys.pan_zoom.zoom_out, keys.pan_zoom.zoom_in)
         if keys.route and route:
             with at("route"):
-                route = _route_in_view(route, keys.route, reach, frames, pans=bool(pan_zoom))
+                route = route_in_view(route, keys.route, reach, frames, pans=bool(pan_zoom))
 
         layers = [part for layer in layers if (part := crop_layer(layer, reach))]
-        if not layers:
+        if read and not layers:
             raise Mistake(
                 ("route" if route else "scale",),
                 f"The view would be {frames.describe(view.bounds_map)}, but the map's features lie in "
                 f'{frames.describe(content)}. Check that the files belong together, or give "bounds".',
             )
-        credits = dict.fromkeys(layer.credit for layer in layers if layer.credit)
-        return MapStimulus(
-            name=name,
-            crs_wkt=frames.map.to_wkt(),
-            view=view,
-            layers=tuple(layers),
-            raster=self._raster(keys, view, pan_zoom, frames),
-            route=route,
-            credit=", ".join(credits) if keys.credit is None else keys.credit,
-            scale_bar=keys.scale_bar,
-            pan_zoom=pan_zoom,
+        raster = self._raster(keys, view, pan_zoom, frames)
+        return replace(
+            _furnished(name, keys, frames.map, view, layers), raster=raster, route=route, pan_zoom=pan_zoom
         )
 
-    def _layers(self, keys: MapConfig) -> list[tuple[Layer, CRS]]:
-        """Each in its file's CRS, bottom first."""
-        found = []
-        for index, each in enumerate(keys.layers):
-            with at("layers", index):
-                layers, wkt = self._read_layers(
-                    self._folder / each.path,
-                    layer=each.layer,
-                    id_field=each.id_field,
-                    name_field=each.name_field,
-                    class_field=each.class_field,
-                    attributes=None if each.attributes is None else tuple(each.attributes),
-                    style=each.style,
-                    source_crs=each.crs,
+    def _beside_fittings(self, stimulus: MapStimulus, box_map: Box, kept_clear: Objects | None) -> View:
+        """Its view, or one that leaves room for the title and the legend if they would cover something."""
+        view, (left, top, right, bottom) = stimulus.view, self._viewport_px
+        shapes = np.array([shapely.box(*box_map)]) if kept_clear is None else kept_clear
+        boxes_px = fittings_of(stimulus, symbol_scale(self._screen)).boxes_px
+        for _ in boxes_px:
+            for name, box_px in boxes_px.items():
+                if not _covers(box_px, view, shapes):
+                    continue
+                if name == "title":
+                    top = max(top, box_px[3])
+                elif box_px[0] < view.middle_px[0]:
+                    left = max(left, min(box_px[2], view.middle_px[0] - 1))
+                else:
+                    right = min(right, box_px[0])
+                corners_map = View.fitting(box_map, (left, top, right, bottom)).map_from_screen(
+                    np.reshape(self._viewport_px, (2, 2))
                 )
-            if keys.route and keys.route.path == each.path and not each.layer:
-                # A route that is kept in the map's own file is not one more road.
-                own = {name.casefold() for name in (keys.route.layer, keys.route.also_right_layer) if name}
-                layers = [layer for layer in layers if layer.name.casefold() not in own] or layers
-            found += [(layer, each, CRS(wkt)) for layer in layers]
-        layers = [
-            replace(
-                layer,
-                visible=each.visible,
-                matched=_is_matched(each, keys.raster is not None),
-                color=each.color,
-                width_px=each.width_px,
-            )
-            for layer, (_, each, _) in zip(with_unique_names(one for one, _, _ in found), found, strict=True)
-        ]
-        present = [layer for layer in layers if layer.visible or layer.matched]
-        layers = [
-            replace(layer, followed=layer.matched and (each.matched or followed_by_default(layer, present)))
-            for layer, (_, each, _) in zip(layers, found, strict=True)
-        ]
-        if keys.route and not any(layer.followed for layer in layers):
-            for index, each in enumerate(keys.layers):
-                if each.matched is None and not _is_matched(each, keys.raster is not None):
-                    raise Mistake(
-                        ("layers", index),
-                        "This layer is hidden and no raster shows it, so gaze on the route would be matched "
-                        "to nothing. Show the layer, or give it matched = true.",
-                    )
-        return [(layer, crs) for layer, (_, _, crs) in zip(layers, found, strict=True)]
+                (xmin, ymax), (xmax, ymin) = corners_map.tolist()
+                view = View((xmin, ymin, xmax, ymax), self._viewport_px)
+        return view
 
-    def _stated_view(self, keys: MapConfig, frames: _Frames) -> View | None:
+    def _check_fittings(self, stimulus: MapStimulus) -> None:
+        view, route = stimulus.view, stimulus.route
+        for name, box_px in fittings_of(stimulus, symbol_scale(self._screen)).boxes_px.items():
+            key = name.replace(" ", "_")
+            if (
+                shapely.box(*box_px).area > _MOST_COVERED * shapely.box(*view.viewport_px).area
+                or box_px[0] < view.viewport_px[0]
+            ):
+                raise Mistake(
+                    (key,),
+                    f"The {name} would cover much of the map on this screen. Shorten it, or leave it out.",
+                )
+            if route and not stimulus.pan_zoom and _covers(box_px, view, route.lines):
+                raise Mistake((key,), f"The {name} covers part of the route. Move the view, or the {name}.")
+
+    def _stated_view(self, keys: MapConfig, frames: Frames) -> View | None:
         if keys.bounds:
             with at("bounds"):
                 return self._view(frames.box(keys.bounds), None, frames)
@@ -214,7 +252,7 @@ class MapBuilder:
                 return self._view((x, y, x, y), keys.scale, frames)
         return None
 
-    def _view(self, box_map: Box, scale: float | None, frames: _Frames) -> View:
+    def _view(self, box_map: Box, scale: float | None, frames: Frames) -> View:
         """All of the box, or its centre at a scale that is true on this screen."""
         viewport_px = self._viewport_px
         if scale is None:
@@ -224,9 +262,7 @@ class MapBuilder:
             raise GazewayError(f"The map's centre is no place on Earth. {frames.advice}")
         return View.centred(centre(box_map), scale * self._screen.mm_per_px / 1000 / m_per_unit, viewport_px)
 
-    def _raster(
-        self, keys: MapConfig, view: View, pan_zoom: PanZoom | None, frames: _Frames
-    ) -> Raster | None:
+    def _raster(self, keys: MapConfig, view: View, pan_zoom: PanZoom | None, frames: Frames) -> Raster | None:
         if keys.raster is None:
             return None
         with at("raster"):
@@ -242,139 +278,37 @@ class MapBuilder:
                 "Move the view, or choose a raster that covers it."
             )
 
-    def _route(self, keys: RouteConfig, layers: list[Layer], frames: _Frames, shown: Box | None) -> Route:
-        also_right = []
-        if keys.waypoints:
-            if shown and not keys.clip:  # so that the way keeps to the roads that can be seen
-                _refuse_hidden(keys.waypoints, shown, frames)
-                layers = [crop_layer(layer, shown) for layer in layers]
-            lines = [_by_waypoints(keys.waypoints, layers, frames)]
-        elif keys.features:
-            lines = [routes.along_features(layers, keys.features)]
-        else:
-            lines = routes.chain(self._route_lines(keys, keys.layer, frames))
-            if keys.also_right_layer:
-                also_right = self._route_lines(keys, keys.also_right_layer, frames)
-        if keys.reverse:
-            lines = [line.reverse() for line in reversed(lines)]
-        return Route(
-            lines=np.array(lines, object),
-            also_right=np.array(also_right, object),
-            color=keys.color,
-            width_px=keys.width_px,
-            visible=keys.visible,
-            start_dot=keys.start_dot,
-        )
 
-    def _route_lines(self, keys: RouteConfig, name: str | None, frames: _Frames) -> list[shapely.LineString]:
-        path = self._folder / str(keys.path)
-        layers, wkt = self._read_layers(path, layer=name, source_crs=keys.crs, attributes=())
-        lines = {
-            layer.name: found
-            for layer in layers
-            if (name or layer.name != keys.also_right_layer)
-            and (found := routes.lines_of(project_layer(layer, CRS(wkt), frames.map).geometries))
-        }
-        if not lines:
-            raise GazewayError(f"{path} has no line to follow. Choose a file or layer that holds lines.")
-        if len(lines) > 1:
-            names = ", ".join(f'"{each}"' for each in lines)
-            raise GazewayError(f'{path} has lines in the layers {names}. Name the route\'s with "layer".')
-        return next(iter(lines.values()))
+def _furnished(name: str, keys: MapConfig, crs: CRS, view: View, layers: Sequence[Layer]) -> MapStimulus:
+    """The map with its furniture. A print layout brings its own scale bar and credit."""
+    credits = dict.fromkeys(layer.credit for layer in layers if layer.credit and not keys.print_layout)
+    return MapStimulus(
+        name=name,
+        crs_wkt=crs.to_wkt(),
+        view=view,
+        layers=tuple(layers),
+        credit=", ".join(credits) if keys.credit is None else keys.credit,
+        scale_bar=not keys.print_layout if keys.scale_bar is None else keys.scale_bar,
+        theme=keys.theme,
+        title=keys.title,
+        north_arrow=keys.north_arrow,
+        legend=keys.legend,
+    )
 
 
-def _frames(keys: MapConfig, first: Layer, first_crs: CRS, raster_crs: CRS | None) -> _Frames:
-    with at("crs"):
-        user = projections.parse_crs(keys.crs or first_crs)
-    stated = keys.bounds or (keys.center * 2 if keys.center else None)
-    if stated and user.is_geographic and (np.abs(stated) <= (360, 90, 360, 90)).all():
-        area_deg = projections.lon_lat_box(stated, user)
-    else:
-        area_deg = projections.lon_lat_extent(first.geometries, first_crs)
-    # Next best is the raster's, in which its lettering stays level.
-    for crs in (user, raster_crs, first_crs):
-        if crs and projections.suits_a_screen(crs) and not projections.tears(crs, area_deg):
-            return _Frames(user, crs)
-    return _Frames(user, projections.local_crs(area_deg))
+def _covers(box_px: Box, view: View, shapes_map: Objects) -> bool:
+    return bool(
+        shapely.intersects(shapely.transform(shapely.box(*box_px), view.map_from_screen), shapes_map).any()
+    )
 
 
-def _is_matched(keys: LayerConfig, has_raster: bool) -> bool:
-    """Nobody looks at a hidden layer, unless a raster shows what it holds."""
-    return keys.visible or has_raster if keys.matched is None else keys.matched
-
-
-def _main_geometries(layers: Sequence[Layer]) -> Objects:
-    """Those of the layers that gaze may follow, or else all."""
-    main = [layer for layer in layers if layer.followed and layer] or layers
-    return np.concatenate([layer.geometries for layer in main])
-
-
-def _on_raster(layers: Sequence[Layer], focus: Box, raster_box: Box, frames: _Frames) -> Box:
+def _on_raster(layers: Sequence[Layer], focus: Box, raster_box: Box, frames: Frames) -> Box:
     """The part of `focus` that the raster covers."""
-    geometries = _main_geometries(layers)
+    geometries = main_geometries(layers)
     if np.isfinite(raster_box).all() and shapely.intersects(shapely.box(*raster_box), geometries).any():
         return overlap(focus, raster_box) or raster_box
     raise Mistake(
         ("raster",),
         f"The raster covers {frames.describe(raster_box)} and misses the layers, which lie in "
         f"{frames.describe(focus)}. Check that the files show the same place, each in its right CRS.",
-    )
-
-
-def _refuse_hidden(waypoints: Sequence[tuple[float, float]], shown: Box, frames: _Frames) -> None:
-    """A waypoint that cannot be seen would snap to some other road that can."""
-    box = shapely.box(*with_margin(shown, 1e-6))
-    for index, point in enumerate(shapely.points(frames.to_map(waypoints))):
-        if not box.covers(point):
-            raise Mistake(
-                ("waypoints", index),
-                f"The route runs off the screen: this point is outside {frames.describe(shown)}, which is "
-                "all that the participant can see. Move the point, or show more of the map: widen "
-                'its "bounds" or, if it pans, those of "pan_zoom".',
-            )
-
-
-def _by_waypoints(
-    waypoints: Sequence[tuple[float, float]], layers: Sequence[Layer], frames: _Frames
-) -> shapely.LineString:
-    from gazeway.stimuli.network import build_network, shortest_way
-
-    xy_map = frames.to_map(waypoints)
-    geometries = _main_geometries(layers)
-    # Snapping a mistyped point to the nearest road, however far, would give a route that nobody meant.
-    reach_map = math.dist(*np.reshape(shapely.total_bounds(geometries), (2, 2))) / 10
-    for index, point in enumerate(shapely.points(xy_map)):
-        if not shapely.dwithin(point, geometries, reach_map).any():
-            raise Mistake(("waypoints", index), f"This is far from every road in view. {frames.advice}")
-    return shortest_way(build_network(layers), xy_map)
-
-
-def _at_start(view: View, route: Route) -> View:
-    """The nearest view at this scale that has the route's start well inside."""
-    start_map = shapely.get_coordinates(route.lines[0])[0]
-    room_map = np.subtract(view.bounds_map[2:], view.bounds_map[:2]) * (0.5 - _MARGIN_AROUND_ROUTE / 2)
-    x, y = np.clip(centre(view.bounds_map), start_map - room_map, start_map + room_map).tolist()
-    return View.centred((x, y), 1 / float(view.px_per_map_unit[0]), view.viewport_px)
-
-
-def _route_in_view(route: Route, keys: RouteConfig, shown: Box, frames: _Frames, *, pans: bool) -> Route:
-    box = with_margin(shown, 1e-6)
-    inside = routes.lines_of(shapely.clip_by_rect(route.lines, *box))
-    if not shapely.covers(shapely.box(*box), route.lines).all():
-        where = (
-            f"It lies in {frames.describe(tuple(shapely.total_bounds(route.lines)))}, and the screen shows "
-            f"{frames.describe(shown)}."
-        )
-        if pans and not (inside and keys.clip):
-            raise GazewayError(f'The route runs out of reach. {where} Widen the "bounds" of "pan_zoom".')
-        if not inside:
-            raise GazewayError(f"The route is outside the view. {where} Move the view, or check the route.")
-        if not keys.clip:
-            raise GazewayError(
-                f"The route runs off the screen. {where} Widen the view, add pan_zoom = true to the map, or "
-                "add clip = true to the route to keep only the part in view."
-            )
-        route = replace(route, lines=np.array(inside, object))
-    return replace(
-        route, also_right=route.also_right[shapely.intersects(shapely.box(*box), route.also_right)]
     )

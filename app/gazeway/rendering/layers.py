@@ -16,7 +16,8 @@ from gazeway.rendering.palette import Palette, RoadSymbol
 from gazeway.rendering.shapes import area_paths, line_paths, parts_on_screen, point_positions
 from gazeway.stimuli.labels import RAISED_PX, label_sizes_px, lay_out_labels
 from gazeway.stimuli.maps import Layer
-from gazeway.stimuli.widths import TRAMWAYS, line_width_px
+from gazeway.stimuli.symbols import classified_by, mark_diameters_px, stated_colors, stated_widths_px
+from gazeway.stimuli.widths import TRAMWAYS, line_width_px, scaled_width_px
 
 # Narrower than this, a road has no room for a fill between its casings.
 _NARROWEST_CASED_PX = 2.1
@@ -42,16 +43,13 @@ class LayerPainter:
         }
         for style, alike in groupby((layer for layer in layers if layer.visible), lambda layer: layer.style):
             if style == "roads":
-                self._roads(list(alike))
+                self._roads([part for layer in alike for part in self._by_symbol(layer)])
             else:
                 for layer in alike:
-                    by_style[style](layer)
+                    (self._classified if layer.classifications else by_style[style])(layer)
 
     def _width_px(self, at_one_metre_px: float, *, main: bool = False) -> float:
-        """Symbols shrink more slowly than the ground does, as on a series of printed maps."""
-        exponent = -0.45 if main and self.metres_per_px * self.symbol_scale > 1 else -0.6
-        zoom = float(np.clip((self.metres_per_px * self.symbol_scale) ** exponent, 0.06, 2.2))
-        return at_one_metre_px * zoom * self.symbol_scale
+        return scaled_width_px(at_one_metre_px, self.metres_per_px, self.symbol_scale, main=main)
 
     def _classes(self, layer: Layer) -> Iterator[tuple[str, Objects]]:
         parts_px, features = parts_on_screen(layer.geometries, self.view)
@@ -78,6 +76,53 @@ class LayerPainter:
         self._draw(area_paths(parts_px), None if edge is None else pen(edge, 0.8), fill)
         self._draw(line_paths(parts_px), line)
         self._dots(parts_px, line.color().name())
+
+    def _by_symbol(self, layer: Layer) -> Iterator[Layer]:
+        """A layer for each colour and width that the classes give, the thinnest first."""
+        if not layer.classifications:
+            yield layer
+            return
+        colors, widths_px = stated_colors(layer), stated_widths_px(layer)
+        listed = classes.colors if (classes := classified_by(layer, "color")) else (layer.color,)
+        for width_px in np.unique(widths_px).tolist():
+            # The last class, of what has no value, goes underneath.
+            for color in dict.fromkeys((listed[-1], *listed)):
+                if (which := (colors == color) & (widths_px == width_px)).any():
+                    kept = {
+                        name: getattr(layer, name)[which]
+                        for name in ("geometries", "ids", "names", "classes")
+                    }
+                    yield replace(layer, **kept, attributes={}, color=color, width_px=width_px or None)
+
+    def _classified(self, layer: Layer) -> None:
+        """Areas, then their borders, then lines, then marks from the largest down, so that none is hidden."""
+        palette, scale, areas, lines = self.palette, self.symbol_scale, [], []
+        for part in self._by_symbol(layer):
+            parts_px, _ = parts_on_screen(part.geometries, self.view)
+            # The colour of a layer with circles is theirs, unless it shows an attribute of the areas.
+            fill = part.color if classified_by(layer, "color") else None
+            self._draw(own := area_paths(parts_px), None, fill or palette.usual_color(layer, 2))
+            areas += own
+            lines.append(
+                (line_paths(parts_px), pen(part.color or palette.accent, part.width_px or 3 * scale))
+            )
+        border_px = (0.4 if layer.style == "buildings" else 0.8) * scale
+        self._draw(areas, pen(palette.border, layer.width_px or border_px))
+        for paths, line in lines:
+            self._draw(paths, line)
+        dimensions, marks = shapely.get_dimensions(layer.geometries), layer.geometries
+        colors, diameters_px = stated_colors(layer), mark_diameters_px(layer, scale)
+        if classified_by(layer, "size"):
+            marks = np.where(dimensions == 2, shapely.point_on_surface(marks), marks)
+            colors[dimensions == 2] = layer.color
+        rows = np.flatnonzero(shapely.get_dimensions(marks) == 0)
+        parts_px, features = parts_on_screen(marks[rows], self.view)
+        rows, xy_px = rows[features], point_positions(parts_px)
+        for mark in np.argsort(-diameters_px[rows], kind="stable"):
+            color, radius_px = colors[rows[mark]] or palette.accent, diameters_px[rows[mark]] / 2
+            self.painter.setPen(pen(darker(darker(color)), scale))
+            self.painter.setBrush(QColor(color))
+            self.painter.drawEllipse(QPointF(*xy_px[mark]), radius_px, radius_px)
 
     def _roads(self, layers: Sequence[Layer]) -> None:
         """Every casing goes under every fill, across layers too, so that junctions stay open."""
@@ -112,14 +157,21 @@ class LayerPainter:
         symbol = self.palette.roads.get(name, self.palette.roads[""])
         if not ranked:
             # Streets are pale so that main roads stand out. With none, the streets must carry the map.
-            symbol = replace(symbol, casing=_darker(_darker(symbol.casing or symbol.fill)))
+            symbol = replace(symbol, casing=darker(darker(symbol.casing or symbol.fill)))
         symbol = replace(symbol, width_px=self._width_px(symbol.width_px, main=symbol.main))
         if symbol.casing and not symbol.main and not self._is_cased(symbol):
             # A hairline, which Qt also draws many times faster than any line above a pixel.
             symbol = replace(symbol, width_px=min(0.55 * symbol.width_px, 1.0))
         symbol = replace(symbol, width_px=layer.width_px or symbol.width_px)
+        if layer.classifications:
+            # The legend's symbol must be legible on any road, and at any scale.
+            color, least_px = (
+                layer.color or self.palette.accent,
+                0 if layer.width_px else 2 * self.symbol_scale,
+            )
+            return RoadSymbol(symbol.rank, max(symbol.width_px, least_px), color, darker(color))
         if layer.color:
-            return replace(symbol, fill=layer.color, casing=_darker(layer.color))
+            return replace(symbol, fill=layer.color, casing=darker(layer.color))
         return replace(symbol, fill=symbol.casing) if symbol.casing and not self._is_cased(symbol) else symbol
 
     def _railways(self, layer: Layer) -> None:
@@ -132,7 +184,7 @@ class LayerPainter:
 
     def _water(self, layer: Layer) -> None:
         color = layer.color or self.palette.water
-        shore = _darker(color) if layer.color else self.palette.shore
+        shore = darker(color) if layer.color else self.palette.shore
         parts_px, _ = parts_on_screen(layer.geometries, self.view)
         areas = area_paths(parts_px)
         # Shores first and water last, so that no line crosses a lake or a seam between two polygons.
@@ -144,7 +196,7 @@ class LayerPainter:
         self._dots(parts_px, shore)
 
     def _buildings(self, layer: Layer) -> None:
-        edge = _darker(layer.color) if layer.color else self.palette.building_edge
+        edge = darker(layer.color) if layer.color else self.palette.building_edge
         parts_px, _ = parts_on_screen(layer.geometries, self.view)
         self._shapes(parts_px, layer.color or self.palette.building, edge, pen(edge, layer.width_px or 1))
 
@@ -154,13 +206,13 @@ class LayerPainter:
         fills = [layer.color or colors.get(name.casefold(), colors[""]) for name in layer.classes[features]]
         # Largest first, so that a park shows inside its district.
         for fill, parts in groupby(np.argsort(-shapely.area(parts_px), kind="stable"), fills.__getitem__):
-            self._shapes(parts_px[list(parts)], fill, None, pen(_darker(fill), layer.width_px or 1))
+            self._shapes(parts_px[list(parts)], fill, None, pen(darker(fill), layer.width_px or 1))
 
     def _plain(self, layer: Layer) -> None:
         color = layer.color or self.palette.ink
         parts_px, _ = parts_on_screen(layer.geometries, self.view)
         line = pen(color, layer.width_px or line_width_px("plain") * self.symbol_scale)
-        edge = pen(_darker(color), layer.width_px or 1)
+        edge = pen(darker(color), layer.width_px or 1)
         self._draw(area_paths(parts_px), edge, layer.color or self.palette.landuse[""])
         self._draw(line_paths(parts_px), line)
         self._dots(parts_px, color, layer.width_px and max(layer.width_px, 4))
@@ -171,8 +223,10 @@ class LayerPainter:
         parts_px, features = parts_on_screen(layer.geometries, self.view)
         self._draw(area_paths(parts_px) + line_paths(parts_px), pen(color, 1))
         marks_px = point_positions(parts_px)
-        crowded = len(marks_px) > _MOST_LARGE_MARKS
+        crowded = len(marks_px) > _MOST_LARGE_MARKS and layer.labels_in_view
         self._dots(parts_px, color, layer.width_px or (5 * self.symbol_scale if crowded else None))
+        if not layer.labels_in_view:
+            return
         first = np.unique(features, return_index=True)[1]
         anchors_px = shapely.get_coordinates(shapely.point_on_surface(parts_px[first]))
         names, sizes_px = layer.names[features[first]], label_sizes_px(layer)[features[first]]
@@ -187,5 +241,5 @@ class LayerPainter:
             self._draw([letters], None, color)
 
 
-def _darker(color: str) -> str:
+def darker(color: str) -> str:
     return QColor(color).darker(135).name()

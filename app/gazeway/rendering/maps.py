@@ -10,12 +10,16 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from gazeway.core.screen import Screen, symbol_scale
 from gazeway.core.view import View
 from gazeway.rendering.canvas import SMOOTH, rect
+from gazeway.rendering.fittings import paint_fittings
+from gazeway.rendering.labels import paint_labels
 from gazeway.rendering.layers import LayerPainter
 from gazeway.rendering.margins import paint_credit, paint_scale_bar
-from gazeway.rendering.palette import STREET_MAP, Palette
+from gazeway.rendering.palette import THEMES, Palette
 from gazeway.rendering.routes import paint_route
-from gazeway.stimuli.furniture import ground_metres_per_px, lay_out_scale_bar
+from gazeway.stimuli.furniture import box_on_screen, fittings_of, ground_metres_per_px, lay_out_scale_bar
 from gazeway.stimuli.maps import MapStimulus, Raster
+
+_AROUND_A_PAGE = "#d6d6d6"
 
 
 def paint_map(
@@ -24,7 +28,7 @@ def paint_map(
     screen: Screen,
     view: View | None = None,
     *,
-    palette: Palette = STREET_MAP,
+    palette: Palette | None = None,
 ) -> None:
     """Fills the viewport, in screen pixels. `view` takes the place of the stimulus's own.
 
@@ -35,26 +39,38 @@ def paint_map(
 
 
 def paint_map_body(
-    painter: QPainter, stimulus: MapStimulus, screen: Screen, view: View, palette: Palette = STREET_MAP
+    painter: QPainter, stimulus: MapStimulus, screen: Screen, view: View, palette: Palette | None = None
 ) -> None:
     """All that moves when the map is panned."""
     scale, metres_per_px = symbol_scale(screen), ground_metres_per_px(stimulus.crs_wkt, view)
+    palette = palette or THEMES[stimulus.theme]
     with _in_viewport(painter, view) as viewport:
-        painter.fillRect(viewport, QColor(palette.land))
+        painter.fillRect(viewport, QColor(backdrop(stimulus, palette)))
         if stimulus.raster is not None:
             _paint_raster(painter, stimulus.raster, view)
+        if stimulus.print_layout:
+            frame = rect(box_on_screen(stimulus.print_layout.frame_map, view))
+            painter.setClipRect(frame, Qt.ClipOperation.IntersectClip)
         LayerPainter(painter, view, palette, metres_per_px, scale).paint(stimulus.layers)
         if stimulus.route is not None:
             paint_route(painter, stimulus.route, view, scale)
+        paint_labels(painter, stimulus, view, palette)
+
+
+def backdrop(stimulus: MapStimulus, palette: Palette | None = None) -> str:
+    """The colour where a map shows nothing."""
+    return _AROUND_A_PAGE if stimulus.print_layout else (palette or THEMES[stimulus.theme]).land
 
 
 def paint_map_margins(painter: QPainter, stimulus: MapStimulus, screen: Screen, view: View) -> None:
-    scale = symbol_scale(screen)
+    """All that stays in its place when the map is panned."""
+    scale, palette = symbol_scale(screen), THEMES[stimulus.theme]
     with _in_viewport(painter, view):
         if stimulus.scale_bar:
             paint_scale_bar(painter, lay_out_scale_bar(stimulus.crs_wkt, view, scale), scale)
         if stimulus.credit:
             paint_credit(painter, view.viewport_px, stimulus.credit, scale)
+        paint_fittings(painter, fittings_of(stimulus, scale), palette, scale)
 
 
 @contextmanager

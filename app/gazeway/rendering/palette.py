@@ -1,8 +1,9 @@
 """The map's colours, by OpenStreetMap's class names. None is red: that is kept for the route."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from gazeway.stimuli.maps import Layer, Theme
 from gazeway.stimuli.widths import PATHS, line_width_px
 
 
@@ -28,6 +29,28 @@ class Palette:
     ink: str
     landuse: Mapping[str, str]
     roads: Mapping[str, RoadSymbol]
+    label_ink: str = "#22252a"
+    water_ink: str = "#2b6088"
+    # Of lines and marks whose size shows an attribute, and between areas whose colour does.
+    accent: str = "#3f74a8"
+    border: str = "#6d7076"
+    # Behind the legend and the title, and around them.
+    paper: str = "#ffffff"
+    rule: str = "#b9b6ae"
+
+    def usual_color(self, layer: Layer, dimension: int) -> str:
+        """The colour of a layer's marks (0), lines (1) or areas (2), where it states none."""
+        if layer.classifications and dimension < 2:
+            return self.accent
+        by_style = {
+            "roads": (self.roads[""].casing or self.ink, self.roads[""].fill, self.roads[""].fill),
+            "railways": (self.railway, self.railway, self.building),
+            "water": (self.shore, self.shore, self.water),
+            "buildings": (self.building_edge, self.building_edge, self.building),
+        }
+        kind = max(set(kinds := list(layer.classes)), key=kinds.count) if layer.style == "landuse" else ""
+        area = self.landuse.get(kind.casefold(), self.landuse[""])
+        return by_style.get(layer.style, (self.ink, self.ink, area))[dimension]
 
 
 def by_class(colors: Mapping[str, str]) -> dict[str, str]:
@@ -36,14 +59,21 @@ def by_class(colors: Mapping[str, str]) -> dict[str, str]:
 
 
 def road_symbols(
-    *, motorway: tuple[str, str], primary: tuple[str, str], secondary: tuple[str, str], casing: str, path: str
+    *,
+    motorway: tuple[str, str],
+    primary: tuple[str, str],
+    secondary: tuple[str, str],
+    casing: str,
+    path: str,
+    fill: str = "#ffffff",
+    square: str = "#f4f3f6",
 ) -> dict[str, RoadSymbol]:
     """The road hierarchy in the given colours. Each pair is a fill and its casing."""
-    street = "#ffffff", casing
+    street = fill, casing
     # In the order of drawing: slip roads pass under the roads that they join.
     colors: dict[str, tuple[str, str | None]] = {
         "service": street,
-        "pedestrian": ("#f4f3f6", casing),
+        "pedestrian": (square, casing),
         "living_street": street,
         "": street,
         "tertiary_link": street,
@@ -95,3 +125,55 @@ STREET_MAP = Palette(
         path="#b0a595",
     ),
 )
+
+_GREENS = (
+    "forest wood park garden grass village_green recreation_ground meadow grassland golf_course scrub heath "
+    "wetland cemetery allotments orchard vineyard pitch playground"
+)
+# A quiet ground for a thematic map.
+_GREY = replace(
+    STREET_MAP,
+    land="#f3f3f2",
+    water="#d3d9dd",
+    shore="#bcc4ca",
+    building="#e0e0df",
+    building_edge="#d5d5d4",
+    railway="#b4b4b6",
+    water_ink="#56646f",
+    rule="#b8b8b8",
+    landuse={"": "#efefee", **by_class({"#e4e7e3": _GREENS})},
+    roads=road_symbols(
+        motorway=("#ffffff", "#8e8e8e"),
+        primary=("#ffffff", "#999999"),
+        secondary=("#ffffff", "#a3a3a3"),
+        casing="#b3b3b3",
+        path="#bcbcbc",
+        square="#fafafa",
+    ),
+)
+_NIGHT = Palette(
+    land="#1f232a",
+    water="#16324a",
+    shore="#28506f",
+    building="#2f353e",
+    building_edge="#383f49",
+    railway="#565c66",
+    ink="#e6e8eb",
+    landuse={"": "#23272e", **by_class({"#22352c": _GREENS})},
+    roads=road_symbols(
+        motorway=("#a88446", "#6f5830"),
+        primary=("#8d7a4e", "#5d5137"),
+        secondary=("#727060", "#4d4d45"),
+        casing="#4c535e",
+        path="#5b626c",
+        fill="#59616d",
+        square="#474e59",
+    ),
+    label_ink="#f1f2f4",
+    water_ink="#9cc7e8",
+    accent="#7db4e6",
+    border="#14171b",
+    paper="#1b1e24",
+    rule="#59616d",
+)
+THEMES: dict[Theme, Palette] = {"color": STREET_MAP, "grey": _GREY, "night": _NIGHT}

@@ -1,10 +1,12 @@
 """Map geometry as painter paths in screen pixels."""
 
 import struct
+from typing import Any
 
 import numpy as np
 import shapely
-from PySide6.QtCore import QByteArray, QDataStream
+from numpy.typing import NDArray
+from PySide6.QtCore import QByteArray, QDataStream, QIODevice
 from PySide6.QtGui import QPainterPath
 
 from gazeway.core.arrays import Floats, Ints, Objects
@@ -17,8 +19,8 @@ _MARGIN_PX = 48
 _TOLERANCE_PX = 0.1
 # Qt's time for one smoothed path grows faster than the path does.
 _SHAPES_PER_PATH = 32
-# One element of a QPainterPath, as QDataStream stores it.
-_ELEMENT = np.dtype([("is_line_to", ">i4"), ("xy", ">f8", 2)])
+# One element of a QPainterPath, as QDataStream stores it. Its kind is 0 for a move and 1 for a line.
+_ELEMENT = np.dtype([("kind", ">i4"), ("xy", ">f8", 2)])
 
 
 def parts_on_screen(geometries_map: Objects, view: View) -> tuple[Objects, Ints]:
@@ -70,14 +72,23 @@ def _paths(xy_px: Floats, stroke: Ints, path: Ints) -> list[QPainterPath]:
     if not len(xy_px):
         return []
     elements = np.empty(len(xy_px), _ELEMENT)
-    elements["is_line_to"] = np.diff(stroke, prepend=-1) == 0
+    elements["kind"] = np.diff(stroke, prepend=-1) == 0
     elements["xy"] = xy_px
-    paths = []
-    for chunk in np.split(elements, np.flatnonzero(np.diff(path)) + 1):
-        last_move = np.flatnonzero(chunk["is_line_to"] == 0)[-1]
-        winding_fill = 1
-        data = struct.pack(">i", len(chunk)) + chunk.tobytes() + struct.pack(">ii", last_move, winding_fill)
-        stored = QByteArray(data)
-        paths.append(QPainterPath())
-        QDataStream(stored) >> paths[-1]
-    return paths
+    return [path_from(chunk) for chunk in np.split(elements, np.flatnonzero(np.diff(path)) + 1)]
+
+
+def path_from(elements: NDArray[Any]) -> QPainterPath:
+    last_move, winding_fill = np.flatnonzero(elements["kind"] == 0)[-1], 1
+    stored = QByteArray(
+        struct.pack(">i", len(elements)) + elements.tobytes() + struct.pack(">ii", last_move, winding_fill)
+    )
+    path = QPainterPath()
+    QDataStream(stored) >> path
+    return path
+
+
+def elements_of(path: QPainterPath) -> NDArray[Any]:
+    stored = QByteArray()
+    QDataStream(stored, QIODevice.OpenModeFlag.WriteOnly) << path
+    data = bytes(stored.data())
+    return np.frombuffer(data, _ELEMENT, struct.unpack_from(">i", data)[0], 4).copy()

@@ -18,12 +18,17 @@ _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d+)?", re.ASCII)
 
 
 def read_attributes(
-    source: Source, skipped: Collection[str | None], chosen: Sequence[str] | None = None
+    source: Source,
+    skipped: Collection[str | None],
+    chosen: Sequence[str] | None = None,
+    needed: Sequence[str] = (),
 ) -> dict[str, Floats | Objects]:
     """The `chosen` columns that the layer has, in any letter case; or else all that say something.
 
-    `skipped` are those that give ids and names. docs/experiments.md states the limits.
+    `skipped` are those that give ids and names, and `needed` are kept in any case.
+    docs/maps.md states the limits.
     """
+    columns: dict[str, Objects] = {}
     if chosen is None:
         columns = {
             name: values
@@ -34,10 +39,9 @@ def read_attributes(
             fullest = sorted(columns, key=lambda name: np.count_nonzero(columns[name] == ""))
             for name in fullest[MAX_ATTRIBUTES:]:
                 del columns[name]
-    else:
-        wanted = {name.casefold() for name in chosen}
+    if wanted := {name.casefold() for name in (*(chosen or ()), *needed)}:
         every = osm.with_tags(source, lambda tag, _: tag.casefold() in wanted)
-        columns = {name: values for name, values in every.items() if name.casefold() in wanted}
+        columns |= {name: values for name, values in every.items() if name.casefold() in wanted}
     return {
         name: values if name in source.text_fields else _typed(values) for name, values in columns.items()
     }

@@ -23,7 +23,7 @@ OFFLINE_GDAL = {
 _ADDRESS = re.compile(r"^/vsi|(^|/)[a-z][a-z0-9+]+:/", re.IGNORECASE)
 _COMPANION = re.compile(
     r"\.(shx|dbf|prj|qpj|cpg|qix|sb[nx]|dat|map|id|ind|mid|xsd|gfs|csvt|aux|ovr|msk|rrd|ige|gpkg-wal"
-    r"|wld|(tf|tiff?|pg|png|jg|jpe?g|j2|jp2|gf|gif|bp|bmp|wp|webp)w)",
+    r"|wld|(tf|tiff?|pg|png|jg|jpe?g|j2|jp2|gf|gif|bp|bmp|wp|webp|sg|svg|pf|pdf)w)",
     re.IGNORECASE,
 )
 

@@ -1,14 +1,14 @@
 """A map stimulus in memory. It needs none of the files that it was read from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from gazeway.core.arrays import Floats, Objects
+from gazeway.core.arrays import Floats, Ints, Objects
 from gazeway.core.navigation import PanZoom
 from gazeway.core.view import Box, View
 from gazeway.stimuli.aois import DrawnAOI, Frame
@@ -16,6 +16,27 @@ from gazeway.stimuli.aois import DrawnAOI, Frame
 # How a layer is drawn. "plain" suits any geometry that is none of the others.
 Style = Literal["roads", "railways", "water", "buildings", "landuse", "places", "plain"]
 BOTTOM_FIRST: tuple[Style, ...] = ("landuse", "water", "buildings", "railways", "roads", "plain", "places")
+Theme = Literal["color", "grey", "night"]
+Corner = Literal["top-left", "top-right", "bottom-left", "bottom-right"]
+# What shows an attribute: any feature's colour, a line's width or a mark's size.
+Variable = Literal["color", "width", "size"]
+
+
+@dataclass(frozen=True)
+class Classification:
+    """An attribute's classes, and the symbol of each. One more class, the last, takes all other features."""
+
+    variable: Variable
+    field: str
+    title: str
+    # For each class, what the legend calls it.
+    labels: tuple[str, ...]
+    # Either the numbers at which the second and later classes begin, or each class's value.
+    breaks: tuple[float, ...] = ()
+    categories: tuple[str, ...] = ()
+    # For each class, by the variable.
+    colors: tuple[str, ...] = ()
+    sizes_px: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +57,12 @@ class Layer:
     followed: bool = True  # whether its lines, if matched, are ways that gaze may follow
     # The file's other columns, by name: numbers with NaN, or text with "", where a feature has no value.
     attributes: Mapping[str, Floats | Objects] = field(default_factory=dict)
+    classifications: tuple[Classification, ...] = ()
+    # What the legend calls its features, if they are not classified. With "", it does not list them.
+    legend: str = ""
+    label_color: str | None = None
+    # True where each view labels its places by itself. False where the map has `Labels`, or it has none.
+    labels_in_view: bool = True
 
     def __len__(self) -> int:
         return len(self.geometries)
@@ -47,6 +74,33 @@ class Raster:
 
     rgba: NDArray[np.uint8]  # (height, width, 4)
     bounds_map: Box
+
+
+@dataclass(frozen=True)
+class PrintLayout:
+    """The parts of a finished page that is the map's raster, as boxes in the map's CRS."""
+
+    frame_map: Box  # where the page shows ground
+    legend_map: Box | None = None
+    title_map: Box | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """The names written on a map, as arrays of one length. Each is fixed to the ground."""
+
+    texts: Objects  # a line break starts a second line
+    layer: Ints  # an index into the map's layers
+    row: Ints  # the feature's, in that layer
+    # In the map's CRS: a Point, or the LineString whose middle the name is centred on and follows.
+    anchors: Objects
+    offset_px: Floats  # (n, 2), of its middle: right and down from a point, or along and right of a line
+    size_px: Floats
+    width_px: Floats
+    zooms: Floats  # (n, 2): it is shown from the first zoom, up to but not at the second
+
+    def __len__(self) -> int:
+        return len(self.texts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +129,12 @@ class MapStimulus:
     scale_bar: bool = True
     pan_zoom: PanZoom | None = None
     drawn: tuple[DrawnAOI, ...] = ()
+    theme: Theme = "color"
+    title: str = ""
+    north_arrow: bool = False
+    legend: Corner | None = None
+    labels: Labels | None = None
+    print_layout: PrintLayout | None = None
 
     own_frame: ClassVar[Frame] = "ground"
 
@@ -83,6 +143,10 @@ class MapStimulus:
 
     def own_from_screen(self, xy_px: Floats) -> Floats:
         return self.view.map_from_screen(xy_px)
+
+    def bare(self) -> "MapStimulus":
+        """The ground alone, with no furniture."""
+        return replace(self, scale_bar=False, credit="", title="", north_arrow=False, legend=None)
 
     def is_like(self, other: object) -> bool:
         """Whether that is this map, perhaps on another screen: it shows mostly the same ground."""

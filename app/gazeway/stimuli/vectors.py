@@ -34,6 +34,7 @@ def read_layers(
     name_field: str | None = None,
     class_field: str | None = None,
     attributes: Sequence[str] | None = None,
+    needed: Sequence[str] = (),
     style: Style | None = None,
     source_crs: str | None = None,
     target_crs: str | None = None,
@@ -42,7 +43,8 @@ def read_layers(
 ) -> tuple[list[Layer], str]:
     """The layer named, or every one with features, bottom first; and their CRS as WKT.
 
-    `attributes` chooses the columns to keep. `source_crs` replaces the CRS that the file states.
+    `attributes` chooses the columns to keep, and those in `needed` are kept too where a layer has them.
+    `source_crs` replaces the CRS that the file states.
     `target_crs` defaults to the file's own.
     `bounds`, in the target CRS, keeps the features that touch them, whole, which may be none.
     `crs_example` shows, in a message, how the user gives `source_crs`.
@@ -57,7 +59,9 @@ def read_layers(
     crss = [_crs_of(path, source, source_crs, crs_example) for source in sources]
     target = parse_crs(target_crs or crss[0])
     layers = [
-        project_layer(_describe(source, style, id_field, name_field, class_field, attributes), crs, target)
+        project_layer(
+            _describe(source, style, id_field, name_field, class_field, attributes, needed), crs, target
+        )
         for source, crs in zip(sources, crss, strict=True)
     ]
     found = {name.casefold() for each in layers for name in each.attributes}
@@ -88,17 +92,17 @@ def with_unique_names(layers: Iterable[Layer]) -> list[Layer]:
 def project_layer(layer: Layer, source: CRS, target: CRS) -> Layer:
     """Features beyond the reach of `target`, on the far side of the Earth, are left out."""
     geometries = project(layer.geometries, source, target)
-    return _subset(replace(layer, geometries=geometries), has_place(geometries))
+    return subset_layer(replace(layer, geometries=geometries), has_place(geometries))
 
 
 def crop_layer(layer: Layer, bounds: Box) -> Layer:
     """The features that touch `bounds`, whole."""
     box = shapely.box(*bounds)
     shapely.prepare(box)
-    return _subset(layer, shapely.intersects(box, layer.geometries))
+    return subset_layer(layer, shapely.intersects(box, layer.geometries))
 
 
-def _subset(layer: Layer, which: Bools) -> Layer:
+def subset_layer(layer: Layer, which: Bools) -> Layer:
     return replace(
         layer,
         geometries=layer.geometries[which],
@@ -154,6 +158,7 @@ def _describe(
     name_field: str | None,
     class_field: str | None,
     attributes: Sequence[str] | None,
+    needed: Sequence[str],
 ) -> Layer:
     def given(field: str | None) -> str | None:
         return guessing.find_field(source, [field]) if field else None
@@ -184,5 +189,5 @@ def _describe(
         names=names,
         classes=classes,
         credit=osm.CREDIT if osm.is_from_osm(source) else "",
-        attributes=read_attributes(source, (id_field, name_field), attributes),
+        attributes=read_attributes(source, (id_field, name_field), attributes, needed),
     )

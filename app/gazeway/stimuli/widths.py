@@ -34,3 +34,11 @@ def line_width_px(style: Style, class_name: str = "") -> float:
     """The width of a line of this class in a layer of this style."""
     widths_px = _WIDTHS_PX.get(style, {"": 1})
     return widths_px.get(class_name.casefold(), widths_px[""])
+
+
+def scaled_width_px(
+    at_one_metre_px: float, metres_per_px: float, scale: float, *, main: bool = False
+) -> float:
+    """A width at another scale. Symbols shrink more slowly than the ground does, as on printed maps."""
+    exponent = -0.45 if main and metres_per_px * scale > 1 else -0.6
+    return at_one_metre_px * min(max(float((metres_per_px * scale) ** exponent), 0.06), 2.2) * scale

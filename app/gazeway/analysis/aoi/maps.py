@@ -1,14 +1,36 @@
-"""A map's own AOIs: its features, streets and layers, and the values of its attributes."""
+"""A map's own AOIs: features, streets, layers, attributes' values and classes, and furniture."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 import shapely
 
+from gazeway.analysis.aoi.drawn import Furniture
 from gazeway.analysis.aoi.model import Level, attribute_frame
+from gazeway.core.screen import Screen
+from gazeway.core.view import View
+from gazeway.stimuli.classes import class_of
+from gazeway.stimuli.furniture import MARGIN, furniture_px
 from gazeway.stimuli.maps import Layer, MapStimulus
 from gazeway.stimuli.network import Network
 
 _KEYS = ["layer", "feature_id"]
+# The scale bar and the credit are thin, and the eye lands a little beside what it reads.
+FURNITURE_MARGIN_DEG = 0.25
+
+
+def map_furniture(stimulus: MapStimulus, views: Sequence[View], screen: Screen) -> Furniture:
+    """What covers the map, with its box in each of the views."""
+    by_view = {view: furniture_px(stimulus, view, screen) for view in {stimulus.view, *views}}
+    margin_px = FURNITURE_MARGIN_DEG * screen.px_per_deg * np.array([-1, -1, 1, 1])
+    return [
+        (
+            name,
+            np.reshape([by_view[view][index][1] for view in views], (-1, 4)) + margin_px * (name != MARGIN),
+        )
+        for index, (name, _) in enumerate(by_view[stimulus.view])
+    ]
 
 
 def map_levels(stimulus: MapStimulus, network: Network) -> list[Level]:
@@ -33,7 +55,32 @@ def map_levels(stimulus: MapStimulus, network: Network) -> list[Level]:
     aois = names.assign(aoi=label, parent=names["layer"], street=street[:-1])
     features = Level("feature", "own", aois, of_part, attribute_frame(attributes))
     by_layer = features.grouped("layer", names["layer"], "layer")
-    return [streets, features, by_layer, *features.by_attributes()]
+    return [streets, features, by_layer, *_class_levels(stimulus, features), *features.by_attributes()]
+
+
+def _class_levels(stimulus: MapStimulus, features: Level) -> Iterator[Level]:
+    """A level such as "income class" for each attribute that the map shows, named as in the legend."""
+    labels: dict[str, tuple[dict[str, None], pd.Series]] = {}
+    shown: dict[tuple[str, str], tuple[str, ...]] = {}
+    for layer in stimulus.layers:
+        rows = features.aois.index[features.aois["layer"] == layer.name]
+        for classes in layer.classifications:
+            name = f"{classes.field} class"
+            # A colour and a size may sort one attribute into different classes.
+            if shown.setdefault((layer.name, name), classes.labels) != classes.labels:
+                name = f"{name} ({classes.variable})"
+            order, of_feature = labels.setdefault(name, ({}, pd.Series("", features.aois.index, object)))
+            order |= dict.fromkeys(classes.labels)
+            by_id = (
+                pd.Series(np.take(classes.labels, class_of(layer, classes)), layer.ids)
+                .groupby(level=0)
+                .first()
+            )
+            of_feature[rows] = features.aois["feature_id"][rows].map(by_id)
+    for name, (order, of_feature) in labels.items():
+        present = pd.Index([label for label in order if (of_feature == label).any()])
+        of_part = np.append(present.get_indexer(of_feature), -1)[features.of_part]
+        yield Level(name, "own", pd.DataFrame({"aoi": present}, dtype=str), of_part)
 
 
 def _in_reach(layer: Layer, reach: shapely.Geometry) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 
 from gazeway.core.arrays import Floats, Ints
 
-# The stimulus's own content, what was drawn on it, and what covers it. Each takes the same gaze by itself.
-Surface = Literal["own", "drawn", "furniture"]
+# The stimulus's own content, the names written on that, what was drawn on it, and what covers it.
+# Each takes the same gaze by itself.
+Surface = Literal["own", "label", "drawn", "furniture"]
 
 # Gazeway's own levels, with what one AOI of each is called. A user's attribute is a level of its own name.
 LEVELS = {
@@ -24,6 +25,7 @@ LEVELS = {
     "street": "street",
     "feature": "feature",
     "layer": "layer",
+    "label": "label",
     "region": "region",
     "item": "item",
     "category": "category",

@@ -9,8 +9,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box, View
-from gazeway.rendering.maps import paint_map_margins
-from gazeway.rendering.palette import STREET_MAP
+from gazeway.rendering.maps import backdrop, paint_map_margins
 from gazeway.rendering.sheets import SheetPress
 from gazeway.stimuli.maps import MapStimulus
 
@@ -53,7 +52,7 @@ class MovingPicture:
             layers = layers or [(_placed(self._stimulus.view, view), self._first, self._viewport)]
             covering = [index for index, (place, _, _) in enumerate(layers) if place.contains(self._viewport)]
             if not covering:
-                painter.fillRect(self._viewport, QColor(STREET_MAP.land))
+                painter.fillRect(self._viewport, QColor(backdrop(self._stimulus)))
             for place, sheet, part in layers[max(covering, default=0) :]:
                 painter.drawImage(place, sheet, part)
             paint_map_margins(painter, self._stimulus, self._screen, view)

@@ -1,6 +1,7 @@
 """Write a map into its group of the session file, and read it back."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import h5py
@@ -15,7 +16,9 @@ from gazeway.sessions.format.datasets import (
     write_array,
 )
 from gazeway.sessions.format.values import Record, fields_of, restore
-from gazeway.stimuli.maps import Layer, MapStimulus, Raster, Route
+from gazeway.stimuli.maps import Labels, Layer, MapStimulus, Raster, Route
+
+_LABEL_NUMBERS = "layer", "row", "offset_px", "size_px", "width_px", "zooms"
 
 
 def _write_features(group: h5py.Group, geometries: Objects, **texts: Objects) -> None:
@@ -77,7 +80,25 @@ def write_map(group: h5py.Group, stimulus: MapStimulus) -> Record:
         _write_features(group.create_group("route"), route.lines)
         _write_features(group.create_group("also_right"), route.also_right)
         description["route"] = fields_of(route, "lines", "also_right")
+    if (labels := stimulus.labels) is not None:
+        _write_features(group.create_group("labels"), labels.anchors, text=labels.texts)
+        for name in _LABEL_NUMBERS:
+            write_array(group, f"labels/{name}", getattr(labels, name))
+        description["labels"] = len(labels)
     return description
+
+
+def _read_labels(group: h5py.Group, layers: Sequence[Layer]) -> Labels:
+    texts = _texts(group["features"].fields("text")[()])
+    labels = Labels(
+        texts, anchors=_read_geometries(group), **{name: group[name][()] for name in _LABEL_NUMBERS}
+    )
+    if any(len(getattr(labels, name)) != len(texts) for name in _LABEL_NUMBERS) or not all(
+        0 <= layer < len(layers) and 0 <= row < len(layers[layer])
+        for layer, row in zip(labels.layer, labels.row, strict=True)
+    ):
+        raise ValueError("a label is not that of a feature")
+    return labels
 
 
 def read_map(group: h5py.Group, description: Record) -> MapStimulus:
@@ -99,7 +120,10 @@ def read_map(group: h5py.Group, description: Record) -> MapStimulus:
         lines, also_right = _read_geometries(group["route"]), _read_geometries(group["also_right"])
         route = restore(Route, route, lines=lines, also_right=also_right)
     crs_wkt = _without_paths(description["crs_wkt"])
-    return restore(MapStimulus, description, crs_wkt=crs_wkt, layers=layers, raster=raster, route=route)
+    labels = _read_labels(group["labels"], layers) if "labels" in group else None
+    return restore(
+        MapStimulus, description, labels=labels, crs_wkt=crs_wkt, layers=layers, raster=raster, route=route
+    )
 
 
 def _without_paths(crs: str) -> str:
