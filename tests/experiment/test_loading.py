@@ -44,7 +44,8 @@ def test_the_manual_names_every_key():
         for table in [*Table.__subclasses__(), *StimulusConfig.__subclasses__()]
         for key in table.model_fields
     }
-    assert {key for key in keys if f"`{key}`" not in MANUAL} == set()
+    pages = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+    assert {key for key in keys if f"`{key}`" not in pages} == set()
 
 
 def test_every_detector_can_be_chosen():

@@ -32,7 +32,7 @@ from gazeway.stimuli.displays import Stimulus
 
 TEMPLATES = "road-inspection", "catalog-browsing"
 _MOST_STEPS = 500
-_FILE_KEYS = "path", "products", "pictures", "aois"
+_FILE_KEYS = "path", "products", "pictures", "aois", "print_layout"
 
 
 class ChangedOnDisk(GazewayError):

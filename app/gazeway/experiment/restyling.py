@@ -40,7 +40,9 @@ def _over(base: Values, own: Values) -> Values:
     for stated, replaced in ((EXTENT[:1], EXTENT[1:]), (EXTENT[1:], EXTENT[:1])):
         if any(own.get(key) for key in stated):
             merged = {key: value for key, value in merged.items() if key in own or key not in replaced}
-    if "restyle" in base and "restyle" in own:
+    if "layers" in own and "restyle" not in own:
+        merged.pop("restyle", None)
+    elif "restyle" in base and "restyle" in own and "layers" not in own:
         merged["restyle"] = [*listed(base["restyle"]), *listed(own["restyle"])]
     return {key: value for key, value in merged.items() if not (value is False and key in _REMOVABLE)}
 
@@ -49,9 +51,15 @@ def stated_over(base: Values, wanted: Values, like: str) -> Values:
     """The fewest keys that make `wanted` of a map that is like one with the keys `base`."""
     own = {"like": like} | {key: value for key, value in wanted.items() if base.get(key) != value}
     inherited = listed(base.get("restyle", []))
-    if "restyle" in own and own["restyle"][: len(inherited)] == inherited:
-        own["restyle"] = own["restyle"][len(inherited) :]
-    usual = {"title": "", "theme": "color", "legend": True, "scale_bar": True, "layers": [], "restyle": []}
+    changes = listed(wanted.get("restyle", []))
+    if "layers" in own or changes[: len(inherited)] != inherited:
+        own |= {"layers": wanted.get("layers", [])} | ({"restyle": changes} if changes else {})
+    elif "restyle" in own:
+        own["restyle"] = changes[len(inherited) :]
+    usual = {"title": "", "theme": "color", "legend": True, "scale_bar": True, "layers": []}
+    # A scale that is stated keeps the other's centre, and bounds replace both, so all three go together.
+    if any(base.get(key) != wanted.get(key) for key in EXTENT):
+        own |= {key: wanted[key] for key in EXTENT if key in wanted}
     return own | {key: usual.get(key, False) for key in _over(base, own).keys() - wanted.keys()}
 
 

@@ -1,6 +1,6 @@
 """A map that the participant panned or zoomed, drawn again for a replay or as a whole."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -54,7 +54,7 @@ class MovingMap:
 
     def picture(self, view: View, *, bare: bool = False) -> QImage:
         """Of the viewport. A bare one shows only the ground, so it can be shifted and stretched."""
-        stimulus = replace(self.stimulus, scale_bar=False, credit="") if bare else self.stimulus
+        stimulus = self.stimulus.bare() if bare else self.stimulus
         area, detail = self.area_px(view, view), _OVERVIEW_DETAIL if view == self.overview else 1
         image = QImage((area.size() * detail).toSize(), QImage.Format.Format_RGB32)
         with QPainter(image) as painter:
