@@ -42,7 +42,7 @@ def printed(capsys, *arguments):
 
 def test_the_command_and_python_give_the_same_documented_tables(folder, capsys):
     report = json.loads(printed(capsys, folder, "--json", "--out", folder / "tables"))
-    assert list(report["accuracy"]) == ["triplets", "bigrams", "saccades"]
+    assert list(report["accuracy"]) == ["triplets", "bigrams", "saccades", "attention"]
     assert report["accuracy"]["triplets"] > 0.7
     assert (report["simulated"], report["states"]) == (True, ["input", "decision", "free"])
     assert [len(each["confusion"]) for each in report["comparisons"]] == [3] * 3 + [2] * 9
@@ -130,7 +130,7 @@ def test_one_participant_can_be_tested_only_on_their_own_phases(originals):
     ("prepare", "options", "message"),
     [
         (lambda _: None, [], "There is no session"),
-        (build_session, [], "no completed catalog trial"),
+        (build_session, [], "These sessions have 1: follow"),
         (lambda folder: browsing_session(folder, 1, durations_s=[6]), [], "These sessions have 1: input"),
         (None, ["--set", "states.window_s=8"], 'window of "decision".*shorter window'),
         (None, ["--set", "states.window_s=500"], "shorter window"),

@@ -109,7 +109,7 @@ def test_deeper_trees_join_at_the_narrowest_shared_category():
 def test_a_stray_look_has_its_own_words_and_leaves_the_coarse_label_alone():
     graph, levels = merged([0, -1, 1, -1, -1], [0, 3, 5])
     assert names(graph, levels[1]) == ["A", "No region"]
-    assert [WORDS[word] for word in find_triplets(levels, graph)[1]] == [
+    assert [WORDS[word][:4] for word in find_triplets(levels, graph)[1]] == [
         (REGION, NOWHERE, NOWHERE, ITEM),
         (NOWHERE, REGION, NOWHERE, ITEM),
         (NOWHERE, NOWHERE, NOWHERE, NOWHERE),

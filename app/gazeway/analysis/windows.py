@@ -1,29 +1,30 @@
-"""A session's catalog trials as counts in windows of equal length: all that a study keeps of it."""
+"""A session's trials in windows of equal length: all that a study of states keeps of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 
-from gazeway.analysis.edits.fitting import edits_of, shifted_gaze
-from gazeway.analysis.gaze.on_screen import screen_gaze
+from gazeway.analysis.catalogs import CatalogResult
+from gazeway.analysis.results import analyze_trial
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.inclusion import Entry, entry_of
 from gazeway.analysis.study.workers import Fault
-from gazeway.catalog.patterns import Method, find_patterns
+from gazeway.analysis.trials import IMPORTED, TrialResult
+from gazeway.catalog.patterns import Events, Method, find_speeds
 from gazeway.catalog.states import cut_windows
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import without_folders
-from gazeway.core.gaze import Gaze
+from gazeway.core.gaze import Fixations, Gaze
 from gazeway.core.timing import usual_interval_ms
 from gazeway.sessions.model import Phase, Session, Trial
 from gazeway.sessions.reader import read_session
 from gazeway.stimuli.catalogs import CatalogStimulus
 
-METHODS: tuple[Method, ...] = get_args(Method)
+# A longer time between two imported fixations is no saccade, but lost gaze.
+_LONGEST_SACCADE_MS = 150.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,12 @@ class PhaseWindows:
     # How many windows fit, and (windows, 2) those of them that hold enough gaze.
     fitting: int
     windows_ms: Floats
+    # For each of the counting methods that its stimulus and its gaze allow.
     counts: dict[Method, Floats]
+    # Its fixations' middles in time, and their places in the stimulus's own frame, with that frame's scale.
+    t_ms: Floats
+    xy_own: Floats
+    deg_per_unit: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +50,16 @@ class SessionWindows:
 
 
 def read_windows(path: Path, settings: Settings) -> SessionWindows:
-    """Read the windows of a session's catalog trials that count. A damaged file gives its fault."""
+    """Read the windows of a session's trials that count: of its catalogs if it has any, and else of all.
+
+    A damaged file gives its fault.
+    """
     try:
         session = read_session(path)
         entry = entry_of(session, settings)
-        return SessionWindows(entry, session_windows(session, entry.counted(session, settings), settings))
+        trials = entry.counted(session, settings)
+        windows = session_windows(session, trials, settings) or _windows(session, trials, settings)
+        return SessionWindows(entry, windows)
     except GazewayError as error:
         return SessionWindows(Fault(path, without_folders(str(error), path.parent)))
 
@@ -56,25 +67,54 @@ def read_windows(path: Path, settings: Settings) -> SessionWindows:
 def session_windows(
     session: Session, trials: Iterable[Trial], settings: Settings
 ) -> tuple[PhaseWindows, ...]:
-    return tuple(
-        _phase_windows(session, trial, phase, catalog, settings)
-        for trial in trials
-        if isinstance(catalog := session.stimuli[trial.stimulus].stimulus, CatalogStimulus)
-        for phase in trial.phases
+    """The windows of those of the trials that showed a catalog."""
+    catalogs = (
+        each for each in trials if isinstance(session.stimuli[each.stimulus].stimulus, CatalogStimulus)
     )
+    return _windows(session, catalogs, settings)
 
 
-def _phase_windows(
-    session: Session, trial: Trial, phase: Phase, catalog: CatalogStimulus, settings: Settings
-) -> PhaseWindows:
-    span_ms, window_ms = (phase.start_ms, phase.end_ms), settings.states.window_s * 1000
-    edits = edits_of(settings.edits, session, trial)
-    gaze = shifted_gaze(screen_gaze(session, *span_ms, settings).on_screen, edits)
-    fitting_ms = cut_windows(*span_ms, window_ms)
-    enough = _tracked_ms(gaze, fitting_ms) >= window_ms * settings.states.min_gaze_percent / 100
-    patterns = find_patterns(gaze, catalog, session.header.screen, *span_ms, settings.patterns)
-    counts = {method: patterns.features(method, fitting_ms[enough]) for method in METHODS}
-    return PhaseWindows(session.header.participant, trial, phase, len(fitting_ms), fitting_ms[enough], counts)
+def _windows(session: Session, trials: Iterable[Trial], settings: Settings) -> tuple[PhaseWindows, ...]:
+    return tuple(each for trial in trials for each in trial_windows(analyze_trial(session, trial, settings)))
+
+
+def trial_windows(result: TrialResult) -> Iterator[PhaseWindows]:
+    settings, screen, stimulus = result.settings, result.header.screen, result.shown.stimulus
+    window_ms, on_screen = settings.states.window_s * 1000, result.gaze.on_screen
+    xy_own = stimulus.own_from_screen(result.first_view_px)
+    unit_px = float(np.ptp(stimulus.screen_from_own(np.array([(0.0, 0.0), (1.0, 0.0)]))[:, 0]))
+    for index, (phase, fixations) in enumerate(zip(result.trial.phases, result.by_phase, strict=True)):
+        gaze = on_screen.between(phase.start_ms, phase.end_ms)
+        fitting_ms = cut_windows(phase.start_ms, phase.end_ms, window_ms)
+        events: dict[Method, Events] = {}
+        if result.detector == IMPORTED:
+            tracked_ms = _fixated_ms(fixations, fitting_ms)
+        elif isinstance(result, CatalogResult):
+            tracked_ms, events = _tracked_ms(gaze, fitting_ms), dict(result.patterns[index].events)
+        else:
+            tracked_ms = _tracked_ms(gaze, fitting_ms)
+            events["saccades"] = find_speeds(gaze, screen, settings.patterns)
+        windows_ms = fitting_ms[tracked_ms >= window_ms * settings.states.min_gaze_percent / 100]
+        own = xy_own[result.phase_index == index]
+        placed = np.isfinite(own).all(axis=1)
+        yield PhaseWindows(
+            result.header.participant,
+            result.trial,
+            phase,
+            len(fitting_ms),
+            windows_ms,
+            {method: each.counts(windows_ms) for method, each in events.items()},
+            (fixations.start_ms + fixations.duration_ms / 2)[placed],
+            own[placed],
+            unit_px / screen.px_per_deg,
+        )
+
+
+def _fixated_ms(fixations: Fixations, windows_ms: Floats) -> Floats:
+    """The time in each window that fixations and the saccades between them take."""
+    until_ms = np.minimum(fixations.end_ms + _LONGEST_SACCADE_MS, np.append(fixations.start_ms, np.inf)[1:])
+    spans_ms = np.clip([fixations.start_ms, until_ms], windows_ms[:, :1, None], windows_ms[:, 1:, None])
+    return np.asarray((spans_ms[:, 1] - spans_ms[:, 0]).sum(axis=1))
 
 
 def _tracked_ms(gaze: Gaze, windows_ms: Floats) -> Floats:

@@ -1,6 +1,9 @@
 """How well states are told apart in gaze that the classifier has not seen."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -11,6 +14,8 @@ from gazeway.catalog.threads import one_thread
 from gazeway.core.arrays import Floats, Ints
 
 HoldOut = Literal["participant", "phase"]
+# From labels (labellings, phases) and each phase's fold to estimates (labellings, windows).
+Estimate = Callable[[Ints, Ints], Ints]
 CONFIDENCE = 0.95
 # Bounds the memory of a long permutation test.
 _LABELLINGS_AT_ONCE = 1000
@@ -18,7 +23,7 @@ _LABELLINGS_AT_ONCE = 1000
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Windows of equal length. A phase is one showing of one catalog to one participant."""
+    """Windows of equal length. A phase is one showing of one stimulus to one participant."""
 
     counts: Floats  # (windows, features)
     phase: Ints  # (windows,), an index into the next two
@@ -80,6 +85,18 @@ def permuted_states(examples: Examples, count: int, random: np.random.Generator)
     return labels
 
 
+def _linear_estimates(examples: Examples, labels: Ints, fold: Ints, shrinkage: float) -> Ints:
+    phases, states = len(examples.state), int(examples.state.max()) + 1
+    # Patterns that never occur change no result, only the time that it takes.
+    rows = root_frequencies(examples.counts[:, examples.counts.any(axis=0)])
+    everything = Training.of(rows, examples.phase, phases)
+    estimates = np.empty((len(labels), len(rows)), np.int64)
+    for held in (fold[examples.phase] == each for each in np.unique(fold)):
+        training = everything - Training.of(rows[held], examples.phase[held], phases)
+        estimates[:, held] = classify(training, labels, states, rows[held], shrinkage)
+    return estimates
+
+
 @one_thread()
 def evaluate(
     examples: Examples,
@@ -88,21 +105,18 @@ def evaluate(
     shrinkage: float = 1.0,
     permutations: int = 0,
     seed: int = 0,
+    estimate: Estimate | None = None,
 ) -> Evaluation:
-    """Every state must occur in at least two of the units that are held out."""
-    phases, states = len(examples.state), int(examples.state.max()) + 1
-    # Patterns that never occur change no result, only the time that it takes.
-    rows = root_frequencies(examples.counts[:, examples.counts.any(axis=0)])
-    labels = np.vstack([examples.state, permuted_states(examples, permutations, np.random.default_rng(seed))])
-    fold = examples.participant[examples.phase] if hold_out == "participant" else examples.phase
+    """Evaluate `estimate`, or else the linear classifier on the examples' counts.
 
-    everything = Training.of(rows, examples.phase, phases)
-    estimates = np.empty((len(labels), len(rows)), np.int8)
-    for held in (fold == each for each in np.unique(fold)):
-        training = everything - Training.of(rows[held], examples.phase[held], phases)
-        for first in range(0, len(labels), _LABELLINGS_AT_ONCE):
-            some = slice(first, first + _LABELLINGS_AT_ONCE)
-            estimates[some, held] = classify(training, labels[some], states, rows[held], shrinkage)
+    Every state must occur in at least two of the units that are held out.
+    """
+    states = int(examples.state.max()) + 1
+    labels = np.vstack([examples.state, permuted_states(examples, permutations, np.random.default_rng(seed))])
+    fold = examples.participant if hold_out == "participant" else np.arange(len(examples.state))
+    estimate = estimate or partial(_linear_estimates, examples, shrinkage=shrinkage)
+    batches = np.array_split(labels, math.ceil(len(labels) / _LABELLINGS_AT_ONCE))
+    estimates = np.vstack([estimate(some, fold).astype(np.int8) for some in batches])
 
     participant = examples.participant[examples.phase]
     shape = int(participant.max()) + 1, states, states

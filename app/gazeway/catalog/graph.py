@@ -5,7 +5,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from gazeway.core.arrays import Ints
+from gazeway.core.arrays import Floats, Ints
+from gazeway.core.errors import GazewayError, suggest
+from gazeway.core.text import folded
 from gazeway.stimuli.catalogs import CatalogStimulus
 
 
@@ -32,6 +34,8 @@ class ContentGraph:
 
     nodes: tuple[Node, ...]
     parents: Ints  # the root and nowhere are their own
+    # Each item's place in the order of an attribute, which its regions share. NaN for any other node.
+    ranks: Floats
 
     @property
     def nowhere(self) -> int:
@@ -52,7 +56,27 @@ class ContentGraph:
         return first
 
 
-def build_graph(catalog: CatalogStimulus) -> ContentGraph:
+def _item_ranks(catalog: CatalogStimulus, attribute: str) -> Floats:
+    """Equal values share a rank, and an item with no number has none."""
+    own = [{folded(name): value for name, value in item.attributes.items()} for item in catalog.items]
+    found = (each.get(folded(attribute)) for each in own)
+    values = np.array([np.nan if value is None or isinstance(value, str) else value for value in found])
+    if attribute and np.isnan(values).all():
+        numeric = {
+            name
+            for item in catalog.items
+            for name, value in item.attributes.items()
+            if not isinstance(value, str)
+        }
+        raise GazewayError(
+            f'The products of "{catalog.name}" have no numbers under "{attribute}" to be ordered by. '
+            + suggest(attribute, sorted(numeric))
+        )
+    return np.where(np.isnan(values), np.nan, np.searchsorted(np.unique(values), values))
+
+
+def build_graph(catalog: CatalogStimulus, order_by: str = "") -> ContentGraph:
+    """`order_by` names an attribute, such as a price, by which the items follow each other."""
     items, regions = catalog.items, catalog.regions
     paths = dict.fromkeys(item.category[:end] for item in items for end in range(len(item.category) + 1))
     deepest_first = sorted(paths, key=len, reverse=True)
@@ -67,7 +91,10 @@ def build_graph(catalog: CatalogStimulus) -> ContentGraph:
     held = [[index] if index < len(regions) else [] for index in range(len(entries))]
     for index, (_, _, parent) in enumerate(entries[:-2]):
         held[parent] += held[index]
+    of_items, ranks = _item_ranks(catalog, order_by), np.full(len(entries), np.nan)
+    ranks[: len(regions) + len(items)] = [*(of_items[region.item] for region in regions), *of_items]
     return ContentGraph(
         tuple(Node(level, name, tuple(sorted(held[i]))) for i, (level, name, _) in enumerate(entries)),
         np.array([parent for _, _, parent in entries], np.int64),
+        ranks,
     )

@@ -10,8 +10,8 @@ from pydantic import Field
 from gazeway.catalog.baselines import SPEED_CLASSES, classify_speeds, find_bigrams
 from gazeway.catalog.graph import ContentGraph, build_graph
 from gazeway.catalog.labels import Intervals, label_intervals
-from gazeway.catalog.scale_space import find_saccades
-from gazeway.catalog.triplets import WORDS, find_triplets
+from gazeway.catalog.scale_space import ScaleSpace, find_saccades
+from gazeway.catalog.triplets import ORDERED_WORDS, WORDS, Word, find_triplets
 from gazeway.core.arrays import Floats, Ints
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.gaze import Gaze
@@ -19,7 +19,7 @@ from gazeway.core.parameters import Parameters
 from gazeway.core.screen import Screen
 from gazeway.stimuli.catalogs import CatalogStimulus
 
-Method = Literal["triplets", "bigrams", "saccades"]
+Method = Literal["triplets", "bigrams", "saccades", "attention"]
 
 
 class PatternParameters(Parameters):
@@ -65,6 +65,17 @@ class PatternParameters(Parameters):
         title="Margin",
         description="Gaze this close to a picture or caption counts for the nearest one.",
     )
+    order_by: str = Field(
+        default="",
+        max_length=200,
+        title="Order by",
+        description="A column of numbers, such as price or rank. Triplets then tell a move to the next "
+        "higher or lower item from a jump.",
+    )
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        return ORDERED_WORDS if self.order_by else WORDS
 
     @property
     def scales_ms(self) -> tuple[float, ...]:
@@ -78,6 +89,12 @@ class Events(NamedTuple):
     feature: Ints
     dimensions: int
 
+    def counts(self, windows_ms: Floats) -> Floats:
+        """Counts (k, d) from the start up to, but not at, the end of each of the windows (k, 2)."""
+        spans = np.searchsorted(self.t_ms, np.reshape(windows_ms, (-1, 2)))
+        counts = [np.bincount(self.feature[first:past], minlength=self.dimensions) for first, past in spans]
+        return np.array(counts, float).reshape(-1, self.dimensions)
+
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
@@ -87,13 +104,23 @@ class Patterns:
     events: Mapping[Method, Events]
 
     def features(self, method: Method, windows_ms: Floats) -> Floats:
-        """Counts (k, d) from the start up to, but not at, the end of each of the windows (k, 2)."""
         if method not in self.events:
             raise GazewayError(f'There is no method "{method}". {suggest(method, self.events)}')
-        t_ms, feature, dimensions = self.events[method]
-        spans = np.searchsorted(t_ms, np.reshape(windows_ms, (-1, 2)))
-        counts = [np.bincount(feature[first:past], minlength=dimensions) for first, past in spans]
-        return np.array(counts, float).reshape(-1, dimensions)
+        return self.events[method].counts(windows_ms)
+
+
+def _scale_space(gaze: Gaze, screen: Screen, parameters: PatternParameters) -> ScaleSpace:
+    limits = parameters.model_dump(include={"min_saccade_deg", "max_gap_ms"})
+    return find_saccades(gaze, screen, parameters.scales_ms, **limits)
+
+
+def _speeds(space: ScaleSpace, parameters: PatternParameters) -> Events:
+    return Events(*classify_speeds(space.saccades), parameters.scales * SPEED_CLASSES)
+
+
+def find_speeds(gaze: Gaze, screen: Screen, parameters: PatternParameters) -> Events:
+    """The events of the method `saccades`, which needs no catalog."""
+    return _speeds(_scale_space(gaze, screen, parameters), parameters)
 
 
 def find_patterns(
@@ -105,20 +132,14 @@ def find_patterns(
     parameters: PatternParameters,
 ) -> Patterns:
     """At every scale the intervals cover the span exactly. With no gaze there is one, on no region."""
-    space = find_saccades(
-        gaze.between(start_ms, end_ms),
-        screen,
-        parameters.scales_ms,
-        min_saccade_deg=parameters.min_saccade_deg,
-        max_gap_ms=parameters.max_gap_ms,
-    )
-    graph = build_graph(catalog)
+    space = _scale_space(gaze.between(start_ms, end_ms), screen, parameters)
+    graph = build_graph(catalog, parameters.order_by)
     regions = catalog.region_at(space.places_px, parameters.margin_deg * screen.px_per_deg)
     edges_ms = [np.concatenate([[start_ms], saccades.t_ms, [end_ms]]) for saccades in space.saccades]
     levels = label_intervals(edges_ms, regions, graph)
     events: dict[Method, Events] = {
-        "triplets": Events(*find_triplets(levels, graph), len(WORDS)),
+        "triplets": Events(*find_triplets(levels, graph), len(parameters.words)),
         "bigrams": Events(*find_bigrams(levels[0].start_ms, regions, catalog), len(catalog.items) ** 2),
-        "saccades": Events(*classify_speeds(space.saccades), parameters.scales * SPEED_CLASSES),
+        "saccades": _speeds(space, parameters),
     }
     return Patterns(graph, parameters.scales_ms, levels, events)

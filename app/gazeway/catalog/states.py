@@ -8,7 +8,7 @@ from pydantic import Field
 from gazeway.catalog.evaluation import HoldOut
 from gazeway.catalog.patterns import Patterns
 from gazeway.catalog.plsa import Plsa
-from gazeway.catalog.triplets import WORDS, describe_word
+from gazeway.catalog.triplets import describe_word
 from gazeway.core.arrays import Floats
 from gazeway.core.parameters import Parameters
 
@@ -31,6 +31,13 @@ class StateParameters(Parameters):
         le=95,
         title="Least gaze",
         description="A window in which gaze was tracked for less of the time is left out.",
+    )
+    memory_s: float = Field(
+        default=10.0,
+        ge=0,
+        le=600,
+        title="Memory",
+        description="For attention: how slowly earlier fixations fade. With 0, only the window counts.",
     )
     learned_states: int = Field(
         default=3, ge=2, le=8, title="Learned states", description="How many states pLSA looks for."
@@ -74,7 +81,9 @@ class LearnedState:
 
 def describe_states(model: Plsa) -> tuple[LearnedState, ...]:
     """A state is named for what it has most in excess of the other states. No two share a name."""
-    names, activity = np.unique([describe_word(index) for index in range(len(WORDS))], return_inverse=True)
+    names, activity = np.unique(
+        [describe_word(index) for index in range(model.words.shape[1])], return_inverse=True
+    )
     parts = model.words @ np.eye(len(names))[activity]
     excess = parts - parts.mean(axis=0)
     states: list[LearnedState] = []

@@ -16,6 +16,8 @@ class Word(NamedTuple):
     second: Level
     meeting: Level  # of the two neighbours' lowest common ancestor; nowhere if either of them is
     parent: Level
+    # Where the second item stands in the graph's order, seen from the first. Empty if they have none.
+    order: str = ""
 
 
 def _can_occur(word: Word) -> bool:
@@ -27,14 +29,27 @@ def _can_occur(word: Word) -> bool:
     return narrower == Level.NOWHERE or narrower <= word.parent < Level.NOWHERE
 
 
-WORDS = tuple(filter(_can_occur, map(Word._make, product(Level, repeat=4))))
-_INDEX = np.full((len(Level),) * 4, -1, np.int64)
-_INDEX[tuple(np.transpose(WORDS))] = np.arange(len(WORDS))
+# By the steps from one item to the other in the order, cut to -2 and 2.
+_ORDERS = ("", "next higher", "far higher", "far lower", "next lower")
+WORDS = tuple(filter(_can_occur, (Word(*levels) for levels in product(Level, repeat=4))))
+# With an order, a move from one item to another also says how the two compare.
+ORDERED_WORDS = WORDS + tuple(
+    word._replace(order=order)
+    for word in WORDS
+    if max(word.first, word.second) <= Level.ITEM < word.meeting
+    for order in _ORDERS[1:]
+)
+_INDEX = np.full((*(len(Level),) * 4, len(_ORDERS)), -1, np.int64)
+_INDEX[tuple(np.transpose([(*word[:4], _ORDERS.index(word.order)) for word in ORDERED_WORDS]))] = np.arange(
+    len(ORDERED_WORDS)
+)
 
 
 def describe_word(index: int) -> str:
     """What the participant does, in a few words. Several words share a description."""
-    first, second, meeting, _ = WORDS[index]
+    first, second, meeting, _, order = ORDERED_WORDS[index]
+    if order:
+        return f"moving to the {order} item" if order.startswith("next") else f"jumping to a {order} item"
     match meeting:
         case Level.REGION:
             return "studying one picture or caption"
@@ -55,7 +70,7 @@ def describe_word(index: int) -> str:
 
 
 def find_triplets(levels: Sequence[Intervals], graph: ContentGraph) -> tuple[Floats, Ints]:
-    """The time of the saccade between each triplet's neighbours, in order, and its index into WORDS."""
+    """The time of the saccade between each triplet's neighbours, in order, and its row of ORDERED_WORDS."""
     level_of = graph.levels
     times_ms, words = [], []
     for finer, coarser in pairwise(levels):
@@ -64,7 +79,8 @@ def find_triplets(levels: Sequence[Intervals], graph: ContentGraph) -> tuple[Flo
         first, second = finer.node[at], finer.node[at + 1]
         away = (first == graph.nowhere) | (second == graph.nowhere)
         meeting = np.where(away, graph.nowhere, graph.join(first, second))
-        words.append(_INDEX[tuple(level_of[[first, second, meeting, coarser.node[above[at]]]])])
+        steps = np.nan_to_num(graph.ranks[second] - graph.ranks[first]).clip(-2, 2).astype(int)
+        words.append(_INDEX[(*level_of[[first, second, meeting, coarser.node[above[at]]]], steps)])
         times_ms.append(finer.end_ms[at])
     t_ms = np.concatenate(times_ms)
     order = np.argsort(t_ms)

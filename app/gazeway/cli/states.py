@@ -30,7 +30,7 @@ def run(
     parameter_file: ParameterFile = None,
     correction: Correction = None,
 ) -> None:
-    """Estimate user states from gaze on catalogs, over a study."""
+    """Tell the phases of a study apart by their gaze, on any stimulus."""
     from gazeway.analysis.states import StateStudy, state_settings
     from gazeway.analysis.study.file import session_paths
     from gazeway.analysis.windows import read_windows
@@ -60,7 +60,7 @@ def _print(study: "StateStudy") -> None:
         lines.append("The gaze is simulated: these figures check the pipeline, and say nothing about people.")
     lines += [*study.notes, "", f"Balanced accuracy, with one {chosen.hold_out} held out at a time"]
     lines += _accuracy_lines(study)
-    lines += ["", "Learned states, with their share of all triplets"]
+    lines += ["", "Learned states, with their share of all triplets"] if study.learned_states else []
     for state in study.learned_states:
         lines.append(f"  {state.share:4.0%}  {state.name}")
         lines += [f"{share:13.0%} {activity}" for activity, share in state.activities[:_ACTIVITIES_SHOWN]]

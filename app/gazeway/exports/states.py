@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gazeway.analysis.settings import PATTERNS, STATES
 from gazeway.analysis.states import StateStudy
-from gazeway.analysis.tables.states import STATE_TABLES, figures_of, state_table
+from gazeway.analysis.tables.states import figures_of, state_table, state_tables
 from gazeway.core.files import check_replaceable, enter_in_ledger, writing_output
 from gazeway.exports.descriptions import with_description
 from gazeway.exports.formats import write_table
@@ -42,7 +42,10 @@ def states_json(study: StateStudy) -> str:
 
 def export_states(study: StateStudy, folder: Path) -> None:
     """Every table, and states.json with the parameters that gave them."""
-    paths, record = {what: folder / f"states-{what}.csv" for what in STATE_TABLES}, folder / "states.json"
+    paths, record = (
+        {what: folder / f"states-{what}.csv" for what in state_tables(study)},
+        folder / "states.json",
+    )
     check_replaceable(record, *(each for path in paths.values() for each in with_description(path)))
     # An old record is known only by the tables, which are replaced first.
     if record.is_file():

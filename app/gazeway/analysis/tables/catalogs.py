@@ -15,20 +15,20 @@ from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.results import Results
 from gazeway.analysis.tables.attention import AOIColumns, span_rows, taken
 from gazeway.analysis.tables.rows import TRIAL_COLUMNS, of_session, stacked, trial_values
-from gazeway.catalog.triplets import WORDS, describe_word
+from gazeway.catalog.triplets import Word, describe_word
 
 _OF_PHASE = (*TRIAL_COLUMNS, "phase")
 _NAMES = {"region": ("category", "item", "region"), "item": ("category", "item"), "category": ("category",)}
 
 
 @cache
-def word_rows() -> pd.DataFrame:
+def word_rows(words: tuple[Word, ...]) -> pd.DataFrame:
     """A row for each kind of triplet, with the levels that make it."""
     rows = [
-        (index + 1, describe_word(index), *(level.name.lower() for level in word))
-        for index, word in enumerate(WORDS)
+        (index + 1, describe_word(index), *(level.name.lower() for level in word[:4]), word.order)
+        for index, word in enumerate(words)
     ]
-    return pd.DataFrame(rows, columns=["word", "activity", "first", "second", "meeting", "parent"])
+    return pd.DataFrame(rows, columns=["word", "activity", "first", "second", "meeting", "parent", "order"])
 
 
 def _catalogs(results: Results) -> list[CatalogResult]:
@@ -130,7 +130,10 @@ def intervals_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
 
 
 def triplets_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
-    words, parts = {str(name): each.to_numpy() for name, each in word_rows().items()}, []
+    words, parts = (
+        {str(name): each.to_numpy() for name, each in word_rows(results.settings.patterns.words).items()},
+        [],
+    )
     for result in _catalogs(results):
         for phase, patterns in zip(result.trial.phases, result.patterns, strict=True):
             counts = patterns.features("triplets", np.array([[-np.inf, np.inf]]))[0]

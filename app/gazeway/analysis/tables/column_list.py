@@ -302,12 +302,17 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
         ("first second", "text", "The level of this interval of the triplet"),
         ("meeting", "text", "The level of the node where the two intervals meet"),
         ("parent in triplets learned_states", "text", "The level of the interval that holds both"),
+        (
+            "order",
+            "text",
+            "With `patterns.order_by`: whether the second item is the next or a far higher or lower one",
+        ),
         ("count", "integer", "How often it occurred"),
         ("share in triplets", "number", "Its share of the phase's triplets"),
     ],
     "User states": [
         ("states", "text", "The states that were told apart"),
-        ("method in accuracy confusion participants", "text", "Triplets, bigrams or saccades"),
+        ("method in accuracy confusion participants", "text", "Triplets, bigrams, saccades or attention"),
         ("accuracy", "number", "Balanced accuracy, from 0 to 1; empty for a participant who lacks a state"),
         ("chance", "number", "The accuracy of guessing"),
         ("low high", "number", "An end of the accuracy's interval"),

@@ -79,7 +79,9 @@ def _mixtures(study: StateStudy) -> pd.DataFrame:
 def _learned_states(study: StateStudy) -> pd.DataFrame:
     return pd.concat(
         (
-            word_rows().assign(learned_state=state.name, state_share=state.share, probability=words)
+            word_rows(study.settings.patterns.words).assign(
+                learned_state=state.name, state_share=state.share, probability=words
+            )
             for state, words in zip(study.learned_states, study.model.words, strict=True)
         ),
         ignore_index=True,
@@ -96,7 +98,15 @@ STATE_TABLES: dict[str, Callable[[StateStudy], pd.DataFrame]] = {
 }
 
 
+def state_tables(study: StateStudy) -> list[str]:
+    """The names of those that this study has."""
+    of_triplets = ("mixtures", "learned_states")
+    return [name for name in STATE_TABLES if "triplets" in study.methods or name not in of_triplets]
+
+
 def state_table(study: StateStudy, what: str) -> pd.DataFrame:
     if what not in STATE_TABLES:
         raise GazewayError(f'There is no table "{what}". {suggest(what, STATE_TABLES)}')
+    if what not in state_tables(study):
+        raise GazewayError(f'The table "{what}" is of triplets, which take samples on catalogs.')
     return rounded_times(STATE_TABLES[what](study)).assign(simulated=study.simulated)

@@ -12,7 +12,12 @@ from gazeway.gui import theme
 from gazeway.gui.tables import CopyingTable
 from gazeway.rendering.overlay_marks import sheer
 
-METHOD_TITLES = {"triplets": "Triplets (proposed)", "bigrams": "Bigrams (B1)", "saccades": "Saccades (B2)"}
+METHOD_TITLES = {
+    "triplets": "Triplets (proposed)",
+    "bigrams": "Bigrams (B1)",
+    "saccades": "Saccades (B2)",
+    "attention": "Attention",
+}
 _MOST_TITLE_WIDTH = 220
 
 
@@ -70,12 +75,15 @@ class AccuracyTable(_WholeTable):
         return self._cells.get((self.currentRow(), self.currentColumn()))
 
     def fill(self, comparisons: Sequence[Comparison]) -> None:
-        sets, methods = list(dict.fromkeys(each.states for each in comparisons)), list(METHOD_TITLES)
+        sets = list(dict.fromkeys(each.states for each in comparisons))
+        methods = list(dict.fromkeys(each.method for each in comparisons))
         self._cells = {(sets.index(each.states), methods.index(each.method)): each for each in comparisons}
         bold = self.font()
         bold.setBold(True)
         with QSignalBlocker(self):
-            self.lay_out(list(map(states_title, sets)), [*METHOD_TITLES.values(), "Chance"], lines=2)
+            self.lay_out(
+                list(map(states_title, sets)), [*map(METHOD_TITLES.__getitem__, methods), "Chance"], lines=2
+            )
             for (row, column), each in self._cells.items():
                 cell = self.put(row, column, _accuracy_text(each))
                 cell.setToolTip(f"With one phase held out at a time: {100 * each.leave_one_out:.1f} %")

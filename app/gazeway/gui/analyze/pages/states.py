@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QScrollArea, QStackedLayout, QWidget
 
 from gazeway.analysis.settings import STATES
 from gazeway.analysis.states import Comparison, StateStudy
-from gazeway.analysis.tables.states import STATE_TABLES, state_table
+from gazeway.analysis.tables.states import STATE_TABLES, state_table, state_tables
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import counted
 from gazeway.gui.analyze.model import Learned, Model
@@ -51,8 +51,12 @@ class StatesPage(QWidget):
         for part in (self.no_table, self._results, self.notes):
             self._column.addWidget(part)
         self._column.addSpacing(10)
-        self._column.addWidget(plain_label("Learned states", "heading"))
-        self._column.addWidget(plain_label(learned, "muted", wrap=True))
+        self._about_learned = (
+            plain_label("Learned states", "heading"),
+            plain_label(learned, "muted", wrap=True),
+        )
+        for label in self._about_learned:
+            self._column.addWidget(label)
         self._column.addWidget(self.cards)
         self._column.addStretch(1)
         scroll = QScrollArea(widgetResizable=True)
@@ -107,10 +111,14 @@ class StatesPage(QWidget):
             self._column.replaceWidget(old, self.cards)
             old.hide()
             old.deleteLater()
+            for label in self._about_learned:
+                label.setVisible(bool(learned.study.learned_states))
+            for each, what in zip(self.save_menu.actions(), STATE_TABLES, strict=True):
+                each.setVisible(what in state_tables(learned.study))
             self._simulated.setVisible(learned.study.simulated)
             self._begin()
         elif learned is None:
-            self.empty.say("Learning the states…", "From the catalog trials of all open sessions.")
+            self.empty.say("Learning the states…", "From the trials of all open sessions.")
         else:
             self.empty.say("No states to show", learned)
 
