@@ -45,6 +45,18 @@ TABLES = {
         "trial,type,start,end,x,y",
         lambda n, t, d, x, y: f"{n},fixation,{t},{t + d},{x},{y}\n{n},saccade,{t + d},{t + d + 20},500,500",
     ),
+    "another time": table(
+        "trial,timestamp,start_ms,duration_ms,x,y,label",
+        lambda n, t, d, x, y: f"{n},1700000000,{t},{d},{x},{y},{'fixation cross' if t < 50 else 'logo'}",
+    ),
+    "EyeLink events": "".join(
+        f"MSG\t{zero - 9} TRIALID {name}\nSTART\t{zero} \tLEFT\tRIGHT\tEVENTS\n"
+        f"EFIX L   {zero}\t9\t9\t  1.0\t  2.0\t900\n"
+        + "".join(
+            f"EFIX R   {zero + t}\t0\t{d}\t {x}.0\t {y}.0\t900\n" for n, t, d, x, y in LOOKS if n == name
+        )
+        for name, zero in (("a", 5000), ("b", 9000))
+    ),
     "I2MC": table(
         "FixStart,FixEnd,FixDur,XPos,YPos,FlankedByDataLoss,Participant,Trial",
         lambda n, t, d, x, y: f"{t},{t + d - 3},{d},{x},{y},0,P1,{n}",
@@ -225,3 +237,9 @@ def test_fixations_in_a_picture_s_own_pixels_give_its_aois_their_dwell(tmp_path,
         ["compare", "title", 210],
         ["compare", "title", 190],
     ]
+
+
+def test_a_table_of_saccades_is_not_taken_for_fixations(tmp_path):
+    assert "no gaze" in fault_of(
+        tmp_path, "event,start_ms,duration_ms,x,y\nsaccade,0,30,500,300\nsaccade,300,40,700,300\n"
+    )

@@ -149,6 +149,8 @@ def test_headers_in_percent_are_not_taken_for_pixels(tmp_path):
     text = "t_ms,X (%),Y (%)\n0,80,60\n4,90,70\n"
     assert "--origin" in fault_of(tmp_path, text)
     assert positions(session_of(tmp_path, text, origin="top-left")) == [(1280, 540), (1440, 630)]
+    tobii = "Recording timestamp,Gaze point X [%],Gaze point Y [%]\n0,80,60\n4,90,70\n"
+    assert positions(session_of(tmp_path, tobii, "b.csv")) == [(1280, 540), (1440, 630)]
 
 
 @pytest.mark.parametrize(("date", "known"), [("2023/05/17", True), ("17.05.2023", True), ("5/6/2023", False)])

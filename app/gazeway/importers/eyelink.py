@@ -1,6 +1,8 @@
 """EyeLink's text, as SR Research's edf2asc writes it."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -14,7 +16,7 @@ from gazeway.core.arrays import Floats, Rows
 from gazeway.core.decoding import as_utf8, read_whole
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.lost_gaze import is_lost
-from gazeway.core.samples import TrackerInfo
+from gazeway.core.samples import TrackerInfo, blank_samples
 from gazeway.importers.recording import (
     MAX_FILE_BYTES,
     Answers,
@@ -28,6 +30,7 @@ _SAMPLE = rb"\d++(?:[.,]\d++)?[ \t]++[-\d.]"
 _OTHER_LINE = re.compile(rb"\n(?!" + _SAMPLE + rb")([^\n]*)")
 _MESSAGE = re.compile(r"MSG\s+(\d+(?:\.\d+)?)\s+(?:(-?\d+)\s+(?=\S))?(.*)")
 _COORDS = re.compile(r"(GAZE|DISPLAY)_COORDS[\s=]+" + r"[\s,]+".join([r"(-?\d+(?:[.,]\d+)?)"] * 4))
+_FIXATION = re.compile(r"EFIX\s+([LR])\s+(N)\s+N\s+(N)\s+(N)\s+(N)".replace("N", r"-?\d+\.?\d*"))
 _SETTINGS = re.compile(r"!|RECCFG|ELCL|THRESHOLDS|PUPIL_DATA|CAMERA_|RETRACE|TRIAL_RESULT")
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
 _DATE = re.compile(rf"\*\* DATE:\s+\w+ ({_MONTHS.replace(' ', '|')}) +(\d+) (\d+):(\d+):(\d+) (\d{{4}})")
@@ -53,8 +56,19 @@ class _Block:
 class _Trial:
     name: str
     first: int
+    first_fixation: int = 0
     past: int | None = None
     variables: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class _Fixation:
+    eye: str
+    start_ms: float
+    duration_ms: float
+    xy: tuple[float, float]
+    block: _Block
+    recorded_from_ms: float
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -68,31 +82,21 @@ def recognises(path: Path, head: str) -> bool:
 def read(path: Path, answers: Answers) -> list[Imported]:
     scan = _Scan(path)
     scan.run(read_whole(path, MAX_FILE_BYTES))
+    if not scan.count and scan.fixations:
+        return [_of_fixations(scan, answers)]
     blocks = [block for block in scan.blocks if block.pieces]
     if not blocks:
-        raise GazewayError(f"{path} has no gaze samples, only events. Convert it again without edf2asc's -e.")
+        raise GazewayError(f"{path} has no gaze samples or fixations. Convert it again with them.")
     parsed = [_numbers(block, path) for block in blocks]
     samples = timed_samples(np.concatenate([numbers[:, 0] for numbers in parsed]) / 1000)
-    sizes_px = [_size_px(block.coords) for block in blocks if block.coords]
-    screen_px = max(sizes_px) if sizes_px else _size_px(scan.display) if scan.display else None
-    if screen_px and len(set(sizes_px)) > 1:
-        scan.remarks.append(
-            "Its trials have different GAZE_COORDS. Each was taken to fill the screen, and scaled "
-            f"to {screen_px[0]}x{screen_px[1]} px."
-        )
+    screen_px = _screen_px(scan, [block.coords for block in blocks])
     for block, numbers in zip(blocks, parsed, strict=True):
-        scale = np.divide(screen_px, _size_px(block.coords)) if screen_px and block.coords else np.ones(2)
-        _fill(samples[block.first : block.first + len(numbers)], block, numbers, scale)
+        _fill(samples[block.first : block.first + len(numbers)], block, numbers, screen_px)
     times_s = samples["host_time_s"]
     last = len(samples) - 1
     shifts_s = times_s - samples["device_time_s"]
     notes = [(time_s + float(shifts_s[min(index, last)]), text) for index, time_s, text in scan.messages]
-    variables = dict.fromkeys(name for trial in scan.trials for name in trial.variables)
-    if (naming := answers.columns.get("trial")) and naming not in variables:
-        raise GazewayError(f'{path} has no TRIAL_VAR "{naming}". {suggest(naming, variables)}')
-    if variables and not naming:
-        listed = ", ".join(list(variables)[:12])
-        scan.remarks.append(f"To name trials by a TRIAL_VAR, add --column trial=NAME. It has: {listed}.")
+    naming = _naming(scan, answers)
     return [
         Imported(
             samples,
@@ -106,6 +110,71 @@ def read(path: Path, answers: Answers) -> list[Imported]:
     ]
 
 
+def _of_fixations(scan: "_Scan", answers: Answers) -> Imported:
+    """A file that was converted without its samples gives EyeLink's own fixations."""
+    naming, trials = _naming(scan, answers), scan.trials or scan.starts or [_Trial("recording", 0)]
+    screen_px = _screen_px(scan, [each.block.coords for each in scan.fixations])
+    pasts = [*(trial.first_fixation for trial in trials[1:]), len(scan.fixations)]
+    kept: list[_Fixation] = []
+    spans = []
+    for trial, past in zip(trials, pasts, strict=True):
+        own = scan.fixations[trial.first_fixation : past]
+        # Both eyes' fixations together would count each look twice.
+        for eye, _ in Counter(each.eye for each in own).most_common(1):
+            own = [each for each in own if each.eye == eye]
+            start_ms = min(own[0].start_ms, own[0].recorded_from_ms)
+            end_ms = own[-1].start_ms + own[-1].duration_ms
+            spans.append(
+                TrialSpan(trial.variables.get(naming or "", trial.name), start_ms / 1000, end_ms / 1000)
+            )
+            kept += own
+    samples = blank_samples(len(kept))
+    samples["host_time_s"] = samples["device_time_s"] = [each.start_ms / 1000 for each in kept]
+    if (np.diff(samples["host_time_s"]) < 0).any():
+        raise GazewayError(f"{scan.path} has fixations whose clock restarts. Convert each .edf by itself.")
+    for row, each in enumerate(kept):
+        _fill(
+            samples[row : row + 1], replace(each.block, eyes=("",)), np.array([[0, *each.xy, 0]]), screen_px
+        )
+    seen = np.isfinite(samples["x_px"])
+    return Imported(
+        samples[seen],
+        TrackerInfo("EyeLink"),
+        durations_ms=np.array([each.duration_ms for each in kept])[seen],
+        trials=spans,
+        notes=[
+            (at_s, text)
+            for _, at_s, text in scan.messages
+            if spans and spans[0].start_s <= at_s <= spans[-1].end_s
+        ],
+        started_unix_s=scan.started_unix_s,
+        screen_px=screen_px,
+        remarks=["It has no samples, so EyeLink's own fixations were taken.", *scan.remarks],
+    )
+
+
+def _naming(scan: "_Scan", answers: Answers) -> str | None:
+    """The TRIAL_VAR that names the trials."""
+    variables = dict.fromkeys(name for trial in scan.trials for name in trial.variables)
+    if (naming := answers.columns.get("trial")) and naming not in variables:
+        raise GazewayError(f'{scan.path} has no TRIAL_VAR "{naming}". {suggest(naming, variables)}')
+    if variables and not naming:
+        listed = ", ".join(list(variables)[:12])
+        scan.remarks.append(f"To name trials by a TRIAL_VAR, add --column trial=NAME. It has: {listed}.")
+    return naming
+
+
+def _screen_px(scan: "_Scan", coords: list[Coords]) -> tuple[int, int] | None:
+    sizes_px = [_size_px(each) for each in set(coords) if each]
+    screen_px = max(sizes_px) if sizes_px else _size_px(scan.display) if scan.display else None
+    if screen_px and len(set(sizes_px)) > 1:
+        scan.remarks.append(
+            "Its trials have different GAZE_COORDS. Each was taken to fill the screen, and scaled "
+            f"to {screen_px[0]}x{screen_px[1]} px."
+        )
+    return screen_px
+
+
 class _Scan:
     """Reads the few lines that are no samples, and sets the many that are aside for Arrow."""
 
@@ -117,6 +186,9 @@ class _Scan:
         self.trials: list[_Trial] = []
         self.starts: list[_Trial] = []
         self.messages: list[tuple[int, float, str]] = []
+        # Only until the first sample, as they are needed only where there is none.
+        self.fixations: list[_Fixation] = []
+        self.recorded_from_ms = math.inf
         self.remarks: list[str] = []
         self.display: Coords = ()
         self.rate_hz: float | None = None
@@ -157,9 +229,16 @@ class _Scan:
         if word == "MSG":
             if found := _MESSAGE.match(line):
                 self._read_message((float(found[1]) - int(found[2] or 0)) / 1000, found[3])
+        elif word == "EFIX":
+            if not self.count and (found := _FIXATION.match(line.replace(",", "."))):
+                start_ms, duration_ms, x, y = map(float, found.groups()[1:])
+                self.fixations.append(
+                    _Fixation(found[1], start_ms, duration_ms, (x, y), self.blocks[-1], self.recorded_from_ms)
+                )
         elif word in ("START", "SAMPLES"):
             if word == "START":
-                self.starts.append(_Trial(f"block {len(self.starts) + 1}", self.count))
+                self.recorded_from_ms = float(rest[0]) if rest and rest[0].isdecimal() else math.inf
+                self.starts.append(_Trial(f"block {len(self.starts) + 1}", self.count, len(self.fixations)))
             elif rest[:1] in (["HREF"], ["PUPIL"]):
                 raise GazewayError(
                     f"{self.path} holds {rest[0]} samples, which are not gaze on the screen. "
@@ -187,7 +266,9 @@ class _Scan:
             else:
                 self.display = coords
         elif text.startswith("TRIALID"):
-            self.trials.append(_Trial(text[7:].strip() or str(len(self.trials) + 1), self.count))
+            self.trials.append(
+                _Trial(text[7:].strip() or str(len(self.trials) + 1), self.count, len(self.fixations))
+            )
         elif text.startswith("TRIAL_RESULT") and self.trials:
             self.trials[-1].past = self.count
         elif variable := re.match(r"!V TRIAL_VAR\s+(\S+)\s+(.*)", text):
@@ -237,7 +318,8 @@ def _split(text: bytes, options: pyarrow.csv.ConvertOptions) -> pa.Table:
     )
 
 
-def _fill(samples: Rows, block: _Block, numbers: Floats, scale: Floats) -> None:
+def _fill(samples: Rows, block: _Block, numbers: Floats, screen_px: tuple[int, int] | None) -> None:
+    scale = np.divide(screen_px, _size_px(block.coords)) if screen_px and block.coords else np.ones(2)
     left, top, right, bottom = block.coords or (0, 0, 1, 1)
     for index, eye in enumerate(block.eyes):
         x, y, pupil = numbers[:, 1 + 3 * index : 4 + 3 * index].T

@@ -19,12 +19,25 @@ from gazeway.importers.tabular.trials import trial_labels
 from gazeway.importers.tabular.units import TIME_UNITS, unit_between, unit_in
 
 _FIXATION = re.compile(r"f$|fixa|fix\b|efix|visual intake", re.IGNORECASE)
+_OTHER_EVENT = re.compile(
+    r"s$|e?sacc|e?blink|unclass|undefined|pso|(smooth.?)?pursuit|noise|gap$", re.IGNORECASE
+)
 _OF_FIXATIONS = re.compile("start|onset|begin|fix")
 # A person's usual fixation lies between these, and they are less than a thousand times apart.
 _USUAL_S = 0.02, 10.0
 # A clock that restarts with each trial is this near zero at the first fixation.
 _NEAR_ZERO_S = 5.0
 _BREAK_S = 1.0
+
+
+def prefer_start(source: Source, _answers: Answers) -> Source:
+    """Take fixations' starts over another time, unless they repeat as they do beside samples."""
+    if not (start := source.key("start")) or not (source.key("duration") or source.key("end")):
+        return source
+    starts = source.table.head(2000).text(start)
+    if (starts[1:] != starts[:-1]).sum() < (len(starts) - 1) / 2:
+        return source
+    return replace(source, layout=source.layout.having(time=source.layout.columns["start"]))
 
 
 def holds_fixations(source: Source) -> bool:
@@ -104,7 +117,11 @@ def _only_fixations(rows: Parsed) -> Parsed:
     if (kinds := rows.labels("kind")) is None:
         return rows
     is_fixation = np.array([bool(_FIXATION.match(kind)) for kind in kinds], bool)
-    return rows.rows(is_fixation) if is_fixation.any() else rows
+    if rows.source.layout.signs:
+        return rows.rows(is_fixation)
+    # In a plain table, the column may as well name what was looked at, such as a fixation cross.
+    others = [bool(_OTHER_EVENT.match(kind)) for kind in kinds[~is_fixation] if kind]
+    return rows.rows(is_fixation) if others and np.mean(others) > 0.5 else rows
 
 
 def _without_repeats(rows: Parsed) -> Parsed:
@@ -120,7 +137,7 @@ def _without_repeats(rows: Parsed) -> Parsed:
         same &= (steps >= 0) & (steps < lengths[1:] / 2)
     showings = trial_labels(rows)[1]
     same &= (lengths[1:] == lengths[:-1]) & (showings[1:] == showings[:-1])
-    return rows.rows(np.r_[True, ~same])
+    return rows.rows(np.r_[True, ~same][: len(rows)])
 
 
 def _of_one_eye(rows: Parsed, remarks: list[str]) -> Parsed:

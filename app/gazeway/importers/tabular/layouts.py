@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from gazeway.importers.tabular import quirks, tobii
+from gazeway.importers.tabular.fixations import prefer_start
 from gazeway.importers.tabular.layout import Layout
 from gazeway.importers.tabular.rows import TOBII_GOOD
 from gazeway.importers.tabular.units import POSITION_UNITS, TIME_UNITS
 
 _ONE = r"1([.,]0+)?|true|valid"
 _T, _P = (f"({'|'.join(units)})?" for units in (TIME_UNITS, POSITION_UNITS))
+_START = "(fix|fixation)?(start|onset|begin)(t|time|timestamp)?|t(start|onset)|startfix(ation)?"
 
 
 def _each(names: str, unit: str) -> str:
@@ -19,11 +21,8 @@ PLAIN = Layout(
     "a plain table",
     (),
     {
-        "time": _each(
-            "t time timestamp gazetime(stamp)?|sampletime|zeit "
-            "(fix|fixation)?(start|onset|begin)(t|time|timestamp)?|t(start|onset)|startfix(ation)?",
-            _T,
-        ),
+        "time": _each(f"t time timestamp gazetime(stamp)?|sampletime|zeit {_START}", _T),
+        "start": _each(_START, _T),
         "xy": _each(
             "gaze(point|pos|position)?@|@gaze|por@ @|@pos(ition)?|pos(ition)?@ "
             "screen@|@screen|eye@|@coord(inate)?|g@|fix(ation)?(pos|position|point)?@|@fix(ation)?"
@@ -46,6 +45,7 @@ PLAIN = Layout(
     tracker="unknown tracker",
     fixations=None,
     unit=None,
+    adapt=prefer_start,
 )
 
 _PYGAZE = Layout(

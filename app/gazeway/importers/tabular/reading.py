@@ -177,7 +177,7 @@ def _described(recording: Imported, rows: Parsed, answers: Answers) -> Imported:
     layout, headers = source.layout, source.headers
     role = next(role for role in POSITIONS if role in headers and role[:-1] in rows.xy)
     unit, unsaid = (layout.unit if source.has_own_gaze else None), list[str]()
-    if unit is None:
+    if unit is None or units.is_percent(headers[role]):
         xy = gaze_of(recording.samples[:: len(recording.samples) // 50_000 + 1], role[:-1])
         unit, unsaid = units.position_unit(headers[role], xy, answers.position_unit)
         unsaid = [name for name in unsaid if name != "origin" or not (layout.signs and source.has_own_gaze)]

@@ -34,10 +34,14 @@ _RATES_HZ = 28, 2500
 
 def unit_in(header: str, units: Mapping[str, Unit]) -> Unit | None:
     """The unit that is a header's last word or, with two letters or more, its ending."""
-    words = re.findall(r"[A-Z]?[^\W_A-Z]+|[A-Z]+", header.replace("%", " percent"))
+    words = re.findall(r"[A-Z]?[^\W_A-Z]+|[A-Z]+", header)
     last = header_key(words[-1]) if words else ""
     endings = (unit for spelling, unit in units.items() if len(spelling) > 1 and last.endswith(spelling))
     return units.get(last) or next(endings, None)
+
+
+def is_percent(header: str) -> bool:
+    return bool(re.search("%|percent|pct", header, re.IGNORECASE))
 
 
 def sample_time_unit(
@@ -73,7 +77,7 @@ def unit_between(
 def position_unit(header: str, xy: Floats, given: PositionUnit | None) -> tuple[PositionUnit, list[str]]:
     """The unit, and what the user must say. Bare numbers are pixels from the top left if they look so."""
     seen = xy[np.isfinite(xy[:, 0])]
-    unit = given or unit_in(header, POSITION_UNITS)
+    unit = given or ("percent" if is_percent(header) else unit_in(header, POSITION_UNITS))
     if unit is None and len(seen) and np.percentile(np.abs(seen), 90) < _SMALL:
         return "px", ["position_unit", "origin"]
     mostly_on_screen = not len(seen) or (seen < -_SMALL).mean(axis=0).max() < 0.25
