@@ -19,6 +19,7 @@ from gazeway.markers.layout import clear_viewport_px
 from gazeway.rendering.canvas import ensure_qt, png_bytes
 from gazeway.rendering.catalogs import check_catalog
 from gazeway.rendering.displays import render_stimulus
+from gazeway.rendering.pictures import with_page
 from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.sessions.opening import open_session
 from gazeway.sessions.reader import find_sessions, read_session
@@ -213,7 +214,7 @@ class Attacher:
                 if self._unscaled and isinstance(stimulus, PictureStimulus):
                     stimulus = _at_own_size(stimulus, viewport_px)
                 png = png_bytes(render_stimulus(stimulus, screen, markers))
-                self._drawn[screen, markers, name] = ShownStimulus(stimulus, png)
+                self._drawn[screen, markers, name] = ShownStimulus(with_page(stimulus), png)
         return {name: self._drawn[screen, markers, name] for name in names}
 
 
