@@ -139,11 +139,8 @@ def test_an_edit_follows_a_renamed_file_but_no_other_recording_under_its_id(sess
 def test_the_nearest_aois_are_offered_first(session):
     result = Results(session, Settings(aois={"tiny": (LEGEND,)})).trial(1)
     near = aois_near(result, 0, np.array([1010.0, 810]), 2)
-    assert [(aoi_text(result, aoi), round(px)) for aoi, px in near] == [
-        ("Key (drawn)", 0),
-        ("South Street (roads south)", 110),
-    ]
-    edit = make_reassignment(result, None, 0, near[1][0], "Why")
+    assert [aoi_text(result, aoi) for aoi in near] == ["Key (drawn)", "South Street (roads south)"]
+    edit = make_reassignment(result, None, 0, near[1], "Why")
     assert features(session, edit)[0] == "south"
 
 

@@ -217,7 +217,7 @@ def test_one_phase_can_be_shown_alone_and_only_following_is_scored(qtbot, tmp_pa
     press(window, Key.Key_PageDown)
     state = settle(qtbot, window)
     press(window, Key.Key_Right)
-    result, verdict = state.inspection.result, state.inspection.overlays["hmm"].verdict
+    result, verdict = state.inspection.result, state.inspection.overlays["auto"].verdict
     assert (result.trial.name, phases.currentText()) == ("north", "follow")
     assert window.analyze.model.state.selected == (result.phase_index == 0).sum() > 0
     assert set(verdict[result.phase_index == 0]) <= {MatchGrade.UNSCORED, MatchGrade.UNMATCHED}

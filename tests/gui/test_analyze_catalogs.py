@@ -74,7 +74,7 @@ def test_the_table_has_dwell_visits_and_first_look_and_sorts_by_value(qtbot, kno
     assert [(name, visits) for name, _, visits, _ in rows(table)[:3]] == [("B", "2"), ("E", "1"), ("A", "2")]
     assert [float(row[1][:-2]) for row in rows(table)[:4]] == pytest.approx([4, 3, 2, 0], abs=0.25)
     assert [table.item(row, 0).font().bold() for row in range(3)] == [True, False, False]
-    assert window.analyze.centre.caption.text() == "Chose B after 4.5 s"
+    assert window.analyze.centre.panes[0].score.text() == "Chose B after 4.5 s"
     assert window.analyze.dwell.chart.bins["share"].min() == 1
 
     header = table.horizontalHeader()
@@ -124,15 +124,15 @@ def test_what_is_offered_follows_the_kind_of_trial(qtbot, known, study):
     assert Layers.GAZE not in analysis.model.state.layers
     analysis.sessions.setFocus()
     press(window, Key.Key_PageDown)
-    assert settle(qtbot, window).layers == Layers.ALL
-    assert analysis.side.currentWidget() is analysis.details and analysis.centre.panes[1].isVisible()
+    assert Layers.MATCHES in settle(qtbot, window).layers
+    assert analysis.side.currentWidget() is analysis.details and analysis.centre.panes[0].method.isVisible()
     assert {"matches", "items"} <= exports(window)
 
     window.open_paths(study[:1])
     analysis.model.close([known])
     settle(qtbot, window)
     assert tab_names(analysis.pages) == ["Trial", "Study", "States", "Quality"]
-    assert exports(window) & {"matches", "scores", "items"} == {"items"}
+    assert exports(window) & {"streets", "scores", "items"} == {"items"}
     click_tab(analysis.side, analysis.parameters)
     assert window.findChild(QDoubleSpinBox, "states.window_s").isVisible()
     assert "Matchers" not in texts(analysis.parameters)
@@ -145,7 +145,10 @@ def test_a_kind_of_trial_with_no_panels_of_its_own_shows_gaze_and_fixations(qtbo
     press(window, Key.Key_Right)
     lanes = window.analyze.trial_page.timeline.view.lanes
     assert [lane.title for lane in lanes] == ["Phases", "Fixations", "Loss", "Notes and gaps"]
-    assert [entry.title for entry in window.analyze.centre.legend.entries()] == ["Fixation", "Raw gaze"]
+    assert [entry.title for entry in window.analyze.trial_page.timeline.marks_legend.entries()] == [
+        "Fixation",
+        "Click",
+    ]
     assert tab_names(window.analyze.side) == ["Fixation", "Parameters"]
 
 

@@ -52,7 +52,7 @@ def twin_streets_session(folder):
 
 def test_a_rival_is_flagged_in_the_list_the_view_the_scores_and_the_exports(qtbot, tmp_path):
     path = twin_streets_session(tmp_path)
-    workspace = (window := opened(qtbot, path)).analyze
+    workspace = (window := opened(qtbot, path, methods=("hmm", "auto"))).analyze
     session, overlay = workspace.sessions.topLevelItem(0), workspace.centre.panes[1].stage.overlay
     assert list(workspace.model.state.inspection.overlays) == ["hmm", "auto"]
     assert [session.child(row).text(1) for row in (0, 1)] == ["rival", ""]

@@ -5,7 +5,7 @@ from tests.support.validations import corrected_session, glasses_session
 
 
 def test_the_checkbox_switches_the_correction(qtbot, tmp_path):
-    window = opened(qtbot, corrected_session(tmp_path))
+    window = opened(qtbot, corrected_session(tmp_path), methods=("hmm",))
     window.analyze.pages.setCurrentWidget(window.analyze.quality)
     for y_px, accuracy in ((300, "0.00°"), (360, "1.15°")):
         overlay = settle(qtbot, window).inspection.overlays["hmm"]

@@ -8,8 +8,9 @@ from PySide6.QtGui import QImage, QPainter
 
 from gazeway.core.gaze import Fixations, Gaze
 from gazeway.rendering.map_overlay import MapOverlay
-from gazeway.rendering.overlay import Layers, Placement, paint_overlay, thinned
+from gazeway.rendering.overlay import ALWAYS, Layers, Placement, thinned
 from gazeway.rendering.overlay_marks import MatchGrade
+from gazeway.rendering.replay import paint_moment, paint_under
 
 pytestmark = pytest.mark.usefixtures("qapp")
 SIDE = 200
@@ -42,7 +43,9 @@ def inked(overlay, layers, zoom=1.0):
     image = QImage(SIDE, SIDE, QImage.Format.Format_RGBA8888)
     image.fill(0)
     with QPainter(image) as painter:
-        paint_overlay(painter, overlay, Placement((SIDE, SIDE), (SIDE / 2 - 50 * zoom,) * 2, zoom), layers)
+        place = Placement((SIDE, SIDE), (SIDE / 2 - 50 * zoom,) * 2, zoom)
+        paint_under(painter, overlay, place, place, layers, ALWAYS, image.rect())
+        paint_moment(painter, overlay, place, layers, ALWAYS)
     return np.array(image.constBits()).reshape(SIDE, SIDE, 4)[..., 3] > 0
 
 
@@ -58,7 +61,7 @@ def test_verdicts_differ_in_shape_and_not_only_in_colour():
 
 
 def test_each_layer_paints_something_of_its_own():
-    pictures = [inked(one_fixation(), layer) for layer in ~Layers.DWELL]
+    pictures = [inked(one_fixation(), layer) for layer in ~(Layers.DWELL | Layers.AOIS | Layers.RESPONSES)]
     assert all(picture.any() for picture in pictures)
     assert len({picture.tobytes() for picture in pictures}) == 7
     assert not inked(one_fixation(), Layers(0)).any()

@@ -50,6 +50,7 @@ def settle(qtbot, window):
 
 def opened(qtbot, *paths, **state):
     window = new_window(qtbot)
+    window.analyze.side_action.setChecked(True)
     window.analyze.model.change(**state)
     window.open_paths(paths)
     settle(qtbot, window)

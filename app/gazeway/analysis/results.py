@@ -8,6 +8,7 @@ from typing import Any
 from gazeway.analysis.aoi.hits import Hits
 from gazeway.analysis.catalogs import analyze_catalog
 from gazeway.analysis.maps import analyze_map
+from gazeway.analysis.scrolling import analyze_picture
 from gazeway.analysis.settings import AUTO, DEFAULT_SETTINGS, Settings
 from gazeway.analysis.trials import TrialResult, detect_fixations
 from gazeway.core.errors import GazewayError, suggest
@@ -15,11 +16,13 @@ from gazeway.core.text import counted
 from gazeway.sessions.model import Session, Trial
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.maps import MapStimulus
+from gazeway.stimuli.pictures import PictureStimulus
 
 # For each kind of stimulus with content of its own: what makes its subclass of TrialResult.
 _KINDS: dict[type, Callable[[TrialResult, Any, Session], TrialResult]] = {
     MapStimulus: analyze_map,
     CatalogStimulus: analyze_catalog,
+    PictureStimulus: analyze_picture,
 }
 
 

@@ -25,7 +25,6 @@ from gazeway.matching.scene import Matches
 from gazeway.sessions.model import Header, Phase, Response, Session, ShownStimulus, Trial
 from gazeway.stimuli.aois import DrawnAOI, area_at, areas_px, distances_to
 from gazeway.stimuli.displays import Stimulus
-from gazeway.stimuli.maps import MapStimulus
 
 Columns = TypeVar("Columns", Fixations, Matches)
 
@@ -275,7 +274,7 @@ def _detected(session: Session, trial: Trial, settings: Settings) -> TrialResult
     def on_screen(part: Gaze) -> Fixations:
         return detect(part, header.screen, parameters)
 
-    if trial.views and isinstance(shown.stimulus, MapStimulus):
+    if trial.views:
         track = ViewTrack(shown.stimulus.view, trial.views)
         by_phase = [detect_on_map(part, track, header.screen, on_screen) for part in stretches]
     else:

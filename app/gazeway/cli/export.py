@@ -18,13 +18,13 @@ def run(
         str,
         typer.Argument(
             help="A table, such as samples, fixations, matches, aois or trials; or scan_paths, overlay, "
-            "session, bids or anonymous. An unknown name lists them all."
+            "replay, scene_video, session, bids or anonymous. An unknown name lists them all."
         ),
     ],
     out: Annotated[
         Path,
         typer.Option(
-            help="Its ending picks the format: .csv, .parquet, .gpkg, .geojson, .h5, .png or .svg. "
+            help="Its ending picks the format: .csv, .parquet, .gpkg, .geojson, .h5, .png, .svg or .mp4. "
             "For bids, a folder."
         ),
     ],
@@ -32,7 +32,9 @@ def run(
         list[str] | None, typer.Option(help="A matcher, if not the task's own; repeat it to compare several.")
     ] = None,
     fixations: Annotated[str | None, typer.Option(help="The fixation detector, if not the study's.")] = None,
-    trial: Annotated[str | None, typer.Option(help="The overlay's trial, by name or number.")] = None,
+    trial: Annotated[
+        str | None, typer.Option(help="The trial of an overlay or video, by name or number.")
+    ] = None,
     participant: Annotated[str | None, typer.Option(help="Another id for an anonymous copy.")] = None,
     settings: SetParameters = None,
     parameter_file: ParameterFile = None,
@@ -41,7 +43,7 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Map scene gaze again, with this camera model.")
     ] = None,
 ) -> None:
-    """Export a session's data, results or overlay."""
+    """Export a session's data, results, overlay or video."""
     from gazeway.analysis.results import Results
     from gazeway.analysis.study.file import load_study
     from gazeway.exports.files import export_session
@@ -78,7 +80,7 @@ def _check_used(
     from gazeway.analysis.tables.registry import TABLES
     from gazeway.fixations.methods import DETECTORS
 
-    if (what == "anonymous" and camera) or (what in ("anonymous", "bids") and changed):
+    if (what == "anonymous" and camera) or (what in ("anonymous", "bids", "scene_video") and changed):
         raise GazewayError(
             f"The {what} export holds no results, so parameters have no effect. Leave them out."
         )
@@ -107,5 +109,5 @@ def _check_used(
                 raise GazewayError(f"Setting {name} has no effect on {what}. Leave it out.")
         elif source == "catalogs":
             raise GazewayError(f"Setting {name} has no effect on catalogs. Leave it out.")
-        elif (source == "matches" or what == "overlay") and name not in (*matchers, STREETS):
+        elif (source == "matches" or what in ("overlay", "replay")) and name not in (*matchers, STREETS):
             raise GazewayError(f"Setting {name} has no effect on this export. Add --method {name}.")

@@ -26,14 +26,22 @@ EXPORTS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("fixations", "matches", "features"), TABLE_ENDINGS + GIS_ENDINGS),
     "scan_paths": GIS_ENDINGS,
     "overlay": (".png", ".svg"),
+    "replay": (".mp4",),
+    "scene_video": (".mp4",),
     "anonymous": (".h5",),
     "bids": (),  # a folder
 }
+OF_A_TRIAL = ("overlay", "replay", "scene_video")
 _ALWAYS_IN_COPY = ("fixations", "matches", "scores", "quality", "validations")
 
 
 def users_path(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib refuses a name like "~old.csv")
+
+
+def check_ending(what: str, out: Path) -> None:
+    if EXPORTS[what] and out.suffix.lower() not in EXPORTS[what]:
+        raise GazewayError(f"{out}: to export {what}, end the file's name in {' or '.join(EXPORTS[what])}.")
 
 
 def export_session(
@@ -47,16 +55,15 @@ def export_session(
 ) -> None:
     """Write `what` in the format of `out`'s ending.
 
-    An overlay shows one `trial`, a panel for each method. An anonymous copy may name another `participant`.
+    An overlay or a video shows one `trial`. An anonymous copy may name another `participant`.
     """
     out = users_path(out)
     if what not in EXPORTS:
         raise GazewayError(f'"{what}" cannot be exported. {suggest(what, EXPORTS, most=len(EXPORTS))}')
-    if EXPORTS[what] and out.suffix.lower() not in EXPORTS[what]:
-        raise GazewayError(f"{out}: to export {what}, end the file's name in {' or '.join(EXPORTS[what])}.")
-    if trial is not None and what != "overlay":
+    check_ending(what, out)
+    if trial is not None and what not in OF_A_TRIAL:
         raise GazewayError(
-            f"Only an overlay is exported for one trial. Leave the trial out to export {what}."
+            f"Only an overlay or a video is of one trial. Leave the trial out to export {what}."
         )
     if participant is not None and what != "anonymous":
         raise GazewayError("Only an anonymous copy takes another id. Make one, and export from that.")
@@ -67,8 +74,10 @@ def export_session(
         copy_anonymously(results.session.path, out, participant)
     elif what == "bids":
         export_bids(results, out)
-    elif what == "overlay":
-        _export_overlay(results, out, methods or [AUTO], trial)
+    elif what == "scene_video":
+        _export_scene_video(results, out, trial)
+    elif what in OF_A_TRIAL:
+        _export_trial(results, what, out, methods or [AUTO], trial)
     elif out.suffix.lower() in GIS_ENDINGS:
         _export_layer(results, what, out, methods)
     else:
@@ -106,11 +115,26 @@ def _export_session(results: Results, out: Path) -> None:
         enter_in_ledger(out)
 
 
-def _export_overlay(results: Results, out: Path, methods: Sequence[str], trial: int | str | None) -> None:
-    # Only pictures need Qt.
+def _export_trial(
+    results: Results, what: str, out: Path, methods: Sequence[str], trial: int | str | None
+) -> None:
+    # Only pictures and videos need Qt.
     from gazeway.exports.pictures import save_overlay
+    from gazeway.exports.video import save_replay
 
     if not results.session.trials:
-        raise GazewayError(f"{results.session.path} ended before its first trial, so it has no overlay.")
+        raise GazewayError(f"{results.session.path} ended before its first trial, so it has no {what}.")
     result = results.trial(results.session.trials[0].name if trial is None else trial)
-    save_overlay(result, methods, out)
+    if what == "overlay":
+        save_overlay(result, methods, out)
+    elif len(methods) > 1:
+        raise GazewayError("A replay shows one matcher. Name one, and export another video for the other.")
+    else:
+        save_replay(result, out, methods[0])
+
+
+def _export_scene_video(results: Results, out: Path, trial: int | str | None) -> None:
+    from gazeway.exports.video import save_scene_video
+
+    chosen = None if trial is None else results.trial(trial).trial
+    save_scene_video(results.session, chosen, out, results.settings.camera)

@@ -1,8 +1,10 @@
 """A trial's result as overlays and in a few words, for the window and for exported pictures."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -10,22 +12,28 @@ import shapely
 
 from gazeway.analysis.aoi.hits import Hits
 from gazeway.analysis.aoi.measures import MEASURES, measure
+from gazeway.analysis.aoi.model import main_levels
 from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.gaze.on_screen import span_at
 from gazeway.analysis.maps import MapResult
+from gazeway.analysis.scrolling import PageResult
 from gazeway.analysis.settings import AUTO
 from gazeway.analysis.trials import TrialResult
 from gazeway.core.arrays import Floats, Ints, Objects
 from gazeway.core.gaze import Gaze
+from gazeway.core.navigation import ViewTrack
 from gazeway.core.view import Box
 from gazeway.matching.methods import MATCHERS
 from gazeway.matching.scene import Matches
 from gazeway.rendering.catalog_overlay import CatalogOverlay
 from gazeway.rendering.map_overlay import MapOverlay
 from gazeway.rendering.moving_map import MovingMap
-from gazeway.rendering.overlay import Overlay, Span
+from gazeway.rendering.overlay import Layers, Moving, Overlay, Span
 from gazeway.rendering.overlay_marks import MatchGrade
+from gazeway.rendering.responses import Click, DrawnWay, Responses
+from gazeway.rendering.scrolling import ScrolledPage
 from gazeway.rendering.shapes import AREAS
+from gazeway.stimuli.aois import screen_from_frame
 
 # The default matcher beside the best of 2012.
 COMPARED = ("hmm", AUTO)
@@ -36,10 +44,54 @@ _LONGEST_STEP_MS = 100
 def trial_overlays(result: TrialResult, methods: Sequence[str]) -> dict[str, Overlay]:
     """A map has one for each method. Any other trial has one, under ""."""
     if isinstance(result, MapResult):
-        return dict(zip(methods, _map_overlays(result, methods), strict=True))
-    if isinstance(result, CatalogResult):
-        return {"": _catalog_overlay(result)}
-    return {"": Overlay(_trace(result), result.fixations, result.phase_index)}
+        overlays: dict[str, Overlay] = dict(zip(methods, _map_overlays(result, methods), strict=True))
+    elif isinstance(result, CatalogResult):
+        overlays = {"": _catalog_overlay(result)}
+    elif isinstance(result, PageResult):
+        fixations = replace(result.fixations, xy_px=result.to_first_view(result.fixations.xy_px))
+        page = ScrolledPage(result.page, result.track)
+        overlays = {"": Overlay(_trace(result, result.track), fixations, result.phase_index, moving=page)}
+    else:
+        overlays = {"": Overlay(_trace(result), result.fixations, result.phase_index)}
+    stimulus, screen = result.shown.stimulus, result.header.screen
+    drawn = [(aoi, screen_from_frame(aoi.outline, aoi, stimulus, screen)) for aoi in result.drawn]
+    edited = np.flatnonzero(result.edited)
+    return {
+        method: replace(overlay, drawn=drawn, edited=edited, responses=_responses(result, overlay.moving))
+        for method, overlay in overlays.items()
+    }
+
+
+def first_layers(result: TrialResult) -> Layers:
+    """The few layers that a trial is shown with, unless others are asked for."""
+    common = Layers.FIXATIONS | Layers.AOIS | Layers.RESPONSES
+    if isinstance(result, MapResult):
+        return common | Layers.ROUTE | Layers.MATCHES
+    return common | (Layers.DWELL if isinstance(result, CatalogResult) else Layers.SEQUENCE)
+
+
+def offered_methods(result: TrialResult) -> list[str]:
+    """The matchers that can say something of a trial. With no road in view, there is nothing to compare."""
+    if isinstance(result, MapResult) and len(result.map.scene.lines_in_view):
+        return [AUTO, *MATCHERS]
+    return [AUTO]
+
+
+def _responses(result: TrialResult, moving: Moving | None) -> Responses:
+    trial, clicks, ways = result.trial, [], []
+    for each in trial.responses:
+        if each.xy_px is not None and np.isfinite(xy_px := np.array([each.xy_px], float)).all():
+            xy_px = moving.track.to_first(np.array([each.t_ms]), xy_px) if moving else xy_px
+            clicks.append(Click(each.t_ms, xy_px[0], each.correct))
+    if isinstance(result, MapResult):
+        on_screen, onsets_ms = result.stimulus.view.screen_from_map, [each.start_ms for each in trial.phases]
+        for way, following in zip_longest(trial.ways, trial.ways[1:]):
+            changed = following and bisect(onsets_ms, following.t_ms) == bisect(onsets_ms, way.t_ms)
+            until_ms = following.t_ms if changed else np.inf
+            ways.append(
+                DrawnWay(way.t_ms, until_ms, on_screen(way.xy_map), on_screen(np.array(way.goal_map)))
+            )
+    return Responses(tuple(clicks), tuple(ways))
 
 
 def measures_during(hits: Hits, span_ms: Span, level: str) -> pd.DataFrame:
@@ -94,8 +146,7 @@ def _map_overlays(result: MapResult, methods: Sequence[str]) -> list[MapOverlay]
     def on_screen(lines_map: Objects) -> list[Floats]:
         return [stimulus.view.screen_from_map(shapely.get_coordinates(line)) for line in lines_map]
 
-    trace, route = _trace(result), stimulus.route
-    gaze = Gaze(trace.t_ms, track.to_first(trace.t_ms, trace.xy_px))
+    gaze, route = _trace(result, track), stimulus.route
     moving = MovingMap(stimulus, result.header.screen, track) if len(track.changes_ms) else None
     measured_px = result.viewing.scene_from_screen(result.fixations.xy_px)
 
@@ -157,10 +208,11 @@ def _verdicts(result: MapResult, method: str) -> Ints:
     )
 
 
-def _trace(result: TrialResult) -> Gaze:
+def _trace(result: TrialResult, track: ViewTrack | None = None) -> Gaze:
     """The gaze on the stimulus, broken wherever it was lost, left out, or on a page of text."""
     t_ms, xy_px = result.gaze.t_ms, result.gaze.xy_px.copy()
     xy_px[span_at(t_ms, [(phase.start_ms, phase.end_ms) for phase in result.trial.phases]) < 0] = np.nan
+    xy_px = track.to_first(t_ms, xy_px) if track else xy_px
     last = np.flatnonzero(np.diff(t_ms, append=np.inf) > _LONGEST_STEP_MS)
     return Gaze(
         np.insert(t_ms, last + 1, t_ms[last] + _LONGEST_STEP_MS), np.insert(xy_px, last + 1, np.nan, axis=0)
@@ -172,8 +224,16 @@ def score_text(result: MapResult, method: str) -> str:
     scored = result.scored
     if scored.any():
         right = result.on_route(method)[scored].sum()
-        return f"{right} of {scored.sum()} right ({100 * result.score(method):.0f} %)"
+        return f"{right} of {scored.sum()} right ({100 * right / scored.sum():.0f} %)"
     return f"{result.matches[method].matched.sum()} of {len(scored)} matched" if len(scored) else ""
+
+
+def fixation_text(hits: Hits, result: TrialResult, index: int) -> str:
+    """Such as "Fixation 12, 240 ms: Main Street"."""
+    own = hits.aois.iloc[hits.rows.loc[hits.rows["fixation"] == index, "aoi"]]
+    names = own.loc[own["level"].isin([*main_levels(own["level"]), "furniture"]), "aoi"]
+    text = f"Fixation {index + 1}, {result.fixations.duration_ms[index]:.0f} ms"
+    return f"{text}: {', '.join(names) or 'on nothing'}" if len(result.aois) else text
 
 
 def nothing_to_show(result: TrialResult) -> str:

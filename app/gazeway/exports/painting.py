@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Literal
 
 import cv2
-from PySide6.QtCore import QPointF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
 
 from gazeway.core.text import printable
 from gazeway.rendering.canvas import font
 from gazeway.rendering.overlay_marks import INK, PAPER
+from gazeway.rendering.overlay_notes import WARNING_FILL
 
 RULE = "#c4c9d1"
 
@@ -27,6 +28,16 @@ def encoded(pixels: cv2.typing.MatLike, kind: Literal["png", "jpeg"]) -> bytes:
     """Pixels, blue first, as a file's bytes. Several times quicker than Qt's encoder."""
     options = [cv2.IMWRITE_JPEG_QUALITY, 74, cv2.IMWRITE_JPEG_OPTIMIZE, 1] if kind == "jpeg" else []
     return cv2.imencode(f".{kind}", pixels, options)[1].tobytes()
+
+
+def paint_simulated_badge(painter: QPainter, right: float, top: float) -> float:
+    """Say that the gaze is no person's. Gives the badge's left edge."""
+    badge = QRectF(right - 150, top, 150, 24)
+    painter.fillRect(badge, QColor(WARNING_FILL))
+    painter.setFont(font(13, bold=True))
+    painter.setPen(QColor(INK))
+    painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, "Simulated gaze")
+    return badge.left()
 
 
 def write(

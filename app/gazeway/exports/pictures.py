@@ -4,23 +4,29 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QTransform
+from PySide6.QtCore import QPointF, QRectF, QSizeF
+from PySide6.QtGui import QColor, QImage, QPainter
 
 from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.trials import TrialResult
 from gazeway.core.files import write_files
-from gazeway.exports.overlays import choice_text, method_title, nothing_to_show, score_text, trial_overlays
-from gazeway.exports.painting import RULE, painted, write
+from gazeway.exports.overlays import (
+    choice_text,
+    first_layers,
+    method_title,
+    nothing_to_show,
+    score_text,
+    trial_overlays,
+)
+from gazeway.exports.painting import RULE, paint_simulated_badge, painted, write
 from gazeway.fixations.methods import DETECTORS
-from gazeway.rendering.aois import paint_aois, placed_outlines
 from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen, png_bytes, svg_bytes
-from gazeway.rendering.catalog_overlay import CATALOG_LAYERS
-from gazeway.rendering.map_overlay import MapOverlay
-from gazeway.rendering.overlay import ALWAYS, Layers, Overlay, Placement, Span, legend, paint_overlay
+from gazeway.rendering.moving_map import MovingMap
+from gazeway.rendering.overlay import ALWAYS, Layers, Overlay, Placement, Span, legend
 from gazeway.rendering.overlay_marks import INK, PAPER, layout_legend, paint_legend
-from gazeway.rendering.overlay_notes import WARNING_FILL
+from gazeway.rendering.pictures import whole_picture
+from gazeway.rendering.replay import paint_moment, paint_under
 
 # A picture is laid out in units of its own, so that it looks alike for every screen.
 _PANEL_WIDTH = 900
@@ -36,12 +42,13 @@ class _Figure:
         self._result, self._layers, self._span_ms = result, layers, span_ms
         self._overlays = trial_overlays(result, methods)
         self._legend = legend(list(self._overlays.values()), layers)
-        self._picture = QImage.fromData(result.shown.picture_png)
+        self._picture = whole_picture(result.shown.stimulus, QImage.fromData(result.shown.picture_png))
         first = next(iter(self._overlays.values()))
-        self._moving = moving = first.moving if isinstance(first, MapOverlay) else None
+        self._moving = moving = first.moving if isinstance(first.moving, MovingMap) else None
         self._overview = moving.picture(moving.overview) if moving else QImage()
         self._zoom = _PANEL_WIDTH / result.header.screen.width_px
-        self._panel = QRectF(0, 0, _PANEL_WIDTH, result.header.screen.height_px * self._zoom)
+        height_px = max(result.header.screen.height_px, self._picture.height())
+        self._panel = QRectF(0, 0, _PANEL_WIDTH, height_px * self._zoom)
         self._inner_width = len(self._overlays) * (_PANEL_WIDTH + _MARGIN) - _MARGIN
         legend_boxes = layout_legend(self._legend, font(13), self._inner_width)
         legend_height = max((box.bottom() for box in legend_boxes), default=0)
@@ -79,15 +86,13 @@ class _Figure:
                 if (phase.start_ms, phase.end_ms) == self._span_ms
             ),
             *(["all that was visited by panning and zooming"] if self._moving else []),
+            *(["mended by hand"] if result.edited.any() else []),
             f"fixations: {detector.title if detector else result.detector}",
         ]
         write(painter, self.title, 0, 32, 19, room=self._inner_width - 170, bold=True)
         write(painter, " · ".join(facts), 0, 52, 13, room=self._inner_width)
         if result.header.tracker.simulated:
-            badge = QRectF(self._inner_width - 150, 14, 150, 24)
-            painter.fillRect(badge, QColor(WARNING_FILL))
-            painter.setFont(font(13, bold=True))
-            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, "Simulated gaze")
+            paint_simulated_badge(painter, self._inner_width, 14)
 
     def _heading(self, method: str) -> str:
         result, nothing = self._result, nothing_to_show(self._result)
@@ -101,15 +106,13 @@ class _Figure:
         place = on_screen = Placement((self._panel.width(), self._panel.height()), zoom=self._zoom)
         if moving := self._moving:
             area = moving.area_px(moving.overview, moving.overview)
-            painter.drawImage(QTransform.fromScale(self._zoom, self._zoom).mapRect(area), self._overview)
+            painter.drawImage(on_screen.box(area), self._overview)
             place = place.through(moving.overview, moving.track.first)
         painter.setPen(pen(RULE, 1))
         painter.drawRect(self._panel)
         painter.setClipRect(self._panel)
-        if Layers.AOIS in self._layers and (drawn := (result := self._result).drawn):
-            outlines = placed_outlines(drawn, result.shown.stimulus, result.header.screen, on_screen, place)
-            paint_aois(painter, drawn, outlines, sight=self._panel)
-        paint_overlay(painter, overlay, place, self._layers, self._span_ms)
+        paint_under(painter, overlay, on_screen, place, self._layers, self._span_ms, self._panel)
+        paint_moment(painter, overlay, place, self._layers, self._span_ms)
 
 
 def save_overlay(
@@ -121,7 +124,7 @@ def save_overlay(
 ) -> None:
     """As SVG or PNG by `out`'s ending, written whole or not at all. A map has a panel for each method."""
     if layers is None:
-        layers = CATALOG_LAYERS | Layers.AOIS if isinstance(result, CatalogResult) else Layers.ALL
+        layers = first_layers(result) if isinstance(result, CatalogResult) else Layers.ALL
     ensure_qt()
     figure = _Figure(result, methods, layers, span_ms)
     if out.suffix.lower() == ".svg":

@@ -83,6 +83,7 @@ QLabel[role="danger"] {{ color: {danger}; }}
 QFrame[role="card"] {{ background: {panel}; border: 1px solid {border}; border-radius: 8px; }}
 QFrame[role="top"] {{ background: {panel}; border-bottom: 1px solid {border}; }}
 QFrame[role="row"]:hover {{ background: {selection}; }}
+QFrame[role="mending"] {{ background: {selection}; }}
 QFrame[role="bar"] {{ background: {panel}; }}
 QFrame[role="banner"], QLabel[role="banner"] {{ background: {warning_fill}; color: {warning}; padding: 6px; }}
 

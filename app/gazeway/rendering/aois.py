@@ -6,11 +6,9 @@ from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
 
 from gazeway.core.arrays import Floats
-from gazeway.core.screen import Screen
 from gazeway.rendering.canvas import font, pen
-from gazeway.rendering.overlay import Placement
 from gazeway.rendering.overlay_marks import PAPER, polyline, sheer, sheer_pen
-from gazeway.stimuli.aois import Canvas, DrawnAOI, screen_from_frame
+from gazeway.stimuli.aois import DrawnAOI
 
 # Dark enough to carry white text, and none is the blue of fixations.
 _COLORS = "#c24e00", "#00795a", "#7b3fb5", "#b0306f", "#7a6400", "#3d4f66", "#8a3b22", "#007585"
@@ -54,18 +52,6 @@ def paint_aois(
     for aoi, polygon, color, _ in shapes:
         _paint_name(painter, aoi, polygon, sight, color)
     painter.restore()
-
-
-def placed_outlines(
-    aois: Sequence[DrawnAOI], stimulus: Canvas, screen: Screen, on_screen: Placement, on_ground: Placement
-) -> list[Floats]:
-    """Put AOIs in the painter's coordinates. The two placements differ once a map has been moved."""
-    return [
-        (on_ground if aoi.frame == "ground" else on_screen)(
-            screen_from_frame(aoi.outline, aoi, stimulus, screen)
-        )
-        for aoi in aois
-    ]
 
 
 def _paint_name(painter: QPainter, aoi: DrawnAOI, outline: QPolygonF, sight: QRectF, color: str) -> None:

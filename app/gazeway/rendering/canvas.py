@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QBuffer, QIODevice, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QImage, QPainter, QPen
 from PySide6.QtSvg import QSvgGenerator
@@ -31,6 +32,12 @@ def ensure_qt() -> None:
     if QGuiApplication.instance() is None:
         # PySide keeps the application alive.
         QGuiApplication(["gazeway", "-platform", "offscreen"])
+
+
+def gray_image(gray: NDArray[np.uint8]) -> QImage:
+    """A view of an array's pixels, which must outlive it."""
+    height, width = gray.shape
+    return QImage(gray.data, width, height, width, QImage.Format.Format_Grayscale8)
 
 
 def png_bytes(image: QImage) -> bytes:

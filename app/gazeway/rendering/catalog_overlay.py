@@ -22,8 +22,6 @@ from gazeway.rendering.overlay_marks import (
 )
 from gazeway.stimuli.catalogs import CatalogStimulus
 
-# Those shown unless others are asked for: minutes of raw gaze and numbers would bury the page.
-CATALOG_LAYERS = Layers.FIXATIONS | Layers.DWELL
 DWELL_COLOR = "#e69f00"
 CHOSEN_COLOR = "#00795a"
 OFF_COLOR = "#69727f"

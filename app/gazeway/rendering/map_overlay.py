@@ -67,7 +67,6 @@ class MapOverlay(Overlay):
     names: Mapping[int, str]
     route_px: Sequence[Floats] = ()
     also_right_px: Sequence[Floats] = ()
-    moving: MovingMap | None = None
 
     @cached_property
     def doubtful(self) -> Bools:
@@ -144,7 +143,7 @@ class MapOverlay(Overlay):
                 entries.append(LegendEntry("Has a rival", partial(paint_stroke, stroke=_RIVAL_PEN)))
         if Layers.OFFSET in layers and any(np.isfinite(each.offset_deg).any() for each in maps):
             entries.append(LegendEntry("Offset", _paint_offset_sample))
-        if self.moving and not self.moving.unvisited_px.is_empty:
+        if isinstance(self.moving, MovingMap) and not self.moving.unvisited_px.is_empty:
             entries.append(LegendEntry("Never in view", partial(paint_swatch, color=UNVISITED)))
         return entries
 

@@ -5,18 +5,19 @@ painter's. Sizes are the painter's own, so marks keep their size at any zoom.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QTransform
 
 from gazeway.core.arrays import Bools, Floats, Ints, runs
 from gazeway.core.gaze import Fixations, Gaze
 from gazeway.core.view import View
 from gazeway.rendering.canvas import font, pen
+from gazeway.rendering.moving_map import MovingMap
 from gazeway.rendering.overlay_marks import (
     GAZE_COLOR,
     INK,
@@ -24,12 +25,19 @@ from gazeway.rendering.overlay_marks import (
     SELECTION_COLOR,
     LegendEntry,
     paint_dot,
+    paint_edit_badge,
+    paint_gaze_ring,
     paint_stroke,
     polyline,
     sheer_pen,
 )
+from gazeway.rendering.responses import Responses
+from gazeway.rendering.scrolling import ScrolledPage
+from gazeway.stimuli.aois import DrawnAOI
 
 Span = tuple[float, float]
+# A stimulus whose view the participant changed.
+Moving = MovingMap | ScrolledPage
 ALWAYS: Span = (-np.inf, np.inf)
 
 _MOST_GAZE_POINTS = 40_000
@@ -49,7 +57,8 @@ class Layers(Flag):
     OFFSET = auto()
     DWELL = auto()
     AOIS = auto()
-    ALL = ROUTE | GAZE | FIXATIONS | SEQUENCE | MATCHES | DISAGREEMENTS | OFFSET | DWELL | AOIS
+    RESPONSES = auto()
+    ALL = ROUTE | GAZE | FIXATIONS | SEQUENCE | MATCHES | DISAGREEMENTS | OFFSET | DWELL | AOIS | RESPONSES
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,9 @@ class Placement:
 
     def __call__(self, xy_px: Floats) -> Floats:
         return np.asarray(xy_px * self.zoom + self.origin)
+
+    def box(self, area_px: QRectF) -> QRectF:
+        return QTransform(self.zoom, 0, 0, self.zoom, *self.origin).mapRect(area_px)
 
     def through(self, view: View, first: View) -> "Placement":
         """For places in the pixels of `first`, while the screen shows `view`."""
@@ -84,6 +96,12 @@ class Overlay:
     fixations: Fixations
     # For each fixation.
     phase_index: Ints
+    # The fixations that were mended by hand.
+    edited: Ints = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
+    # Each with its outline.
+    drawn: Sequence[tuple[DrawnAOI, Floats]] = field(default=(), kw_only=True)
+    responses: Responses = field(default_factory=Responses, kw_only=True)
+    moving: Moving | None = field(default=None, kw_only=True)
 
     def during(self, span_ms: Span) -> Ints:
         """The fixations that overlap a stretch of time."""
@@ -121,17 +139,6 @@ class Overlay:
         return [LegendEntry("Fixation", paint_dot)] if Layers.FIXATIONS in layers else []
 
 
-def paint_overlay(
-    painter: QPainter, overlay: Overlay, place: Placement, layers: Layers = Layers.ALL, span_ms: Span = ALWAYS
-) -> None:
-    painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    overlay.paint_ground(painter, place, layers, span_ms)
-    paint_scanpath(painter, overlay, place, layers, span_ms)
-    overlay.paint_labels(painter, place, layers, span_ms)
-    painter.restore()
-
-
 def paint_scanpath(
     painter: QPainter, overlay: Overlay, place: Placement, layers: Layers, span_ms: Span
 ) -> None:
@@ -152,6 +159,9 @@ def paint_scanpath(
     overlay.paint_links(painter, place, layers, during)
     if Layers.FIXATIONS in layers:
         overlay.paint_fixations(painter, place, seen)
+        mended = np.intersect1d(seen, overlay.edited)
+        for corner in xy[mended] + (overlay.radius[mended, None] + 1) * (1, -1):
+            paint_edit_badge(painter, QPointF(*corner))
     if Layers.SEQUENCE in layers:
         _paint_numbers(painter, seen + 1, xy[seen], overlay.radius[seen], place)
     painter.restore()
@@ -175,10 +185,7 @@ def paint_gaze_cursor(painter: QPainter, overlay: Overlay, place: Placement, t_m
     if latest < 0 or not np.isfinite(overlay.gaze.xy_px[latest]).all():
         return
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    for stroke in (pen(PAPER, 5.5), pen(GAZE_COLOR, 3)):
-        painter.setPen(stroke)
-        painter.drawEllipse(QPointF(*place(overlay.gaze.xy_px[latest])), 14, 14)
+    paint_gaze_ring(painter, QPointF(*place(overlay.gaze.xy_px[latest])))
 
 
 def legend(overlays: Sequence[Overlay], layers: Layers = Layers.ALL, ink: str = INK) -> list[LegendEntry]:
@@ -188,7 +195,9 @@ def legend(overlays: Sequence[Overlay], layers: Layers = Layers.ALL, ink: str = 
     entries = overlays[0].legend(layers, overlays, ink)
     if Layers.GAZE in layers:
         entries.append(LegendEntry("Raw gaze", partial(paint_stroke, stroke=pen(GAZE_COLOR, 1.5))))
-    return entries
+    if Layers.FIXATIONS in layers and len(overlays[0].edited):
+        entries.append(LegendEntry("Mended", paint_edit_badge))
+    return entries + (overlays[0].responses.legend() if Layers.RESPONSES in layers else [])
 
 
 def thinned(xy: Floats, most: int) -> Floats:

@@ -41,6 +41,7 @@ GAZE_COLOR = "#a8327f"
 ROUTE_COLOR = "#009e73"
 FIXATION_COLOR = "#0072b2"
 SELECTION_COLOR = "#f0e442"
+EDIT_COLOR = "#7b2fe0"
 MARKS = {
     MatchGrade.RIGHT: Mark("Right", "#0072b2", "#0072b2", PAPER),
     MatchGrade.WRONG: Mark(
@@ -111,6 +112,21 @@ def paint_ring(painter: QPainter, centre: QPointF, radius: float = 6.5, color: s
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(pen(color, 1.0))
     painter.drawEllipse(centre, radius, radius)
+
+
+def paint_gaze_ring(painter: QPainter, centre: QPointF) -> None:
+    """Marks where the eyes are."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for stroke in (pen(PAPER, 5.5), pen(GAZE_COLOR, 3)):
+        painter.setPen(stroke)
+        painter.drawEllipse(centre, 14, 14)
+
+
+def paint_edit_badge(painter: QPainter, centre: QPointF) -> None:
+    """Marks a fixation that was mended by hand."""
+    painter.setPen(pen(PAPER, 1))
+    painter.setBrush(QColor(EDIT_COLOR))
+    painter.drawRect(QRectF(centre.x() - 3, centre.y() - 3, 6, 6))
 
 
 def paint_stroke(painter: QPainter, centre: QPointF, stroke: QPen) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from gazeway.analysis.edits.fitting import Fit, overrules
@@ -71,10 +72,10 @@ def replaced_by(result: TrialResult, fixation: int, aoi: int) -> list[Edit]:
     ]
 
 
-def aois_near(result: TrialResult, fixation: int, xy_px: Floats, most: int) -> list[tuple[int, float]]:
-    """The AOIs that a fixation could be given to, with their distance in px from a point of its screen.
+def aois_near(result: TrialResult, fixation: int, xy_px: Floats, most: int) -> list[int]:
+    """The AOIs that a fixation could be given to, the nearest to a point of its screen first.
 
-    The nearest come first. An area that holds the point counts as a little off, so that a line or a smaller
+    An area that holds the point counts as a little off, so that a line or a smaller
     area on top of it can be picked.
     """
     aois, found = result.aois, []
@@ -84,12 +85,11 @@ def aois_near(result: TrialResult, fixation: int, xy_px: Floats, most: int) -> l
             shapes_px, distances_px = result.part_distances_px(fixation, xy_px, level.surface, parts)
             area_px = shapely.area(shapes_px)
             rank = distances_px + result.header.screen.px_per_deg / 4 * area_px / (area_px + 10_000)
-            found.append(np.column_stack([rank, aois.of_parts(index, parts), distances_px]))
-    rows = np.concatenate([np.empty((0, 3)), *found])
+            found.append(np.column_stack([rank, aois.of_parts(index, parts)]))
+    rows = np.concatenate([np.empty((0, 2)), *found])
     rows = rows[np.argsort(rows[:, 0], kind="stable")]
     rows = rows[np.isfinite(rows[:, 0])]
-    nearest = rows[np.sort(np.unique(rows[:, 1], return_index=True)[1])[:most]]
-    return [(int(aoi), distance_px) for _, aoi, distance_px in nearest.tolist()]
+    return [int(aoi) for aoi in pd.unique(rows[:, 1])[:most]]
 
 
 def aoi_text(result: TrialResult, aoi: int) -> str:

@@ -76,9 +76,7 @@ def _map(session: Session, camera_file: CameraFile | None) -> MappedSession:
     xy_px, marker_count = np.full_like(raw.xy_px, np.nan), np.zeros(len(raw), np.int64)
     frames, layout = session.marker_frames, session.header.markers
     errors_px: list[float] = []
-    for start_ms, end_ms, camera in _camera_spans(session):
-        if camera_file:
-            camera = camera_file.camera(camera.width_px, camera.height_px)
+    for start_ms, end_ms, camera in camera_spans(session, camera_file):
         seen, taken = within(frames.t_ms, start_ms, end_ms), within(t_ms, start_ms, end_ms)
         if layout and seen.stop > seen.start:
             mapping = ScreenMapping(frames.t_ms[seen] / 1000, frames.corners_scene_px[seen], camera, layout)
@@ -88,10 +86,13 @@ def _map(session: Session, camera_file: CameraFile | None) -> MappedSession:
     return MappedSession(rows, Gaze(t_ms, xy_px), eye_seen, marker_count, stuck, intervals_ms, fit_error_px)
 
 
-def _camera_spans(session: Session) -> Iterator[tuple[float, float, Camera]]:
+def camera_spans(session: Session, camera_file: CameraFile | None) -> Iterator[tuple[float, float, Camera]]:
+    """From when to when each model of the scene camera holds: the stored ones, or else the file's."""
     for part, (start_ms, end_ms) in enumerate(part_spans_ms(session), 1):
         seen = (change for change in session.cameras if change.part == part)
         changes = [next(same) for _, same in groupby(seen, lambda change: change.camera)]
         edges_ms = [start_ms, *(change.t_ms for change in changes[1:]), end_ms]
         for index, change in enumerate(changes):
-            yield edges_ms[index], edges_ms[index + 1], change.camera
+            size_px = change.camera.width_px, change.camera.height_px
+            camera = camera_file.camera(*size_px) if camera_file else change.camera
+            yield edges_ms[index], edges_ms[index + 1], camera

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtGui import QImage
@@ -17,6 +17,7 @@ from gazeway.gui.analyze.kinds import KINDS, PLAIN
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.aois.document import Drawn
 from gazeway.gui.aois.surface import Surface
+from gazeway.rendering.pictures import whole_picture
 from gazeway.sessions.reader import read_session
 
 
@@ -46,7 +47,10 @@ class SessionLibrary:
         session = self._session(max(having, key=lambda path: stimulus in self._listings[path].unsized))
         shown = session.stimuli[stimulus]
         drawn = self._state.settings.drawn_on(stimulus, shown.stimulus)
-        draw = partial(QImage.fromData, shown.picture_png)
+
+        def draw() -> QImage:
+            return whole_picture(shown.stimulus, QImage.fromData(shown.picture_png))
+
         return Surface(replace(shown.stimulus, name=stimulus, drawn=drawn), session.header.screen, draw)
 
     def fixations_px(self, surface: Surface) -> Iterator[Floats]:

@@ -13,13 +13,14 @@ from PySide6.QtWidgets import QMenu, QWidget
 from gazeway.analysis.results import Results
 from gazeway.analysis.tables.registry import TABLES
 from gazeway.core.tables import write_csv
-from gazeway.exports.files import EXPORTS, export_session
+from gazeway.exports.files import EXPORTS, OF_A_TRIAL, check_ending, export_session
 from gazeway.exports.gis import GIS_ENDINGS
 from gazeway.exports.pictures import save_overlay
-from gazeway.gui.analyze.model import Model
+from gazeway.gui.analyze.model import Model, State, TrialKey
 from gazeway.gui.asking import TextQuestion
 from gazeway.gui.choosing import choose_destination, choose_folder
 from gazeway.gui.jobs import run_in_background
+from gazeway.gui.progress import Job, ProgressRow
 from gazeway.gui.widgets import action, explain, show_error
 from gazeway.sessions.reader import read_session
 from gazeway.stimuli.maps import MapStimulus
@@ -27,6 +28,8 @@ from gazeway.stimuli.maps import MapStimulus
 # Each export's title, its icon and its keys.
 _OFFERS = {
     "overlay": ("This trial's &overlay…", "image-outline", "Ctrl+E"),
+    "replay": ("This trial's replay as a &video…", "movie-open-outline", ""),
+    "scene_video": ("This trial's s&cene video…", "video-outline", ""),
     **{name: (f"{table.title}…", "", "Ctrl+Shift+E" * (name == "matches")) for name, table in TABLES.items()},
     "scan_paths": ("Scan paths for a &GIS…", "vector-polyline", ""),
     "session": ("Session with its &results…", "database-outline", ""),
@@ -36,7 +39,8 @@ _OFFERS = {
 # Offered only for a session with a trial on this class of stimulus.
 _NEEDS = {"scan_paths": MapStimulus, **{name: table.needs for name, table in TABLES.items()}}
 _SEPARATED = ("samples", "aois", "trials", "regions", "scan_paths")
-_FORMATS = {".parquet": "Parquet", ".gpkg": "GeoPackage", ".geojson": "GeoJSON"}
+_VIDEOS = ("replay", "scene_video")
+_FORMATS = {".mp4": "MP4 video", ".parquet": "Parquet", ".gpkg": "GeoPackage", ".geojson": "GeoJSON"}
 
 
 class ExportMenu(QMenu):
@@ -47,6 +51,11 @@ class ExportMenu(QMenu):
         self._model, self._parent = model, parent
         self._folder = Path.cwd()
         self.writing: list[Path] = []
+        # Of a video. The workspace shows it.
+        self.progress = ProgressRow()
+        self.progress.setContentsMargins(10, 4, 8, 4)
+        self.progress.cancelled.connect(lambda: self.said.emit("The video was not written."))
+        self.progress.busy_changed.connect(self._refresh)
         for what, (title, icon_name, keys) in _OFFERS.items():
             if what in _SEPARATED:
                 self.addSeparator()
@@ -65,7 +74,10 @@ class ExportMenu(QMenu):
             each.setVisible(
                 kind is None or (state.current is not None and state.current.path in state.having(kind))
             )
-            each.setEnabled(state.current is not None)
+            each.setEnabled(state.current is not None and not (each.data() in _VIDEOS and self.progress.busy))
+            if each.data() == "scene_video":
+                listing = state.listings.get(state.current.path) if state.current else None
+                each.setVisible(bool(listing and listing.has_video))
 
     def _offer(self, what: str) -> None:
         state = self._model.state
@@ -73,15 +85,20 @@ class ExportMenu(QMenu):
             return
         listing = state.listings[key.path]
         trial = next(trial for trial in listing.trials if trial.number == key.number)
+        on_show = tuple(filter(None, state.inspection.overlays)) if state.inspection else ()
 
         def write(out: Path, new_id: str | None = None) -> None:
             results = Results(read_session(key.path), self._model.state.settings)
             if what == "overlay":
-                save_overlay(results.trial(trial.number), state.methods, out, state.layers, state.span_ms)
+                save_overlay(
+                    results.trial(trial.number), on_show or state.methods, out, state.layers, state.span_ms
+                )
             else:
                 export_session(results, what, out, methods=state.methods, participant=new_id)
 
-        name = f"{key.path.stem}-{trial.name if what == 'overlay' else what}"
+        name = f"{key.path.stem}-{trial.name if what in OF_A_TRIAL else what}" + "-scene" * (
+            what == "scene_video"
+        )
         title = f"Export {what.replace('_', ' ')} of {listing.header.participant}"
         endings = tuple(each for each in EXPORTS[what] if listing.has(MapStimulus) or each not in GIS_ENDINGS)
 
@@ -93,11 +110,40 @@ class ExportMenu(QMenu):
             otherwise = "use the new file's name" if header.imported_from else f"keep {header.participant}"
             question = f"The copy has no dates, notes or video. Give it a new id, or none to {otherwise}."
             TextQuestion(self._parent, "Make a copy", question, name_copy, required=False)
+        elif what in _VIDEOS:
+            method = (on_show or state.methods)[-1]
+            self._choose(title, name, endings, partial(self._write_video, what, state, key, method))
         else:
             self.ask(title, name, endings, write)
 
+    def _write_video(self, what: str, state: State, key: TrialKey, method: str, out: Path) -> None:
+        """With the phase, layers, speed and trail on screen."""
+
+        def write(job: Job) -> None:
+            # The encoder takes a while to load.
+            from gazeway.exports.video import ReplayLook, save_replay, save_scene_video
+
+            def progress(share: float) -> None:
+                job.check()
+                job.say(f"Writing {out.name}…", share)
+
+            check_ending(what, out)
+            results = Results(read_session(key.path), state.settings, [key.number])
+            look = ReplayLook(state.layers, state.span_ms, state.speed, state.trail_ms, state.faded)
+            if what == "replay":
+                save_replay(results.trials[0], out, method, look, progress)
+            else:
+                save_scene_video(
+                    results.session, results.trials[0].trial, out, state.settings.camera, look, progress
+                )
+
+        self._folder = out.parent
+        self.progress.run(write, lambda _: self.said.emit(f"Saved {out}"))
+
     def ask(self, title: str, name: str, endings: tuple[str, ...], write: Callable[[Path], None]) -> None:
-        take = partial(self._write, write=write)
+        self._choose(title, name, endings, partial(self._write, write=write))
+
+    def _choose(self, title: str, name: str, endings: tuple[str, ...], take: Callable[[Path], None]) -> None:
         if formats := {ending: _FORMATS.get(ending, ending[1:].upper()) for ending in endings}:
             offered = self._folder / (re.sub(r"[^\w-]+", "-", name) + endings[0])
             choose_destination(self._parent, title, offered, take, formats)

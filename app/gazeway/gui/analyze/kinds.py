@@ -10,32 +10,28 @@ from gazeway.gui.analyze.panels.sheet import Sheet
 from gazeway.gui.analyze.replay.catalog_lanes import catalog_lanes
 from gazeway.gui.analyze.replay.lanes import Lane, fixation_lanes
 from gazeway.gui.analyze.replay.map_lanes import map_lanes
-from gazeway.rendering.catalog_overlay import CATALOG_LAYERS
 from gazeway.rendering.overlay import Layers
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.maps import MapStimulus
 
-_SCANPATH = Layers.GAZE | Layers.FIXATIONS | Layers.SEQUENCE | Layers.AOIS
+_SCANPATH = Layers.GAZE | Layers.FIXATIONS | Layers.SEQUENCE | Layers.AOIS | Layers.RESPONSES
 
 
 @dataclass(frozen=True)
 class TrialLayout:
     icon: str
     layers: Layers
-    # Those that are switched on at first.
-    first_layers: Layers
     lanes: Callable[[Inspection, State], list[Lane]]
     sheet: type[Sheet]
 
 
 # For a stimulus that KINDS does not list.
-PLAIN = TrialLayout("image-outline", _SCANPATH, Layers.ALL, fixation_lanes, Sheet)
+PLAIN = TrialLayout("image-outline", _SCANPATH, fixation_lanes, Sheet)
 KINDS: dict[type | None, TrialLayout] = {
-    MapStimulus: TrialLayout("map-outline", ~Layers.DWELL, Layers.ALL, map_lanes, MapSheet),
+    MapStimulus: TrialLayout("map-outline", ~Layers.DWELL, map_lanes, MapSheet),
     CatalogStimulus: TrialLayout(
         "view-grid-outline",
         _SCANPATH | Layers.DWELL,
-        CATALOG_LAYERS | Layers.AOIS,
         catalog_lanes,
         CatalogSheet,
     ),

@@ -5,10 +5,13 @@ from functools import lru_cache
 from PySide6.QtCore import QObject
 
 from gazeway.analysis.aoi.hits import Hits
+from gazeway.analysis.edits.making import unfit_text
+from gazeway.analysis.gaze.fingerprint import fingerprint
 from gazeway.analysis.gaze.quality import session_quality
+from gazeway.analysis.gaze.scene import SceneVideo
 from gazeway.analysis.results import analyze_trial
-from gazeway.analysis.settings import Settings
-from gazeway.exports.overlays import nothing_to_show, trial_overlays
+from gazeway.analysis.settings import AUTO, Settings
+from gazeway.exports.overlays import nothing_to_show, offered_methods, trial_overlays
 from gazeway.gui.analyze.model import Inspection, Listing, Model, TrialKey
 from gazeway.gui.jobs import Latest, run_in_background
 from gazeway.gui.widgets import explain
@@ -59,6 +62,15 @@ class Loader(QObject):
         session = self._session(key.path)
         trial = next(trial for trial in session.trials if trial.number == key.number)
         result = analyze_trial(session, trial, settings)
-        overlays = trial_overlays(result, methods)
-        quality, hits = session_quality(session, settings), Hits([result], methods[-1:])
-        return Inspection(key, result, overlays, quality, hits, nothing_to_show(result))
+        if not set(methods) <= set(offered_methods(result)):
+            methods = (AUTO,)
+        return Inspection(
+            key,
+            result,
+            trial_overlays(result, methods),
+            session_quality(session, settings),
+            Hits([result], methods[-1:]),
+            " ".join(filter(None, [nothing_to_show(result), unfit_text(result)])),
+            fingerprint(session, trial),
+            SceneVideo(session, settings.camera) if session.has_video else None,
+        )

@@ -9,16 +9,17 @@ import numpy as np
 
 from gazeway.analysis.aoi.hits import Hits
 from gazeway.analysis.gaze.quality import SessionQuality
-from gazeway.analysis.settings import Settings
+from gazeway.analysis.gaze.scene import SceneVideo
+from gazeway.analysis.settings import AUTO, Settings
 from gazeway.analysis.states import StateStudy
 from gazeway.analysis.study.inclusion import Roll
 from gazeway.analysis.trials import TrialResult
 from gazeway.analysis.windows import SessionWindows
 from gazeway.core.arrays import Floats, Ints
-from gazeway.exports.overlays import COMPARED
+from gazeway.gui.analyze.drafts import Draft, ShiftDraft
 from gazeway.rendering.map_overlay import MapOverlay
-from gazeway.rendering.moving_map import MovingMap
-from gazeway.rendering.overlay import ALWAYS, Layers, Overlay, Span
+from gazeway.rendering.overlay import ALWAYS, Layers, Moving, Overlay, Span
+from gazeway.rendering.replay import trail_span
 from gazeway.sessions.model import Gap, Header, Note, Session, Trial
 from gazeway.stimuli.pictures import PictureStimulus
 
@@ -36,6 +37,7 @@ class Listing:
     kinds: Mapping[str, type]
     # The pictures whose own size the session does not know.
     unsized: frozenset[str]
+    has_video: bool
 
     @classmethod
     def of(cls, session: Session) -> "Listing":
@@ -46,7 +48,14 @@ class Listing:
             if isinstance(shown.stimulus, PictureStimulus) and shown.stimulus.size_px is None
         )
         return cls(
-            session.header, session.complete, session.trials, session.notes, session.gaps, kinds, unsized
+            session.header,
+            session.complete,
+            session.trials,
+            session.notes,
+            session.gaps,
+            kinds,
+            unsized,
+            session.has_video,
         )
 
     def has(self, kind: type) -> bool:
@@ -68,12 +77,13 @@ class Inspection:
     quality: SessionQuality
     # By the last method on screen.
     hits: Hits
-    notice: str = ""
+    notice: str
+    fingerprint: bytes | None
+    video: SceneVideo | None
 
     @property
-    def moving(self) -> MovingMap | None:
-        overlay = next(iter(self.overlays.values()))
-        return overlay.moving if isinstance(overlay, MapOverlay) else None
+    def moving(self) -> Moving | None:
+        return next(iter(self.overlays.values())).moving
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +111,7 @@ class State:
     unread: tuple[Path, ...] = ()
     current: TrialKey | None = None
     settings: Settings = field(default_factory=Settings)
-    methods: tuple[str, ...] = COMPARED
+    methods: tuple[str, ...] = (AUTO,)
     # It lags behind the three choices above while `computing`.
     inspection: Inspection | None = None
     computing: bool = False
@@ -118,6 +128,8 @@ class State:
     phase: int | None = None
     selected: int | None = None
     highlight: Highlight | None = None
+    # The edit by hand that is being made.
+    draft: Draft | None = None
     # None shows the whole trial at once.
     playhead_ms: float | None = None
     playing: bool = False
@@ -174,7 +186,12 @@ class State:
         """What is drawn at full strength."""
         if self.playhead_ms is None:
             return (self.highlight and self.highlight.span_ms) or self.span_ms
-        return max(self.span_ms[0], self.playhead_ms - self.trail_ms), self.playhead_ms
+        return trail_span(self.span_ms, self.playhead_ms, self.trail_ms)
+
+    @property
+    def mendable(self) -> bool:
+        """Not while another trial is on its way to take this one's place."""
+        return bool(self.inspection and self.inspection.key == self.current and len(self.fixations()))
 
     def fixations(self, *, disputed: bool = False) -> Ints:
         """Those on show, or only those of them on which the methods disagree."""
@@ -185,6 +202,11 @@ class State:
         if not disputed:
             return during
         return during[overlay.disputed[during]] if isinstance(overlay, MapOverlay) else during[:0]
+
+
+def _same_fixations_and_aois(one: Inspection, other: Inspection) -> bool:
+    times_ms = (each.result.fixations.start_ms for each in (one, other))
+    return one.key == other.key and one.result.aois is other.result.aois and np.array_equal(*times_ms)
 
 
 class Model:
@@ -266,6 +288,8 @@ class Model:
         """New results of the same trial keep the user's place in it."""
         state, before = self.state, self.state.inspection
         place: dict[str, Any] = {"selected": None}
+        if not (inspection and before and _same_fixations_and_aois(inspection, before)):
+            place["draft"] = None
         if not (inspection and before and inspection.key == before.key):
             # The same phase stays on show from trial to trial.
             name = (
@@ -292,6 +316,18 @@ class Model:
             fixations = state.inspection.result.fixations
             self.change(playing=False)
             self.seek(float(fixations.start_ms[index] + fixations.duration_ms[index] / 2))
+
+    def stretch_to(self, index: int) -> None:
+        """Begin to shift the fixations from the selected one to this one, or set a draft's stretch so."""
+        state = self.state
+        first, last = sorted((index if state.selected is None else state.selected, index))
+        by_px = state.draft.by_px if isinstance(state.draft, ShiftDraft) else (0, 0)
+        self.draft(ShiftDraft(first, last, by_px))
+
+    def draft(self, draft: Draft) -> None:
+        """Begin an edit by hand, or change it. A replay pauses."""
+        if self.state.mendable:
+            self.change(draft=draft, playing=False)
 
     def step_fixation(self, by: int, *, disputed: bool = False) -> None:
         """To the next (1) or the previous (-1), from the playhead if there is one."""
@@ -343,4 +379,8 @@ class Model:
             self.change(playing=to_ms < state.playable_ms[1])
 
     def show_whole(self) -> None:
-        self.change(highlight=None, playhead_ms=None, playing=False)
+        """While an edit is being made, this only drops that."""
+        if self.state.draft:
+            self.change(draft=None)
+        else:
+            self.change(highlight=None, playhead_ms=None, playing=False)

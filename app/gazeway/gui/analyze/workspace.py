@@ -10,9 +10,14 @@ from PySide6.QtWidgets import QMenu, QSplitter, QStackedLayout, QTabWidget, QWid
 from gazeway.analysis.aoi.model import main_levels
 from gazeway.gui.analyze.aois import SessionLibrary
 from gazeway.gui.analyze.banners import Banners
+from gazeway.gui.analyze.drafts import ReassignDraft, ShiftDraft
 from gazeway.gui.analyze.exporting import ExportMenu
 from gazeway.gui.analyze.learning import Learner
 from gazeway.gui.analyze.loading import Loader
+from gazeway.gui.analyze.mending.bar import MendBar
+from gazeway.gui.analyze.mending.doubts import DoubtFinder
+from gazeway.gui.analyze.mending.mender import Mender
+from gazeway.gui.analyze.mending.panel import EditsPanel
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.analyze.pages.quality import QualityPage
 from gazeway.gui.analyze.pages.scores import ScoresPage
@@ -22,23 +27,43 @@ from gazeway.gui.analyze.panels.dwell import DwellPanel
 from gazeway.gui.analyze.panels.parameter_form import ParameterPanel
 from gazeway.gui.analyze.replay.centre import Centre
 from gazeway.gui.analyze.replay.timeline import Timeline
+from gazeway.gui.analyze.replay.tools import TabTools
 from gazeway.gui.analyze.session_list import SessionList, trial_marks
 from gazeway.gui.aois.editor import AOIEditor, draw_aois_action
 from gazeway.gui.importing.attach_dialog import AttachDialog
 from gazeway.gui.study.keeper import StudyKeeper
 from gazeway.gui.study.page import StudyPage
-from gazeway.gui.widgets import EmptyPanel, ShrinkingLabel, action, busy_bar, plain_label, vbox
+from gazeway.gui.widgets import (
+    EmptyPanel,
+    ShrinkingLabel,
+    action,
+    busy_bar,
+    icon,
+    plain_label,
+    tool_button,
+    vbox,
+)
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.maps import MapStimulus
+
+# On a narrower screen the side panel is closed at first, and the stimulus has its room.
+_ROOMY_SCREEN_PX = 1600
+_DRAFT_HINTS: dict[type, str] = {
+    ShiftDraft: "Drag on the stimulus, or press the arrow keys. Click a fixation and Shift+click another "
+    "for a stretch. Give the reason and press Enter.",
+    ReassignDraft: "Click what it was on, or choose with ↑ and ↓. Give the reason and press Enter.",
+}
 
 
 class TrialPage(QWidget):
     """Any kind of `centre` over the timeline, or the reason why there is nothing to show."""
 
-    def __init__(self, model: Model, centre: QWidget) -> None:
+    def __init__(self, model: Model, centre: QWidget, mender: Mender) -> None:
         super().__init__()
         self._model = model
-        self.timeline = Timeline(model)
+        self.mend_bar = MendBar(model, mender.keep)
+        self.timeline = Timeline(model, self.mend_bar)
+        self._centre, self._drafting = centre, False
         self.notice = plain_label(role="banner", wrap=True)
         self.empty = EmptyPanel("map-search-outline", "", "")
         filled = QWidget()
@@ -51,6 +76,17 @@ class TrialPage(QWidget):
         self._pages.addWidget(filled)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         model.watch("inspection failure computing sessions unread", self._refresh)
+        model.watch("draft", self._hand_over_keys)
+
+    def _hand_over_keys(self) -> None:
+        """The keyboard is the edit's while there is one, and then the trial's again."""
+        drafting, focus = self._model.state.draft is not None, self.focusWidget()
+        self._centre.focusProxy().setFocusProxy(self.mend_bar if drafting else None)  # type: ignore[union-attr, arg-type]
+        if drafting and not (self._drafting and focus and self.mend_bar.isAncestorOf(focus)):
+            self.mend_bar.setFocus()
+        elif self._drafting and not drafting:
+            self._centre.setFocus()
+        self._drafting = drafting
 
     def _refresh(self) -> None:
         state = self._model.state
@@ -81,11 +117,15 @@ class AnalyzeWorkspace(QSplitter):
         self._learner = Learner(model, self)
         self.sessions = SessionList(model)
         self._draw_action = draw_aois_action(self, self._draw_aois)
-        self.centre, self.details = Centre(model, self._draw_action), FixationDetails(model)
-        self.trial_page = TrialPage(model, self.centre)
+        self.mender, self.doubts = Mender(model, self), DoubtFinder(model, self)
+        self.edits = EditsPanel(model, self.mender)
+        commands = self.mender.reassign, self.mender.shift, self._draw_action
+        self.centre, self.details = Centre(model, commands), FixationDetails(model)
+        self.trial_page = TrialPage(model, self.centre, self.mender)
         self.scores = ScoresPage(model)
         self.states = StatesPage(model)
         self._first_panel: QWidget | None = None
+        self._hint = ""
         self.dwell = DwellPanel(model)
         self.quality = QualityPage(model)
         self.study, self.banners = StudyPage(model), Banners(model)
@@ -100,16 +140,18 @@ class AnalyzeWorkspace(QSplitter):
         self.pages.addTab(self.quality, "Quality")
         self.side.addTab(self.dwell, "Dwell")
         self.side.addTab(self.details, "Fixation")
+        self.side.addTab(self.edits, "Edits")
         self.side.addTab(self.parameters, "Parameters")
         self.side.setMinimumWidth(self.fontMetrics().horizontalAdvance("Hidden Markov model") + 125)
         middle = QWidget()
         column = vbox(middle)
         column.addWidget(self.banners)
         column.addWidget(self.pages, 1)
+        column.addWidget(self.export_menu.progress)
         for index, part in enumerate((self.sessions, middle, self.side)):
             self.addWidget(part)
             self.setStretchFactor(index, part is middle)
-        self.setSizes([205, 2000, 285])
+        self.setSizes([190, 2000, 300])
         self.setFocusProxy(self.sessions)
 
         # The window puts these two in its bars.
@@ -120,7 +162,10 @@ class AnalyzeWorkspace(QSplitter):
         self._slow.timeout.connect(self.progress.show)
 
         self.menus = [self._view_menu(), self._trial_menu(), self._study_menu(), self.export_menu]
+        TabTools(self.pages, self.centre.tools, tool_button(self.side_action, with_text=True))
         self._connect_study()
+        for pane in self.centre.panes:
+            pane.stage.opened.connect(partial(self._show_side, self.details))
         self.scores.trial_chosen.connect(self._show_trial)
         self.quality.trial_chosen.connect(self._show_trial)
         self.sessions.itemClicked.connect(lambda row: self.pages.setCurrentIndex(0) if row.parent() else None)
@@ -128,7 +173,9 @@ class AnalyzeWorkspace(QSplitter):
         self.states.save_wanted.connect(self.export_menu.save_table)
         for part in (self.study, self.scores, self.states, self.dwell, self.parameters.files):
             part.said.connect(self.said)
-        self.export_menu.said.connect(self.said)
+        for source in (self.export_menu, self.mender, self.doubts):
+            source.said.connect(self.said)
+        model.watch("draft", self._explain_draft)
         model.watch("sessions inspection", self._offer_tabs)
         model.watch("inspection", self._name_trial)
         model.watch("computing unread", self._show_progress)
@@ -156,9 +203,17 @@ class AnalyzeWorkspace(QSplitter):
         if self.pages.currentWidget() is self.study:
             self.side.setCurrentWidget(self.parameters)
 
+    def _show_side(self, panel: QWidget) -> None:
+        self.side_action.setChecked(True)
+        self.side.setCurrentWidget(panel)
+
+    def _explain_draft(self) -> None:
+        if (hint := _DRAFT_HINTS.get(type(self.model.state.draft), "")) != self._hint:
+            self._hint = hint
+            self.said.emit(hint)
+
     def _show_rules(self) -> None:
-        self.side.show()
-        self.side.setCurrentWidget(self.parameters)
+        self._show_side(self.parameters)
         self.parameters.ensureWidgetVisible(self.parameters.limits)
 
     def _draw_aois(self) -> None:
@@ -189,7 +244,7 @@ class AnalyzeWorkspace(QSplitter):
         """Keys such as Space and the arrows act on the trial, but not while a form or table has the focus."""
         for each in actions:
             each.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        for part in (self.sessions, self.trial_page, self.details, self.dwell):
+        for part in (self.sessions, self.trial_page, self.details, self.dwell, self.edits, self.centre.tools):
             part.addActions(actions)
         return actions
 
@@ -207,6 +262,10 @@ class AnalyzeWorkspace(QSplitter):
             toggle.setChecked(True)
             toggle.toggled.connect(part.setVisible)
             menu.addAction(toggle)
+        self.side_action = toggle
+        toggle.setIcon(icon("dock-right"))
+        toggle.setIconText("Details")
+        toggle.setChecked(self.screen().availableGeometry().width() >= _ROOMY_SCREEN_PX)
         return menu
 
     def _trial_menu(self) -> QMenu:
@@ -217,7 +276,10 @@ class AnalyzeWorkspace(QSplitter):
             action(self, "Previous trial", "chevron-up", lambda: self.model.step_trial(-1), "PgUp"),
             action(self, "Next trial", "chevron-down", lambda: self.model.step_trial(1), "PgDown"),
         ]
-        menu.addActions(self._single_keys(steps))
+        menu.addActions(self._single_keys([*steps, *self.doubts.actions]))
+        menu.addSeparator()
+        mender = self.mender
+        menu.addActions(self._single_keys([mender.reassign, mender.shift, mender.undo, mender.redo]))
         return menu
 
     def _offer_tabs(self) -> None:
@@ -232,6 +294,8 @@ class AnalyzeWorkspace(QSplitter):
             main_levels(each.name for each in state.inspection.result.aois.levels) if state.inspection else []
         )
         self.side.setTabVisible(self.side.indexOf(self.dwell), bool(levels))
+        has_edits = bool(state.inspection and state.inspection.result.edits)
+        self.side.setTabVisible(self.side.indexOf(self.edits), has_edits)
         # On a bare map, the matches of single fixations come first.
         first = self.dwell if {"item", "drawn"} & set(levels) else self.details
         if first is not self._first_panel and self.side.currentWidget() in (self.dwell, self.details):

@@ -3,20 +3,21 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from gazeway.core.arrays import Floats
 from gazeway.core.markers import MARKER_PLACES, Point
 from gazeway.gui import theme
-from gazeway.gui.record.mirror import fitted, paint_gaze_ring
+from gazeway.gui.record.mirror import fitted
+from gazeway.rendering.canvas import gray_image
+from gazeway.rendering.scene import paint_findings
 
 if TYPE_CHECKING:
     from gazeway.recording.scene import SceneView
 
 # On a grey picture, whatever the window's scheme.
-_FOUND, _MISSING, _OUTLINE = QColor("#19d37e"), QColor("#ff4b3e"), QColor("#ffd23f")
+_MISSING = QColor("#ff4b3e")
 
 
 class ScenePicture(QWidget):
@@ -50,8 +51,7 @@ class ScenePicture(QWidget):
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No scene video")
                 return
             gray = np.ascontiguousarray(self.view.frame.gray)
-            height_px, width_px = gray.shape
-            image = QImage(gray.data, width_px, height_px, width_px, QImage.Format.Format_Grayscale8)
+            image = gray_image(gray)
             rect = fitted(image.size(), self)
             painter.setRenderHints(
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
@@ -61,19 +61,9 @@ class ScenePicture(QWidget):
             self._paint_findings(painter, self.view, rect)
 
     def _paint_findings(self, painter: QPainter, view: "SceneView", rect: QRectF) -> None:
-        def placed(xy_scene_px: Floats) -> QPolygonF:
-            xy = (xy_scene_px + 0.5) * rect.width() / view.frame.gray.shape[1] + (rect.left(), rect.top())
-            return QPolygonF([QPointF(x, y) for x, y in xy[np.isfinite(xy).all(axis=1)]])
-
-        if self._outlined and view.outline_scene_px is not None:
-            painter.setPen(QPen(_OUTLINE, 2))
-            painter.drawPolygon(placed(view.outline_scene_px))
-        painter.setPen(QPen(_FOUND, 2))
-        painter.setBrush(_FOUND)
-        for corners_px in view.corners_scene_px:
-            painter.drawPolygon(placed(corners_px))
-        if self._gaze_px:
-            paint_gaze_ring(painter, placed(np.array([self._gaze_px])).first())
+        outline_px = view.outline_scene_px if self._outlined else None
+        gaze_px = np.array(self._gaze_px) if self._gaze_px else None
+        paint_findings(painter, rect, view.frame.gray.shape[1], view.corners_scene_px, outline_px, gaze_px)
         for place in self.missing:
             # In the picture's corner, since nobody knows where a missing marker is.
             text = f"{place.capitalize()} missing"

@@ -75,8 +75,8 @@ class StudyKeeper(QObject):
         before = [*state.sessions, *state.unread]
         if {path.parent for path in paths} - {path.parent for path in before}:
             settings = replace(state.settings, selection=Selection())
-            # What was drawn on a closed folder's stimuli is not meant for their namesakes in another.
-            settings = settings if before else replace(settings, aois={})
+            # What was drawn or mended in a closed folder is not meant for namesakes in another.
+            settings = settings if before else replace(settings, aois={}, edits=())
             if any(_stored(folder) for folder in {path.parent for path in (*before, *paths)}):
                 try:
                     settings = study_of([*before, *paths])

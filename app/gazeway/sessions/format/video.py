@@ -1,12 +1,13 @@
 """Scene video, as JPEG pictures cut into rows of one width: only such rows survive a crash."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from gazeway.core.arrays import Rows
-from gazeway.sessions.format.datasets import blocks_of
+from gazeway.sessions.format.datasets import BLOCK_ROWS
 from gazeway.sessions.format.layout import VIDEO, VIDEO_PIECE
 from gazeway.sessions.opening import open_session
 
@@ -21,12 +22,18 @@ def video_rows(host_time_s: float, jpeg: bytes) -> Rows:
     return rows
 
 
-def read_video(path: Path) -> Iterator[tuple[float, bytes]]:
-    """Each frame's `t_ms` and JPEG. A frame that lacks a piece is passed over."""
+def read_video(
+    path: Path, start_ms: float = -np.inf, end_ms: float = np.inf
+) -> Iterator[tuple[float, bytes]]:
+    """Give each frame's `t_ms` and JPEG within a stretch of time. One that lacks a piece is passed over."""
     jpeg, taken_s = b"", np.nan
     with open_session(path) as file:
-        for block in blocks_of(file[VIDEO]) if VIDEO in file else ():
-            for row in block:
+        if VIDEO not in file:
+            return
+        pieces = file[VIDEO]
+        first, past = (bisect_left(pieces, t_ms, key=lambda row: row["t_ms"]) for t_ms in (start_ms, end_ms))
+        for at in range(first, past, BLOCK_ROWS):
+            for row in pieces[at : min(at + BLOCK_ROWS, past)]:
                 if not row["piece"]:
                     jpeg, taken_s = b"", row["host_time_s"]
                 if row["host_time_s"] != taken_s or len(jpeg) != row["piece"] * _PIECE_BYTES:

@@ -5,6 +5,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QGridLayout, QLabel
 
+from gazeway.analysis.edits.fitting import KEPT
 from gazeway.analysis.maps import MapResult
 from gazeway.exports.overlays import segment_pieces
 from gazeway.gui.analyze.model import Highlight, Inspection
@@ -30,7 +31,8 @@ class MapSheet(Sheet):
             self._add_match(method, overlay)
         if any(overlay.disputed[self.index] for overlay in overlays.values()):
             self.add("The methods disagree here.", "warning", 8)
-        self._add_candidates()
+        if len(self.result.map.scene.lines_in_view):
+            self._add_candidates()
 
     def _name(self, segment: int) -> str:
         network = self.result.map.scene.network
@@ -57,7 +59,9 @@ class MapSheet(Sheet):
             more.append(f"Corrected by {overlay.offset_deg[index]:.2f}° to x {x_px:.0f}, y {y_px:.0f}")
         grid = QGridLayout()
         grid.setVerticalSpacing(1)
-        grid.addWidget(sheet_text(MATCHERS[result.methods(method)[index]].title, "muted"), 0, 0, 1, 2)
+        by_hand = result.by_hand["own"][index] != KEPT
+        title = "By hand" if by_hand else MATCHERS[result.methods(method)[index]].title
+        grid.addWidget(sheet_text(title, "muted"), 0, 0, 1, 2)
         grid.addWidget(self._mark(verdict, doubtful), 1, 0, Qt.AlignmentFlag.AlignTop)
         grid.addWidget(sheet_text(name, "heading"), 1, 1)
         grid.addWidget(sheet_text("\n".join(more)), 2, 1)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QEnterEvent
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
+from gazeway.analysis.edits.making import fit_text
 from gazeway.gui.analyze.model import Highlight, Inspection, Model
 from gazeway.gui.widgets import hbox, plain_label, vbox
 
@@ -66,5 +67,7 @@ class Sheet(QWidget):
         self.add(f"Fixation {index + 1} of {len(result.fixations)}", "heading")
         lasting = f"{result.fixations.duration_ms[index]:.0f} ms from {start_s:.2f} s, in “{phase}”"
         self.add(f"{lasting}\nx {x_px:.0f} px, y {y_px:.0f} px", "muted")
+        for fit in (each for each in result.fits if index in each.fixations):
+            self.add(f"{fit_text(result, fit)}, by hand: {fit.edit.reason}", "warning", 6)
         if result.two_markers[index]:
             self.add("Only two markers placed it, so it is less certain.", "warning")

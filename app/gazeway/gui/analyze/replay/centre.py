@@ -1,109 +1,115 @@
-"""The middle of the workspace for a trial: its view, or one for each method, with layers and a legend."""
+"""The middle of the workspace for a trial: its view, or one for each matcher, and its tools."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QWidget
 
 from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.settings import AUTO
-from gazeway.exports.overlays import COMPARED, choice_text, method_title, score_text
-from gazeway.gui import theme
-from gazeway.gui.analyze.kinds import KINDS, PLAIN, kind_on_show
+from gazeway.exports.overlays import (
+    COMPARED,
+    choice_text,
+    first_layers,
+    fixation_text,
+    method_title,
+    offered_methods,
+    score_text,
+)
+from gazeway.gui.analyze.kinds import TrialLayout, kind_on_show
 from gazeway.gui.analyze.model import Model
-from gazeway.gui.analyze.replay.legend import Legend
 from gazeway.gui.analyze.replay.map_pictures import MapPictures
+from gazeway.gui.analyze.replay.scene import ScenePane
 from gazeway.gui.analyze.replay.stage import Stage
-from gazeway.gui.widgets import ShrinkingLabel, action, choice_box, hbox, tool_button, vbox
-from gazeway.matching.methods import MATCHERS
-from gazeway.rendering.overlay import Layers, legend
-from gazeway.rendering.overlay_marks import LegendEntry
+from gazeway.gui.widgets import ShrinkingLabel, action, choice_box, hbox, menu_button, tool_button, vbox
+from gazeway.rendering.overlay import Layers
 
+# Each with its key and its tip. No trial has both dwell and a route, so those share a key.
 _LAYERS = {
-    Layers.DWELL: ("Dwell", "timer-outline", "How long each item was looked at"),
-    Layers.ROUTE: ("Route", "routes", "The route that the participant was told to follow"),
-    Layers.GAZE: ("Raw gaze", "gesture", "Every sample, joined by a line"),
-    Layers.FIXATIONS: ("Fixations", "circle-multiple-outline", "A mark for each fixation, larger if longer"),
-    Layers.SEQUENCE: ("Sequence", "numeric", "The fixations joined and numbered in order"),
-    Layers.MATCHES: ("Matches", "vector-line", "Each fixation tied to its feature, and the path followed"),
-    Layers.DISAGREEMENTS: ("Disagreements", "not-equal-variant", "A ring where the two methods disagree"),
-    Layers.OFFSET: (
-        "Offset",
-        "ray-start-arrow",
-        "A line from each corrected fixation to where it was measured",
-    ),
-    Layers.AOIS: ("AOIs", "vector-square", "The areas of interest that are drawn on the stimulus"),
+    Layers.DWELL: ("Dwell", "1", "How long each item was looked at"),
+    Layers.ROUTE: ("Route", "1", "The route that the participant was told to follow"),
+    Layers.GAZE: ("Raw gaze", "2", "Every sample, joined by a line"),
+    Layers.FIXATIONS: ("Fixations", "3", "A mark for each fixation, larger if longer"),
+    Layers.SEQUENCE: ("Sequence", "4", "The fixations joined and numbered in order"),
+    Layers.MATCHES: ("Matches", "5", "Each fixation tied to its feature, and the path followed"),
+    Layers.DISAGREEMENTS: ("Disagreements", "6", "A ring where the two matchers disagree"),
+    Layers.OFFSET: ("Offset", "7", "A line from each corrected fixation to where it was measured"),
+    Layers.AOIS: ("AOIs", "9", "The areas of interest that are drawn on the stimulus"),
+    Layers.RESPONSES: ("Clicks and ways", "K", "Where the participant clicked, and the way that they drew"),
 }
 
 
 class _Pane(QWidget):
+    """A view, and its `head` with the matcher and the score."""
+
     def __init__(self, model: Model, column: int, maps: MapPictures) -> None:
         super().__init__()
         self._model, self._column = model, column
         self.stage = Stage(model, column, maps)
-        self.method = choice_box("Matching method")
-        for name in (AUTO, *MATCHERS):
-            self.method.addItem(method_title(name), name)
+        self.method = choice_box("Matcher")
         self.method.activated.connect(self._choose)
         self.score = ShrinkingLabel(role="heading")
-        self._head = QWidget()
-        head = hbox(self._head, spacing=10, margins=(8, 4, 8, 4))
+        self.head = QWidget()
+        head = hbox(self.head, spacing=10, margins=(4, 2, 4, 2))
         head.addWidget(self.method)
         head.addWidget(self.score, 1)
-        layout = vbox(self)
-        layout.addWidget(self._head)
-        layout.addWidget(self.stage, 1)
-        model.watch("methods inspection", self._refresh)
+        self.column = vbox(self)
+        self.column.addWidget(self.head)
+        self.column.addWidget(self.stage, 1)
+        model.watch("inspection", self._refresh)
 
     def _choose(self) -> None:
-        """Choosing the other view's method swaps the two."""
+        """Choosing the other view's matcher swaps the two."""
         methods, chosen = self._model.state.methods, self.method.currentData()
         swap = {methods[self._column]: chosen, chosen: methods[self._column]}
         self._model.change(methods=tuple(swap.get(method, method) for method in methods))
 
     def _refresh(self) -> None:
-        state = self._model.state
-        result = state.inspection.result if state.inspection else None
-        self._head.setVisible(isinstance(result, MapResult))
-        if isinstance(result, MapResult) and self._column < len(state.methods):
-            method = state.methods[self._column]
+        inspection = self._model.state.inspection
+        result = inspection.result if inspection else None
+        self.method.clear()
+        self.score.setText(choice_text(result) if isinstance(result, CatalogResult) else "")
+        if inspection and isinstance(result, MapResult) and self._column < len(inspection.overlays):
+            method = list(inspection.overlays)[self._column]
+            for name in offered_methods(result):
+                self.method.addItem(method_title(name, result), name)
             self.method.setCurrentIndex(self.method.findData(method))
-            self.method.setItemText(0, method_title(AUTO, result))
-            # Asking for a method that is still being computed would run it here, and hold up the window.
-            ready = state.inspection is not None and method in state.inspection.overlays
-            self.score.setText(score_text(result, method) if ready else "")
+            self.score.setText(score_text(result, method))
+        self.method.setVisible(self.method.count() > 1)
 
 
 class Centre(QWidget):
-    """Its `actions()` go into the View menu."""
+    """Its `actions()` go into the View menu, and its `tools` beside the tabs, with the `commands` given."""
 
-    def __init__(self, model: Model, draw_aois: QAction) -> None:
+    def __init__(self, model: Model, commands: Sequence[QAction]) -> None:
         super().__init__()
         self._model = model
-        self._kind = PLAIN
+        self._kind: TrialLayout | None = None
         # Each kind of trial keeps its own choice.
-        self._layers = {kind: kind.first_layers for kind in (*KINDS.values(), PLAIN)}
+        self._layers: dict[TrialLayout, Layers] = {}
         maps = MapPictures(model, self)
         self.panes = _Pane(model, 0, maps), _Pane(model, 1, maps)
+        self.scene = ScenePane(model)
         left, right = (pane.stage for pane in self.panes)
         left.moved.connect(lambda: right.follow(left))
         right.moved.connect(lambda: left.follow(right))
         self.setFocusProxy(left)
+        views = hbox(self, spacing=2)
+        for part, share in ((self.panes[0], 4), (self.panes[1], 4), (self.scene, 3)):
+            views.addWidget(part, share)
 
-        # No trial has both dwell and a route, so those share a key.
-        keys = dict(zip(_LAYERS, "112345679", strict=True))
         self._layer_actions = {
-            layer: action(
-                self, title, icon_name, partial(self._toggle, layer), keys[layer], tip, checkable=True
-            )
-            for layer, (title, icon_name, tip) in _LAYERS.items()
+            layer: action(self, title, "", partial(self._toggle, layer), key, tip, checkable=True)
+            for layer, (title, key, tip) in _LAYERS.items()
         }
         self._fade = action(self, "Fade the stimulus", "opacity", self._toggle_fade, "8", checkable=True)
         self._compare = action(
-            self, "Compare two methods", "compare", self._toggle_compare, "C", checkable=True
+            self, "Compare", "compare", self._toggle_compare, "C", "Two matchers side by side", checkable=True
         )
+        self._video = action(self, "Scene video", "video-outline", self._refresh, "V", checkable=True)
+        self._video.setChecked(True)
         zooming = (
             action(self, "Zoom in", "magnify-plus-outline", lambda: left.zoom(1.5), "+; ="),
             action(self, "Zoom out", "magnify-minus-outline", lambda: left.zoom(1 / 1.5), "-"),
@@ -112,83 +118,70 @@ class Centre(QWidget):
         separators = [QAction(self), QAction(self)]
         for separator in separators:
             separator.setSeparator(True)
-        self.addActions([*self._layer_actions.values(), separators[0], self._fade, self._compare])
-        self.addActions([separators[1], *zooming])
+        layers = QMenu(self, toolTipsVisible=True)
+        layers.addActions([*self._layer_actions.values(), separators[0], self._fade])
+        self.addActions([*layers.actions(), self._compare, self._video, separators[1], *zooming])
 
-        tools = hbox(spacing=2, margins=(8, 2, 8, 2))
-        self._buttons = [tool_button(each, with_text=True) for each in self._layer_actions.values()]
-        for button in self._buttons:
-            button.setMinimumWidth(30)
-            tools.addWidget(button)
+        self.tools = QWidget()
+        self._row = hbox(self.tools, spacing=2)
         self.caption = ShrinkingLabel(role="heading")
-        tools.addSpacing(8)
-        tools.addWidget(self.caption, 1)
-        for each in (draw_aois, self._fade, self._compare, *zooming):
-            self._buttons.append(tool_button(each, with_text=each is draw_aois))
-            tools.addWidget(self._buttons[-1])
-        views = hbox(spacing=2)
-        for pane in self.panes:
-            views.addWidget(pane, 1)
-        foot = QHBoxLayout()
-        foot.setContentsMargins(8, 3, 8, 3)
-        self.legend = Legend(self._legend_entries)
-        foot.addWidget(self.legend)
-        layout = vbox(self)
-        layout.addLayout(tools)
-        layout.addLayout(views, 1)
-        layout.addLayout(foot)
+        self._row.addWidget(self.caption, 1)
+        self._row.addWidget(menu_button(self, "Layers", "layers-outline", layers))
+        self._toggles = [tool_button(self._compare, with_text=True), tool_button(self._video)]
+        for button in (*self._toggles, *(tool_button(each, with_text=True) for each in commands)):
+            self._row.addWidget(button)
+        self._row.addWidget(tool_button(zooming[-1]))
+        self._comparing: bool | None = None
         model.watch("inspection", self._follow_kind)
-        model.watch("inspection layers faded methods", self._refresh)
-        model.watch("inspection highlight", self._show_caption)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_buttons()
-
-    def _fit_buttons(self) -> None:
-        """Where the layers' names do not fit, their icons and tooltips must do."""
-        for style in (Qt.ToolButtonStyle.ToolButtonTextBesideIcon, Qt.ToolButtonStyle.ToolButtonIconOnly):
-            for button in self._buttons[: len(self._layer_actions)]:
-                button.setToolButtonStyle(style)
-            shown = [button for button in self._buttons if not button.isHidden()]
-            if sum(button.sizeHint().width() + 4 for button in shown) <= self.width():
-                break
-
-    def _legend_entries(self) -> list[LegendEntry]:
-        state = self._model.state
-        overlays = list(state.inspection.overlays.values()) if state.inspection else []
-        return legend(overlays, state.layers, theme.color("text").name())
+        model.watch("inspection layers faded", self._refresh)
+        model.watch("inspection highlight selected", self._show_caption)
 
     def _show_caption(self) -> None:
+        """It takes the place of a single view's matcher and score."""
         state = self._model.state
-        result = state.inspection.result if state.inspection else None
-        outcome = choice_text(result) if isinstance(result, CatalogResult) else ""
-        self.caption.setText(state.highlight.text if state.highlight else outcome)
+        text = state.highlight.text if state.highlight else ""
+        if state.inspection and state.selected is not None and not text:
+            text = fixation_text(state.inspection.hits, state.inspection.result, state.selected)
+        self.caption.setText(text)
+        self.caption.setVisible(bool(text or self._comparing))
+        self.panes[0].head.setVisible(bool(self._comparing or not text))
 
     def _follow_kind(self) -> None:
         state = self._model.state
         if state.inspection and (kind := kind_on_show(state)) is not self._kind:
             self._kind = kind
-            self._model.change(layers=self._layers[kind])
+            self._model.change(layers=self._layers.get(kind, first_layers(state.inspection.result)))
 
     def _refresh(self) -> None:
-        state, offered = self._model.state, self._kind.layers
-        self._layers[self._kind] = state.layers
-        if not (state.inspection and state.inspection.result.drawn):
-            offered &= ~Layers.AOIS
-        comparing = Layers.DISAGREEMENTS in offered and len(state.methods) > 1
+        state, inspection = self._model.state, self._model.state.inspection
+        offered, overlays = (
+            kind_on_show(state).layers,
+            list(inspection.overlays.values()) if inspection else [],
+        )
+        if self._kind:
+            self._layers[self._kind] = state.layers
+        comparing = len(overlays) > 1
+        for layer, applies in (
+            (Layers.AOIS, any(each.drawn for each in overlays)),
+            (Layers.RESPONSES, any(each.responses for each in overlays)),
+            (Layers.DISAGREEMENTS, comparing),
+        ):
+            offered &= Layers.ALL if applies else ~layer
         for layer, each in self._layer_actions.items():
             each.setChecked(layer in state.layers)
             each.setVisible(layer in offered)
-        self._compare.setVisible(Layers.DISAGREEMENTS in offered)
-        for button in self._buttons:
-            button.setVisible(button.defaultAction().isVisible())
-        self._fit_buttons()
-        self.legend.refresh()
-        self._layer_actions[Layers.DISAGREEMENTS].setEnabled(comparing)
         self._fade.setChecked(state.faded)
         self._compare.setChecked(comparing)
-        if comparing == self.panes[1].isHidden():
+        self._compare.setVisible(bool(inspection and len(offered_methods(inspection.result)) > 1))
+        self._video.setVisible(bool(inspection and inspection.video))
+        self.scene.setVisible(self._video.isVisible() and self._video.isChecked())
+        for button in self._toggles:
+            button.setVisible(button.defaultAction().isVisible())
+        if comparing != self._comparing:
+            self._comparing, pane = comparing, self.panes[0]
+            (pane.column if comparing else self._row).insertWidget(0, pane.head, not comparing)
             self.panes[1].setVisible(comparing)
+            self._show_caption()
             self._fit()
 
     def _toggle(self, layer: Layers) -> None:
@@ -198,9 +191,14 @@ class Centre(QWidget):
         self._model.change(faded=not self._model.state.faded)
 
     def _toggle_compare(self) -> None:
-        """The right-hand method is the one that stays."""
-        *others, kept = self._model.state.methods
-        self._model.change(methods=(kept,) if others else (next(m for m in COMPARED if m != kept), kept))
+        """The right-hand matcher is the one that stays."""
+        state = self._model.state
+        *others, kept = state.methods
+        if others:
+            self._model.change(methods=(kept,))
+        else:
+            other = COMPARED[0] if kept == AUTO else AUTO
+            self._model.change(methods=(other, kept), layers=state.layers | Layers.DISAGREEMENTS)
 
     def _fit(self) -> None:
         for pane in self.panes:

@@ -19,12 +19,13 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QToolTip
 
 from gazeway.gui import theme
+from gazeway.gui.analyze.drafts import ShiftDraft
 from gazeway.gui.analyze.kinds import kind_on_show
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.analyze.replay.lanes import Lane, Stretch, trial_lanes
 from gazeway.gui.widgets import plain_tooltip
 from gazeway.rendering.canvas import pen
-from gazeway.rendering.overlay_marks import INK, PAPER, SELECTION_COLOR, sheer
+from gazeway.rendering.overlay_marks import EDIT_COLOR, INK, PAPER, SELECTION_COLOR, sheer
 
 _AXIS_HEIGHT = 20
 _PADDING = 12
@@ -65,7 +66,7 @@ class LaneView(pg.GraphicsView):  # type: ignore[misc]
         self.setAccessibleName("Timeline")
         model.watch("inspection learned", self._fill)
         model.watch("playhead_ms selected", self._keep_in_view)
-        model.watch("playhead_ms selected highlight phase trail_ms", self._redraw)
+        model.watch("playhead_ms selected highlight phase trail_ms draft", self._redraw)
 
     def x_at(self, t_ms: float) -> float:
         (first_s, last_s), area = self.box.state["viewRange"][0], self.box.geometry()
@@ -133,6 +134,10 @@ class LaneView(pg.GraphicsView):  # type: ignore[misc]
                 return
             stretch = self._stretch_at(event.position())
             if stretch and stretch.fixation in self._model.state.fixations():
+                if event.modifiers() & Qt.KeyboardModifier.ShiftModifier and stretch.fixation is not None:
+                    self._picking = True
+                    self._model.stretch_to(stretch.fixation)
+                    return
                 self._model.change(selected=stretch.fixation)
             self._model.seek(self._time_at(event.position()))
 
@@ -193,6 +198,10 @@ class LaneView(pg.GraphicsView):  # type: ignore[misc]
                 painter.setPen(pen(theme.color("text").name(), 1.5))
                 band = self._band(fixations.start_ms[state.selected], fixations.end_ms[state.selected])
                 painter.drawRect(band.adjusted(-1, 1, 1, 0))
+            if isinstance(draft := state.draft, ShiftDraft):
+                fixations = state.inspection.result.fixations
+                band = self._band(fixations.start_ms[draft.first], fixations.end_ms[draft.last])
+                painter.fillRect(band, sheer(EDIT_COLOR, 0.22))
             if state.highlight and state.highlight.span_ms:
                 self._paint_highlight(painter, self._band(*state.highlight.span_ms))
             if state.playhead_ms is not None:

@@ -5,11 +5,13 @@ from math import inf
 
 import numpy as np
 
+from gazeway.analysis.edits.making import fit_text
+from gazeway.analysis.edits.model import Shift
 from gazeway.analysis.trials import TrialResult
 from gazeway.core.arrays import Bools, Floats, runs
 from gazeway.core.timing import follows_gap, usual_interval_ms
 from gazeway.gui.analyze.model import Highlight, Inspection, Listing, State
-from gazeway.rendering.overlay_marks import FIXATION_COLOR, LegendEntry
+from gazeway.rendering.overlay_marks import EDIT_COLOR, FIXATION_COLOR, LegendEntry
 
 # By the number of markers that placed the gaze: a colour, a height and a tip.
 _MARKERS = {
@@ -20,6 +22,7 @@ _MARKERS = {
 }
 # A shorter hole among the samples may be no more than uneven time stamps.
 _SHORTEST_HOLE_MS = 20.0
+_THIN = 16
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ def trial_lanes(inspection: Inspection, listing: Listing, own: list[Lane]) -> li
     return [
         _phases(inspection),
         *own,
+        *_edits(inspection.result),
         *_tracking(inspection.result),
         _events(inspection, listing),
     ]
@@ -80,6 +84,19 @@ def fixation_lanes(inspection: Inspection, state: State) -> list[Lane]:
         Stretch(*span_ms, FIXATION_COLOR, f"Fixation {i + 1}", fixation=i) for i, span_ms in spans_ms
     ]
     return [Lane("Fixations", stretches)]
+
+
+def _edits(result: TrialResult) -> list[Lane]:
+    """Only for a trial that has some. Shifts lie under reassignments."""
+    stretches = []
+    for fit in result.fits:
+        start_ms, end_ms = np.clip(fit.edit.span_ms, result.trial.start_ms, result.trial.end_ms).tolist()
+        tip = f"{fit_text(result, fit)}\n{fit.edit.reason}" + f"\nNot applied: {fit.problem}" * bool(
+            fit.problem
+        )
+        color, height = "danger" if fit.problem else EDIT_COLOR, 0.35 if isinstance(fit.edit, Shift) else 1.0
+        stretches.append(Stretch(start_ms, end_ms, color, tip, height=height))
+    return [Lane("Edits", stretches, _THIN)] if stretches else []
 
 
 def _tracking(result: TrialResult) -> list[Lane]:
@@ -108,10 +125,10 @@ def _tracking(result: TrialResult) -> list[Lane]:
         *timed(ends_ms[hole_after], edges_ms[1:][hole_after], "disabled", 1.0, "No samples"),
     ]
     if gaze.marker_count is None:
-        return [Lane("Loss", loss)]
+        return [Lane("Loss", loss, _THIN)]
     counts = np.where(gaze.marker_count < 2, 0, gaze.marker_count)
     markers = [stretch for count, look in _MARKERS.items() for stretch in where(counts == count, *look)]
-    return [Lane("Markers", markers), Lane("Loss", loss)]
+    return [Lane("Markers", markers, _THIN), Lane("Loss", loss, _THIN)]
 
 
 def _events(inspection: Inspection, listing: Listing) -> Lane:
@@ -127,10 +144,10 @@ def _events(inspection: Inspection, listing: Listing) -> Lane:
         if gap.end_ms > trial.start_ms and gap.start_ms < trial.end_ms
     ]
     for response in trial.responses:
-        tip = f"Response: {response.kind} {response.value}"
+        tip = f"Response: {response.kind} {response.hit or response.value}"
         stretches.append(Stretch(response.t_ms, response.t_ms, "good", tip))
     for note in listing.notes:
         if from_ms <= note.t_ms < until_ms:
             t_ms = min(max(note.t_ms, trial.start_ms), trial.end_ms)
             stretches.append(Stretch(t_ms, t_ms, "accent", f"Note: {note.text}", note.text))
-    return Lane("Notes and gaps", stretches)
+    return Lane("Notes and gaps", stretches, _THIN)

@@ -7,7 +7,7 @@ from gazeway.core.view import View
 from gazeway.gui.analyze.model import Model, TrialKey
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import explain
-from gazeway.rendering.moving_map import MovingMap
+from gazeway.rendering.overlay import Moving
 
 # Drawing a map takes longer than a frame, so it waits for a view that has held this long.
 _REST_MS = 150
@@ -27,7 +27,7 @@ class MapPictures(QObject):
         super().__init__(parent)
         self._model = model
         self._trial: TrialKey | None = None
-        self.moving: MovingMap | None = None
+        self.moving: Moving | None = None
         self.view: View | None = None
         # The overview, ever smaller: a quick stretch keeps thin roads only if it shrinks little.
         self._bare: list[QImage] = []

@@ -1,31 +1,32 @@
 """A view of the participant's screen that pans and zooms, with an overlay on it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent, QTransform
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent, QTransform
 
-from gazeway.analysis.trials import TrialResult
 from gazeway.gui import theme
+from gazeway.gui.analyze.drafts import ReassignDraft, ShiftDraft
+from gazeway.gui.analyze.mending import gestures
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.analyze.replay.map_pictures import MapPictures
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import explain
-from gazeway.rendering.aois import paint_aois, placed_outlines
+from gazeway.rendering import replay
 from gazeway.rendering.overlay import (
     Layers,
     Overlay,
     Placement,
     Span,
-    paint_gaze_cursor,
     paint_scanpath,
     paint_selection,
 )
 
 _CLICK_REACH = 14
-_REST_OPACITY = 0.16
+_REST_OPACITY, _MENDING_OPACITY = 0.16, 0.45
 _MOST_ZOOM = 40
 # More than this takes too long to paint between two frames.
 _QUICK_FIXATIONS = 300
@@ -48,11 +49,19 @@ def _render(overlay: Overlay, layers: Layers, span_ms: Span, place: Placement, r
 
 
 class _ViewBox(pg.ViewBox):  # type: ignore[misc]
-    def __init__(self) -> None:
+    def __init__(self, take_drag: Callable[[Any], bool]) -> None:
         super().__init__(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0)
         self.disableAutoRange()
         self.state["wheelScaleFactor"] = -1 / 10
         self.screen_px = QRectF(0, 0, 1, 1)
+        self._take_drag = take_drag
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        """The right button pans too, as the left may be busy with an edit."""
+        event.accept()
+        if event.button() != Qt.MouseButton.LeftButton or not self._take_drag(event):
+            self.translateBy(self.mapToView(event.lastPos()) - self.mapToView(event.pos()))
+            self.sigRangeChangedManually.emit(self.state["mouseEnabled"])
 
     def scaleBy(self, s: Any = None, center: Any = None, x: Any = None, y: Any = None) -> None:
         """Stops at the limits of zoom, where pyqtgraph's own limits would let the view drift."""
@@ -67,6 +76,8 @@ class Stage(pg.GraphicsView):  # type: ignore[misc]
 
     # By the user's hand.
     moved = Signal()
+    # A fixation was double-clicked.
+    opened = Signal()
 
     def __init__(self, model: Model, column: int, maps: MapPictures) -> None:
         super().__init__(background=None)
@@ -77,8 +88,9 @@ class Stage(pg.GraphicsView):  # type: ignore[misc]
         self._whole: tuple[object, Placement, QImage] | None = None
         self._wanted: object = None
         self._rendering = Latest(self)
+        self._dragged: ShiftDraft | int | None = None
         self.fitted = True
-        self.box = _ViewBox()
+        self.box = _ViewBox(self._take_drag)
         self.setCentralItem(self.box)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setMinimumSize(160, 140)
@@ -90,7 +102,9 @@ class Stage(pg.GraphicsView):  # type: ignore[misc]
         maps.drawn.connect(self._redraw)
         model.watch("inspection", self._take_picture)
         model.watch("selected", self._keep_selection_in_view)
-        model.watch("inspection layers faded phase selected highlight playhead_ms trail_ms", self._redraw)
+        model.watch(
+            "inspection layers faded phase selected highlight playhead_ms trail_ms draft", self._redraw
+        )
 
     @property
     def overlay(self) -> Overlay | None:
@@ -143,27 +157,24 @@ class Stage(pg.GraphicsView):  # type: ignore[misc]
             self._clip_to_screen(painter)
             self._paint_whole(painter, overlay, place)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if state.selected is not None:
+            if state.selected is not None and state.draft is None:
                 overlay.paint_target(painter, place, state.selected)
             if state.highlight:
                 overlay.paint_parts(painter, place, state.highlight.parts_px)
             if state.trail_span_ms != state.span_ms or state.playhead_ms is not None:
                 paint_scanpath(painter, overlay, place, state.layers, state.trail_span_ms)
-            if state.selected is not None:
+            replay.paint_responses(painter, overlay, place, state.layers, state.span_ms, state.playhead_ms)
+            if state.draft and state.inspection:
+                gestures.paint_draft(painter, state.draft, state.inspection.result, overlay, place)
+            if state.selected is not None and not isinstance(state.draft, ShiftDraft):
                 paint_selection(painter, overlay, place, state.selected)
             painter.setClipping(False)
-            overlay.paint_labels(painter, place, state.layers, state.span_ms)
-            if state.playhead_ms is not None:
-                paint_gaze_cursor(painter, overlay, place, state.playhead_ms)
-
-    def _on_stage(self, area_px: QRectF) -> QRectF:
-        place = self._screen
-        return QTransform(place.zoom, 0, 0, place.zoom, *place.origin).mapRect(area_px)
+            replay.paint_over(painter, overlay, place, state.layers, state.span_ms, state.playhead_ms)
 
     def _clip_to_screen(self, painter: QPainter) -> None:
         """What a pan has carried off the screen is out of sight."""
         if self._maps.moving and self._model.state.playhead_ms is not None:
-            painter.setClipRect(self._on_stage(self.box.screen_px).toRect())
+            painter.setClipRect(self._screen.box(self.box.screen_px).toRect())
 
     def _backdrop_image(self, place: Placement) -> QImage:
         state, overlay, ratio = self._model.state, self.overlay, self.devicePixelRatioF()
@@ -176,42 +187,23 @@ class Stage(pg.GraphicsView):  # type: ignore[misc]
                 self._paint_picture(painter)
                 if overlay:
                     self._clip_to_screen(painter)
-                    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                    overlay.paint_ground(painter, place, state.layers, state.span_ms)
-                if state.inspection and Layers.AOIS in state.layers:
-                    self._paint_aois(painter, state.inspection.result, place)
+                    sight = self._screen.box(self.box.screen_px)
+                    replay.paint_under(
+                        painter, overlay, self._screen, place, state.layers, state.span_ms, sight
+                    )
             self._backdrop = key, image
         return self._backdrop[1]
 
-    def _paint_aois(self, painter: QPainter, result: TrialResult, place: Placement) -> None:
-        outlines = placed_outlines(
-            result.drawn, result.shown.stimulus, result.header.screen, self._screen, place
-        )
-        paint_aois(painter, result.drawn, outlines, sight=self._on_stage(self.box.screen_px))
-
     def _paint_picture(self, painter: QPainter) -> None:
-        screen, maps = self._on_stage(self.box.screen_px), self._maps
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        screen, maps = self._screen.box(self.box.screen_px), self._maps
         # A trial with no picture still has a screen.
         painter.fillRect(screen, Qt.GlobalColor.white)
-        self._paint_image(painter, screen, self._picture)
+        replay.paint_picture(painter, screen, self._picture, fine=maps.settled)
         if maps.moving and maps.view:
-            viewport = self._on_stage(maps.moving.area_px(maps.view, maps.view))
-            painter.save()
-            painter.setClipRect(viewport.toAlignedRect())
-            painter.fillRect(viewport, Qt.GlobalColor.white)
-            if drawn := maps.picture(self._screen.zoom * self.devicePixelRatioF()):
-                self._paint_image(painter, self._on_stage(maps.moving.area_px(drawn[0], maps.view)), drawn[1])
-            painter.restore()
+            drawn = maps.picture(self._screen.zoom * self.devicePixelRatioF())
+            replay.paint_view(painter, maps.moving, self._screen, maps.view, drawn, fine=maps.settled)
         if self._model.state.faded:
-            painter.fillRect(screen, QColor(255, 255, 255, 160))
-
-    def _paint_image(self, painter: QPainter, target: QRectF, image: QImage) -> None:
-        width = max(1, round(target.width() * self.devicePixelRatioF()))
-        if width < image.width() and self._maps.settled:
-            # QPainter's own shrinking is quicker, but skips pixels, and with them thin roads.
-            image = image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
-        painter.drawImage(target, image)
+            painter.fillRect(screen, replay.FADE)
 
     def _paint_whole(self, painter: QPainter, overlay: Overlay, place: Placement) -> None:
         """A long trial is painted on another thread; until that is done, its last image is stretched."""
@@ -241,9 +233,10 @@ class Stage(pg.GraphicsView):  # type: ignore[misc]
             shift_x, shift_y = np.subtract(place.origin, np.multiply(then.origin, stretch))
             painter.save()
             painter.setTransform(QTransform(stretch, 0, 0, stretch, shift_x, shift_y))
-            painter.setOpacity(
-                1 if state.playhead_ms is None and state.trail_span_ms == state.span_ms else _REST_OPACITY
-            )
+            if state.playhead_ms is not None or state.trail_span_ms != state.span_ms:
+                painter.setOpacity(_REST_OPACITY)
+            elif state.draft:
+                painter.setOpacity(_MENDING_OPACITY)
             painter.drawImage(0, 0, image)
             painter.restore()
 
@@ -286,15 +279,43 @@ class Stage(pg.GraphicsView):  # type: ignore[misc]
         return None
 
     def _click(self, event: Any) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            index = self._fixation_at(event.scenePos())
-            self._model.select(index)
-            if event.double() and index is None:
+        model, draft = self._model, self._model.state.draft
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        index = self._fixation_at(event.scenePos())
+        if isinstance(draft, ReassignDraft):
+            gestures.aim_at(model, draft.fixation, self.placement, event.scenePos())
+        elif index is not None and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            model.stretch_to(index)
+        else:
+            model.select(index)
+            if draft and index is not None:
+                model.stretch_to(index)
+            elif event.double() and index is not None:
+                self.opened.emit()
+            elif event.double():
                 self.fit()
                 self.moved.emit()
 
+    def _take_drag(self, event: Any) -> bool:
+        """A drag moves a shift's draft, or takes the selected fixation to its target. Any other pans."""
+        state, begun_at = self._model.state, event.buttonDownScenePos()
+        if event.isStart():
+            on_selected = state.selected is not None and self._fixation_at(begun_at) == state.selected
+            dragged = state.selected if on_selected else None
+            self._dragged = state.draft if isinstance(state.draft, ShiftDraft) else dragged
+        elif self._dragged is not None and state.draft is None:
+            return True  # The edit was dropped in mid-drag.
+        if isinstance(self._dragged, ShiftDraft):
+            gestures.drag_by(self._model, self._dragged, self.placement, event.scenePos() - begun_at)
+        elif self._dragged is not None:
+            gestures.aim_at(self._model, self._dragged, self.placement, event.scenePos())
+        return self._dragged is not None
+
     def _hover(self, at: QPointF) -> None:
-        over = self._fixation_at(at) is not None
-        self.viewport().setCursor(
-            Qt.CursorShape.PointingHandCursor if over else Qt.CursorShape.OpenHandCursor
-        )
+        draft, shapes = self._model.state.draft, Qt.CursorShape
+        if draft:
+            cursor = shapes.SizeAllCursor if isinstance(draft, ShiftDraft) else shapes.CrossCursor
+        else:
+            cursor = shapes.OpenHandCursor if self._fixation_at(at) is None else shapes.PointingHandCursor
+        self.viewport().setCursor(cursor)

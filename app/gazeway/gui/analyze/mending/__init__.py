@@ -1,0 +1,1 @@
+"""Reassigning and shifting fixations by hand."""
