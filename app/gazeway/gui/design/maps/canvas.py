@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QApplication
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
 from gazeway.core.navigation import PanZoom
-from gazeway.core.view import View
+from gazeway.core.view import Box, View
 from gazeway.gui.design.maps.drawing import Ground, MapDrawing
 from gazeway.gui.design.preview import Drawing, ScreenCanvas
-from gazeway.rendering.canvas import font, pen
-from gazeway.rendering.palette import STREET_MAP
+from gazeway.rendering.canvas import font, pen, rect
+from gazeway.rendering.maps import backdrop
 from gazeway.stimuli.extents import with_margin
 from gazeway.stimuli.maps import MapStimulus
 
@@ -45,6 +45,7 @@ class MapCanvas(ScreenCanvas):
     moved = Signal(object)  # the view
     routed = Signal(object)  # the waypoints, as they are to be written
     refused = Signal(str)
+    boxed = Signal(str, object)  # the key, and two corners on the map or None
 
     def __init__(self) -> None:
         super().__init__()
@@ -57,6 +58,9 @@ class MapCanvas(ScreenCanvas):
         # The whole map, for what a drag uncovers.
         self.overview = Drawing()
         self.marking = False
+        # The key of the part of a page that is being marked, and the corners so far, on the screen.
+        self.boxing: str | None = None
+        self._box_px: list[Floats] = []
         self.waypoints: Waypoints = []
         self._way_map: Floats | None = None
         self._pressed: QPointF | None = None
@@ -96,6 +100,17 @@ class MapCanvas(ScreenCanvas):
             self._rest.stop()
             self.moved.emit(self.view)
 
+    def begin_box(self, key: str) -> None:
+        self.boxing, self._box_px = key, []
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setFocus()
+
+    def end_box(self, corners_map: Floats | None = None) -> None:
+        if key := self.boxing:
+            self.boxing, self._box_px = None, []
+            self.boxed.emit(key, corners_map)
+            self.update()
+
     def zoom(self, steps: float, about_px: Floats | None = None) -> None:
         self._move(np.zeros(2), _ZOOM_STEP**steps, about_px)
 
@@ -117,7 +132,7 @@ class MapCanvas(ScreenCanvas):
             return
         painter.setClipRect(self._rect_of(self.view))
         if self.view != self.ground.stimulus.view:
-            painter.fillRect(self._rect_of(self.view), QColor(STREET_MAP.land))
+            painter.fillRect(self._rect_of(self.view), QColor(backdrop(self.ground.stimulus)))
             for drawing in (self.overview, self.drawing):
                 if (
                     isinstance(shown := drawing.stimulus, MapStimulus)
@@ -131,6 +146,7 @@ class MapCanvas(ScreenCanvas):
                         self._rect_of(shown.view), image, QRectF(left, top, right - left, bottom - top)
                     )
         painter.resetTransform()
+        self._paint_parts(painter, self.ground.stimulus)
         if self.marking:
             self._paint_route(painter, self.ground)
 
@@ -138,7 +154,9 @@ class MapCanvas(ScreenCanvas):
         if not self.ground:
             return
         at = event.position()
-        if event.button() == Qt.MouseButton.RightButton and self._pressed is None:
+        if self.boxing:
+            self._box_px = [self.screen_px(at)] * 2
+        elif event.button() == Qt.MouseButton.RightButton and self._pressed is None:
             self._remove(self._handle_at(at))
         elif event.button() == Qt.MouseButton.LeftButton:
             self._pressed, self._trial = at, list(self.waypoints)
@@ -151,6 +169,10 @@ class MapCanvas(ScreenCanvas):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         at = event.position()
+        if self.boxing:
+            self._box_px[1:] = [self.screen_px(at)] * bool(self._box_px)
+            self.update()
+            return
         if self._pressed is not None and not self._dragging:
             self._dragging = (at - self._pressed).manhattanLength() >= QApplication.startDragDistance() / 2
             if self._dragging and self._held is None and (leg := self._leg_at(self._pressed)) is not None:
@@ -170,6 +192,10 @@ class MapCanvas(ScreenCanvas):
             self.setCursor(shapes.CrossCursor if self._handle_at(at) is None else shapes.SizeAllCursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._box_px and self.view:
+            self.end_box(
+                self.view.map_from_screen(np.array([self._box_px[0], self.screen_px(event.position())]))
+            )
         if event.button() != Qt.MouseButton.LeftButton or self._pressed is None or not self.view:
             return
         at, held, dragged = event.position(), self._held, self._dragging
@@ -194,7 +220,9 @@ class MapCanvas(ScreenCanvas):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = event.key()
-        if key == Qt.Key.Key_Escape and self._pressed is not None:
+        if key == Qt.Key.Key_Escape and self.boxing:
+            self.end_box()
+        elif key == Qt.Key.Key_Escape and self._pressed is not None:
             self.drop_gesture()
         elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             is_selected = self._selected is not None and self._selected < len(self.waypoints)
@@ -208,7 +236,7 @@ class MapCanvas(ScreenCanvas):
             super().keyPressEvent(event)
 
     def _move(self, by_px: Floats, factor: float = 1.0, about_px: Floats | None = None) -> None:
-        if not (self.ground and self.view):
+        if not (self.ground and self.view) or self.ground.stimulus.print_layout:
             return
         scale = self.ground.scale_of(self.view)
         limits = PanZoom(
@@ -254,6 +282,29 @@ class MapCanvas(ScreenCanvas):
         assert self.view
         (left, bottom), (right, top) = self.view.screen_from_map(np.reshape(other.bounds_map, (2, 2)))
         return QRectF(left, top, right - left, bottom - top)
+
+    def _paint_parts(self, painter: QPainter, stimulus: MapStimulus) -> None:
+        """Outline the parts of a page, for the designer alone."""
+        if not (page := stimulus.print_layout):
+            return
+        frame_map = (
+            page.frame_map if stimulus.raster and page.frame_map != stimulus.raster.bounds_map else None
+        )
+        boxes_map: dict[str, Box | Floats | None] = {
+            "map": frame_map,
+            "legend": page.legend_map,
+            "title": page.title_map,
+        }
+        if self._box_px:
+            boxes_map[""] = stimulus.view.map_from_screen(np.array(self._box_px))
+        painter.setFont(font(11, bold=True))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(pen(_INK, 1.5, (5, 3)))
+        for name, box_map in boxes_map.items():
+            if box_map is not None:
+                box = rect(self.place_of(np.reshape(box_map, (2, 2)))).normalized()
+                painter.drawRect(box)
+                painter.drawText(box.adjusted(0, 2, -4, 0), Qt.AlignmentFlag.AlignRight, name)
 
     def _paint_route(self, painter: QPainter, ground: Ground) -> None:
         route = ground.stimulus.route

@@ -16,16 +16,20 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.view import View
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Mistakes
-from gazeway.gui.design.maps.files import Content, Values, contents, layer_entries
+from gazeway.experiment.restyling import EXTENT
+from gazeway.gui.design.maps.files import Content, Values, contents, layer_entries, map_keys
 from gazeway.gui.design.preview import Drawing, Setup, draw_stimulus, problem_text
 from gazeway.stimuli import projections
 from gazeway.stimuli.extents import centre
+from gazeway.stimuli.files import keeping_files
 from gazeway.stimuli.furniture import ground_metres_per_px
 from gazeway.stimuli.maps import MapStimulus
 from gazeway.stimuli.network import build_network, shortest_way
+from gazeway.stimuli.print_layouts import read_page
+from gazeway.stimuli.rasters import raster_extent
 
 Point = tuple[float, float]
-EXTENT = "bounds", "center", "scale"
+_LOOK_KEYS = "filter", "labels", "color_by", "width_by", "size_by"
 _OFF_SCREEN = "The route runs off the screen. Zoom out, press Fit route, or let the participant pan and zoom."
 
 
@@ -104,6 +108,8 @@ class MapDrawing(Drawing):
     ground: Ground | None = None
     # By an entry's path and layer.
     contents: dict[tuple[str, str | None], list[Content]] = field(default_factory=dict)
+    # A print layout's own size.
+    page_px: tuple[float, float] = (1, 1)
 
 
 def without(keys: Values, *names: str) -> Values:
@@ -117,7 +123,7 @@ def draw_map_as(draft: Draft, name: str, keys: Values, setup: Setup) -> Drawing:
 
 
 def draw_map(draft: Draft, name: str, setup: Setup) -> MapDrawing:
-    keys = draft.get("maps", name)
+    keys = map_keys(draft, name)
     entries = layer_entries(keys)
     found = {(str(entry.get("path")), entry.get("layer")): contents(draft, entry) for entry in entries}
     try:
@@ -133,20 +139,39 @@ def draw_map(draft: Draft, name: str, setup: Setup) -> MapDrawing:
                 "and give its coordinate system (CRS), such as EPSG:2056."
             )
             return MapDrawing(problem=problem, contents=found)
-    if not entries:
-        return MapDrawing(problem="This map needs features to match gaze to. Add a shapefile or the like.")
+    if not (entries or keys.get("raster") or keys.get("print_layout")):
+        return MapDrawing(
+            problem="This map shows nothing. Add a shapefile or the like, a raster or a print layout."
+        )
     if not isinstance(drawing.stimulus, MapStimulus):
         return MapDrawing(problem=drawing.problem, contents=found)
-    user = keys.get("crs") or entries[0].get("crs") or next(iter(found.values()))[0].crs_wkt
-    ground = Ground(drawing.stimulus, projections.parse_crs(str(user)), setup)
-    return MapDrawing(drawing.picture, drawing.stimulus, drawing.problem, ground, found)
+    stimulus, page_px = drawing.stimulus, (1.0, 1.0)
+    if stated := keys.get("crs") or (
+        entries and (entries[0].get("crs") or next(iter(found.values()))[0].crs_wkt)
+    ):
+        user = projections.parse_crs(str(stated))
+    elif raster := keys.get("raster"):
+        user = raster_extent(draft.file_at(raster["path"]), raster.get("crs"))[1]
+    else:
+        user = CRS(stimulus.crs_wkt)
+    if stimulus.print_layout:
+        with keeping_files():
+            page_px = read_page(
+                draft.file_at(keys["print_layout"]["path"]), keys["print_layout"].get("page", 1)
+            ).size_px
+    return MapDrawing(
+        drawing.picture, stimulus, drawing.problem, Ground(stimulus, user, setup), found, page_px
+    )
 
 
 def _nearest_drawing(draft: Draft, name: str, setup: Setup, error: GazewayError) -> Drawing:
     """The user needs a map to mend the mistake on."""
     place = error.each[0].place[2:3] if isinstance(error, Mistakes) else ()
     problem = problem_text(error)
-    for keys in () if place == ("layers",) else _ever_plainer(draft.get("maps", name)):
+    is_look = (
+        any(part in _LOOK_KEYS for part in error.each[0].place[3:]) if isinstance(error, Mistakes) else False
+    )
+    for keys in () if place == ("layers",) and not is_look else _ever_plainer(map_keys(draft, name)):
         with suppress(GazewayError):
             drawing = draw_map_as(draft, name, keys, setup)
             is_cut = place == ("route",) and "route" in keys and "pan_zoom" not in keys
@@ -157,6 +182,12 @@ def _nearest_drawing(draft: Draft, name: str, setup: Setup, error: GazewayError)
 def _ever_plainer(keys: Values) -> Iterator[Values]:
     if isinstance(keys.get("route"), dict):
         yield keys | {"route": keys["route"] | {"clip": True}}
+    layers = [without(entry, *_LOOK_KEYS) for entry in layer_entries(keys)]
+    plain = without(keys, "restyle", "title", "legend", "north_arrow") | {"layers": layers}
+    if plain != {"layers": []} | keys:
+        yield (keys := plain)
+    if isinstance(page := keys.get("print_layout"), dict):
+        yield {"print_layout": without(page, "fit", "map_box", "legend_box", "title_box")}
     for names in (("route",), ("raster", "pan_zoom"), EXTENT):
         if keys.keys() & set(names):
             yield (keys := without(keys, *names))

@@ -1,9 +1,8 @@
-"""Edits one map of a draft: its layers, its extent and its route."""
+"""Edits one map of a draft: its layers and their style, its extent and its route."""
 
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtGui import QAction, QActionGroup, QDragEnterEvent, QDropEvent, QHideEvent
 from PySide6.QtWidgets import QFrame, QTabWidget, QWidget
@@ -13,14 +12,15 @@ from gazeway.experiment.draft import Draft
 from gazeway.gui.choosing import choose_files
 from gazeway.gui.design.adding import FILTERS
 from gazeway.gui.design.maps.canvas import MapCanvas
-from gazeway.gui.design.maps.drawing import MapDrawing, draw_map, without
+from gazeway.gui.design.maps.drawing import MapDrawing, draw_map
 from gazeway.gui.design.maps.edited import EditedMap
 from gazeway.gui.design.maps.extent import ExtentBar
-from gazeway.gui.design.maps.files import RASTER_ENDINGS, VECTOR_ENDINGS, Values, with_files
+from gazeway.gui.design.maps.files import PAGE_ENDINGS, RASTER_ENDINGS, VECTOR_ENDINGS, Values, with_files
 from gazeway.gui.design.maps.layers import LayerPanel
+from gazeway.gui.design.maps.options import OptionsPanel
 from gazeway.gui.design.maps.route import RoutePanel
+from gazeway.gui.design.maps.style import StylePanel
 from gazeway.gui.design.preview import Preview
-from gazeway.gui.form import Form
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.widgets import (
     accept_as_copy,
@@ -33,6 +33,9 @@ from gazeway.gui.widgets import (
     vbox,
 )
 
+_PAGE_HINT = (
+    "A print layout is shown as it was made. Select it under Layers to mark its map, legend and title."
+)
 _MOVING_HINT = "Drag the map, and zoom with the wheel. The participant sees what you set here."
 
 
@@ -44,7 +47,9 @@ class MapEditor(QWidget):
         self.preview = Preview(canvas=self.canvas)
         self._map = edited = EditedMap(draft, self.canvas, self._say)
         self._seen: Values = {}
-        self.layers = LayerPanel(edited.write, self._choose_files)
+        self.layers = LayerPanel(edited, self._choose_files)
+        self.look = StylePanel(self.layers)
+        self.options_panel = OptionsPanel(edited)
         self.route = RoutePanel(edited)
         self.extent = ExtentBar(edited)
         self.hint = plain_label(role="muted", wrap=True)
@@ -57,8 +62,9 @@ class MapEditor(QWidget):
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.setFixedWidth(max(272, 17 * self.fontMetrics().height()))
         self.tabs.addTab(self.layers, "Layers")
+        self.tabs.addTab(self.look, "Style")
         self.tabs.addTab(self.route, "Route")
-        self.tabs.addTab(self._options_panel(), "Options")
+        self.tabs.addTab(self.options_panel, "Options")
         left = vbox()
         left.addWidget(self._tool_bar())
         left.addWidget(self.preview, 1)
@@ -78,6 +84,7 @@ class MapEditor(QWidget):
     def edit(self, name: str) -> None:
         if name != self._map.name:
             self.canvas.end_gesture()
+            self.canvas.end_box()
             self._map.name, self._seen, self.canvas.user_crs = name, {}, None
             self.extent.forget()
             self.preview.clear()
@@ -102,7 +109,7 @@ class MapEditor(QWidget):
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         """Anything else, such as a product table, is the workspace's."""
         names = [url.toLocalFile().casefold() for url in event.mimeData().urls()]
-        if any(name.endswith(VECTOR_ENDINGS + RASTER_ENDINGS) for name in names):
+        if any(name.endswith(VECTOR_ENDINGS + RASTER_ENDINGS + PAGE_ENDINGS) for name in names):
             accept_as_copy(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
@@ -128,22 +135,6 @@ class MapEditor(QWidget):
         column.addWidget(self.hint)
         return bar
 
-    def _options_panel(self) -> QWidget:
-        self.options = form = Form(self._map.set, live=True)
-        credit_tip = "Written in the map's corner. Most map data asks for one."
-        form.line("Credit", "credit", tip=credit_tip, empty="").setMaxLength(300)
-        form.switch("Draw a scale bar", "scale_bar", default=True)
-        form.switch("The participant may pan and zoom", "pan_zoom", tip="Each phase starts from your view.")
-        self.limits = Form(self._set_limit)
-        for label, key, usual in (("Zoom in, up to", "zoom_in", 4), ("Zoom out, up to", "zoom_out", 2)):
-            self.limits.number(label, key, " ×", (1, 64), default=usual, step=0.5, tip="From your view.")
-        panel = QWidget()
-        column = vbox(panel, 8, (10, 12, 10, 10))
-        column.addWidget(form)
-        column.addWidget(self.limits)
-        column.addStretch()
-        return panel
-
     def _follow(self) -> None:
         keys, draft, name = self._map.table(), self._map.draft.copy(), self._map.name
         if keys != self._seen and not self._map.writing:  # by an undo, say
@@ -164,16 +155,16 @@ class MapEditor(QWidget):
         self._fill()
 
     def _fill(self) -> None:
-        keys, ground = self._map.table(), self.canvas.ground
-        self.layers.fill(keys)
+        self.layers.fill(self._map.table())
+        self.options_panel.fill()
         self.route.fill()
         self.extent.fill()
-        self.options.fill(({"credit": ground.stimulus.credit if ground else ""} | keys).get)
-        self.limits.fill(self._map.table("pan_zoom").get)
-        self.limits.setEnabled(keys.get("pan_zoom", False) is not False)
 
     def _say(self, refusal: str = "") -> None:
-        self.hint.setText(refusal or (self.route.hint if self.canvas.marking else _MOVING_HINT))
+        usual = _PAGE_HINT if self._map.table("print_layout") else _MOVING_HINT
+        self.hint.setText(
+            refusal or self.layers.picture.hint or (self.route.hint if self.canvas.marking else usual)
+        )
         set_role(self.hint, "danger" if refusal else "muted")
 
     def _take_tool(self) -> None:
@@ -186,8 +177,4 @@ class MapEditor(QWidget):
 
     def _choose_files(self) -> None:
         beside = self._map.draft.file_at(str(self._map.table("layers", 0).get("path", "map"))).parent
-        choose_files(self, "Add layers or a raster", beside, self.add_files, FILTERS["maps"])
-
-    def _set_limit(self, key: str, value: Any) -> None:
-        limits = without(self._map.table("pan_zoom"), key) | ({} if value is None else {key: value})
-        self._map.set("pan_zoom", limits or True)
+        choose_files(self, "Add layers, a raster or a print layout", beside, self.add_files, FILTERS["maps"])

@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.view import View
-from gazeway.gui.design.maps.drawing import EXTENT, draw_map_as, without
+from gazeway.experiment.restyling import EXTENT
+from gazeway.gui.design.maps.drawing import draw_map_as, without
 from gazeway.gui.design.maps.edited import EditedMap
+from gazeway.gui.design.maps.files import Values
 from gazeway.gui.design.preview import Drawing
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import action, hbox, tool_button
@@ -17,6 +19,7 @@ from gazeway.stimuli.extents import centre
 from gazeway.stimuli.maps import MapStimulus
 from gazeway.stimuli.vectors import crop_layer
 
+_LEFT_OUT = "route", "pan_zoom", "title", "north_arrow"
 _SCALES = 1000, 2500, 5000, 10_000, 25_000, 50_000, 100_000, 250_000
 
 
@@ -70,6 +73,8 @@ class ExtentBar(QWidget):
     def fill(self) -> None:
         self.fit.setEnabled(bool(self._map.table("route")))
         self.scale.setEnabled(self._canvas.ground is not None)
+        # A page is shown as it was made.
+        self.setVisible("print_layout" not in self._map.table())
         self._show_scale()
 
     def forget(self) -> None:
@@ -78,23 +83,32 @@ class ExtentBar(QWidget):
 
     def follow_drawing(self) -> None:
         """The overview waits for a pause, unless it is the very picture that has just been drawn."""
-        if self._map.table().keys() & {*EXTENT, "route", "pan_zoom"}:
+        if "print_layout" in self._map.table():
+            return
+        if self._map.table().keys() & {*EXTENT, *_LEFT_OUT, "raster"} or (
+            self._canvas.ground
+            and any(each.classifications or each.legend for each in self._canvas.ground.stimulus.layers)
+        ):
             self._idle.start()
         elif self._canvas.ground and not self._canvas.drawing.problem:
             self._canvas.overview, self._overview_of = self._canvas.drawing, self._overview_key()
 
     def _overview_key(self) -> object:
-        return without(
-            self._map.table(), *EXTENT, "route", "pan_zoom", "credit", "scale_bar"
-        ), self._canvas.setup
+        return self._overview_keys(), self._canvas.setup
+
+    def _overview_keys(self) -> Values:
+        """Those of all the ground, with nothing on it."""
+        bare = {"credit": "", "scale_bar": False, "legend": False}
+        return without(self._map.table(), *EXTENT, *_LEFT_OUT) | bare | self._whole_raster()
+
+    def _whole_raster(self) -> Values:
+        raster = self._map.table("raster")
+        return {"raster": raster | {"whole": True}} if raster and self._map.table("layers", 0) else {}
 
     def _draw_overview(self) -> None:
         if self._canvas.ground and self._map.table() and self._overview_key() != self._overview_of:
             self._overview_of = self._overview_key()
-            keys = without(self._map.table(), *EXTENT, "route", "pan_zoom") | {
-                "credit": "",
-                "scale_bar": False,
-            }
+            keys = self._overview_keys()
             work = partial(draw_map_as, self._map.draft.copy(), self._map.name, keys, self._canvas.setup)
             self.drawing.run(work, self._take_overview, lambda error: self._take_overview(Drawing()))
         elif not self.drawing.busy:
@@ -120,7 +134,7 @@ class ExtentBar(QWidget):
             self._wants_whole = True
             self._draw_overview()
         else:
-            self._unplace()
+            self._map.write(dict.fromkeys(EXTENT) | self._whole_raster())
 
     def _unplace(self) -> None:
         self._map.write(dict.fromkeys(EXTENT))

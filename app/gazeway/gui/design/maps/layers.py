@@ -6,12 +6,16 @@ from pathlib import PurePath
 from typing import Any, get_args
 
 from pyproj import CRS
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from gazeway.experiment.fields import with_slashes
+from gazeway.experiment.map_config import LookConfig
+from gazeway.experiment.restyling import listed
 from gazeway.gui.design.maps.drawing import without
+from gazeway.gui.design.maps.edited import EditedMap
 from gazeway.gui.design.maps.files import Content, Values, layer_entries
+from gazeway.gui.design.maps.picture import CRS_TIP, PicturePanel
 from gazeway.gui.form import Form, offer
 from gazeway.gui.widgets import action, hbox, icon, plain_tooltip, tool_button, vbox
 from gazeway.stimuli.maps import Style
@@ -24,9 +28,7 @@ _ICONS = {
     "landuse": "pine-tree",
     "places": "map-marker-outline",
 }
-_CRS_TIP = (
-    "The file's coordinate system, such as EPSG:2056. Give it only if the file states none, or a wrong one."
-)
+_BY_FIELD = "filter", "labels", "color_by", "width_by", "size_by"
 _INDEX = Qt.ItemDataRole.UserRole
 
 
@@ -39,11 +41,19 @@ class _Row:
     entry: int
 
 
+def _fields_in(value: Any) -> set[str]:
+    """The attributes that a filter, labels or classes go by."""
+    named = (each.get("field") if isinstance(each, dict) else each for each in listed(value))
+    return {field.casefold() for field in named if isinstance(field, str)}
+
+
 class LayerPanel(QWidget):
-    def __init__(self, write: Callable[[Values], object], add: Callable[[], object]) -> None:
-        """`write` gets those of the map's keys that change."""
+    # The selection, or what holds for it, may have changed.
+    selected = Signal()
+
+    def __init__(self, edited: EditedMap, add: Callable[[], object]) -> None:
         super().__init__()
-        self._write = write
+        self._map, self._write = edited, edited.write
         self.contents: dict[tuple[str, str | None], list[Content]] = {}
         self._keys: Values = {}
         self._rows: list[_Row] = []
@@ -76,9 +86,8 @@ class LayerPanel(QWidget):
         id_tip = "The results name each feature by this field, so that they join to your data."
         form.choice("Id field", "id_field", {}, tip=id_tip)
         form.choice("Name field", "name_field", {}, tip="Such as the street's name, for tables and figures.")
-        form.line("CRS", "crs", tip=_CRS_TIP)
-        self.raster_form = Form(lambda key, value: write({"raster": self._keys["raster"] | {key: value}}))
-        self.raster_form.line("CRS", "crs", "The file's own", tip=_CRS_TIP)
+        form.line("CRS", "crs", tip=CRS_TIP)
+        self.picture = PicturePanel(edited)
 
         tools = hbox(spacing=2)
         adding = action(
@@ -86,7 +95,7 @@ class LayerPanel(QWidget):
             "Add files…",
             "plus",
             add,
-            tip="Add vector files or a raster. You can also drop them on the map",
+            tip="Add vector files, a raster or a print layout. You can also drop them on the map",
         )
         tools.addWidget(tool_button(adding, with_text=True))
         tools.addStretch()
@@ -96,14 +105,17 @@ class LayerPanel(QWidget):
         column.addLayout(tools)
         column.addWidget(self.list, 1)
         column.addWidget(form)
-        column.addWidget(self.raster_form)
+        column.addWidget(self.picture)
 
     def fill(self, keys: Values, *, anew: bool = False) -> None:
         self._keys = keys
         entries = layer_entries(keys)
         before = len(self._rows)
         self._rows = [row for index, entry in enumerate(entries) for row in self._rows_of(index, entry)]
-        if (shown := (self._rows, keys.get("raster"))) == self._shown and not anew:
+        picture = self._map.table(self.picture.key) if self.picture.key else {}
+        if (
+            shown := (self._rows, self.picture.key, picture, keys.get("restyle"))
+        ) == self._shown and not anew:
             return
         self._shown, selected = shown, self.list.currentRow()
         with QSignalBlocker(self.list):
@@ -114,22 +126,24 @@ class LayerPanel(QWidget):
                 item = QListWidgetItem(icon(_ICONS.get(self._style(row), "vector-polyline")), name, self.list)
                 item.setData(_INDEX, index)
                 item.setCheckState(
-                    Qt.CheckState.Checked if row.keys.get("visible", True) else Qt.CheckState.Unchecked
+                    Qt.CheckState.Checked if self._is_shown(index) else Qt.CheckState.Unchecked
                 )
                 item.setToolTip(
                     plain_tooltip(f"{path}\n{row.content.count:,} features" if row.content else path)
                 )
-            if isinstance(raster := keys.get("raster"), dict):
-                name = PurePath(with_slashes(str(raster.get("path")))).name
+            if picture:
+                name = PurePath(with_slashes(str(picture.get("path")))).name
                 item = QListWidgetItem(icon("image-outline"), name, self.list)
                 item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
-                item.setToolTip("A raster lies under all layers. Untick those that it already shows.")
+                item.setToolTip("It lies under all layers. Untick those that it already shows.")
             if anew or selected < 0 or len(self._rows) > before:
                 selected = self._most_telling()
             self.list.setCurrentRow(min(selected, self.list.count() - 1))
         self._show_selected()
 
     def _most_telling(self) -> int:
+        if self.picture.key == "print_layout":
+            return len(self._rows)
         rows = self._rows[::-1]
         unplaced = [row for row in rows if row.content and not (row.content.crs_wkt or row.keys.get("crs"))]
         return next(
@@ -154,6 +168,8 @@ class LayerPanel(QWidget):
             lacking = [
                 key for key in entry if key.endswith("_field") and str(entry[key]).casefold() not in fields
             ]
+            fields |= {column.name.casefold() for column in each.columns} | {"class", "id"}
+            lacking += [key for key in _BY_FIELD if not fields >= _fields_in(entry.get(key))]
             if each.name.casefold() not in own:
                 rows.append(_Row({"path": path, "layer": each.name} | without(entry, *lacking), each, index))
         return rows
@@ -163,16 +179,75 @@ class LayerPanel(QWidget):
         """Among the rows, bottom first; -1 for the raster."""
         return len(self._rows) - 1 - max(0, self.list.currentRow())
 
+    @property
+    def content(self) -> Content | None:
+        return self._rows[self._selected].content if self._selected >= 0 else None
+
+    @property
+    def look(self) -> Values:
+        """The selected layer's keys, after any restyling."""
+        return self._look(self._selected) if self._selected >= 0 else {}
+
+    def set_look(self, key: str, value: Any) -> None:
+        self._set_look(self._selected, key, value)
+
+    def _name(self, index: int) -> str:
+        """As the map will call it."""
+        names = [row.content.name if row.content else "" for row in self._rows[: index + 1]]
+        return names[-1] if names.count(names[-1]) == 1 else f"{names[-1]} ({names.count(names[-1])})"
+
+    def _changes(self) -> list[Values]:
+        return [each for each in listed(self._keys.get("restyle")) if isinstance(each, dict)]
+
+    def _is_for(self, change: Values, index: int) -> bool:
+        return str(change.get("layer")).casefold() == self._name(index).casefold()
+
+    def _look(self, index: int, changes: list[Values] | None = None) -> Values:
+        look = dict(self._rows[index].keys)
+        for change in self._changes() if changes is None else changes:
+            look |= without(change, "layer") if self._is_for(change, index) else {}
+        return {
+            key: value
+            for key, value in look.items()
+            if value is not False or key in ("visible", "matched", "labels")
+        }
+
+    def _is_shown(self, index: int) -> bool:
+        return bool(self._look(index).get("visible", "print_layout" not in self._keys))
+
+    def _set_look(self, index: int, key: str, value: Any) -> None:
+        """Write into the layer's entry, unless that is another map's or the layer is restyled already."""
+        rows, changes = list(self._rows), self._changes()
+        if key not in LookConfig.model_fields or not (
+            self._map.borrows_layers or any(self._is_for(each, index) for each in changes)
+        ):
+            rows[index] = _Row(rows[index].keys | {key: value}, rows[index].content, rows[index].entry)
+            self._write_rows(rows)
+            return
+        own = listed(self._map.draft.get("maps", self._map.name, "restyle", default=[]))
+        places = [
+            at
+            for at in range(len(changes) - len(own), len(changes))
+            if at >= 0 and self._is_for(changes[at], index)
+        ]
+        at = places[-1] if places else len(changes)
+        change = without(changes[at], key) if places else {"layer": self._name(index)}
+        if self._look(index, [*changes[:at], change]).get(key) != value:
+            undone = {"visible": "print_layout" not in self._keys, "legend": ""}.get(key, False)
+            change[key] = undone if value is None else value
+        changes[at : at + 1] = [change] * (len(change) > 1)
+        self._write({"restyle": changes})
+
     def _show_selected(self) -> None:
-        index = self._selected
-        has_raster = isinstance(self._keys.get("raster"), dict)
+        index, has_raster = self._selected, self.picture.key is not None
+        self.selected.emit()
         self.form.setVisible(index >= 0)
-        self.raster_form.setVisible(index < 0 and has_raster)
+        self.picture.setVisible(index < 0 and has_raster)
         self.up.setEnabled(0 <= index < len(self._rows) - 1)
         self.down.setEnabled(index > 0)
-        self.remove.setEnabled(len(self._rows) > 1 if index >= 0 else has_raster)
+        self.remove.setEnabled(len(self._rows) + has_raster > 1)
         if index < 0:
-            self.raster_form.fill((self._keys["raster"] if has_raster else {}).get)
+            self.picture.fill()
             return
         row, fields = self._rows[index], self.form.fields
         content = row.content or Content("", 0, "plain", (), None, None, None)
@@ -182,14 +257,14 @@ class LayerPanel(QWidget):
         fields["crs"].setPlaceholderText(
             CRS(content.crs_wkt).name if content.crs_wkt else "Such as EPSG:2056"
         )
-        self.form.fill(({"matched": self._matched_by_default(row)} | row.keys).get)
+        self.form.fill(({"matched": self._matched_by_default} | self.look).get)
 
-    def _matched_by_default(self, row: _Row) -> bool:
-        return row.keys.get("visible") is not False or "raster" in self._keys
+    @property
+    def _matched_by_default(self) -> bool:
+        return self._is_shown(self._selected) or self.picture.key is not None
 
     def _change(self, key: str, value: Any) -> None:
-        rows = list(self._rows)
-        row = rows[self._selected]
+        row = self._rows[self._selected]
         if key == "crs":  # belongs to the file
             entries = [
                 each | {key: value} if each.get("path") == row.keys.get("path") else each
@@ -197,10 +272,9 @@ class LayerPanel(QWidget):
             ]
             self._write({"layers": entries})
             return
-        if key == "matched" and value is None and not self._matched_by_default(row):
+        if key == "matched" and value is None and not self._matched_by_default:
             value = True
-        rows[self._selected] = _Row(row.keys | {key: value}, row.content, row.entry)
-        self._write_rows(rows)
+        self.set_look(key, value)
 
     def _shift(self, by: int) -> None:
         rows, index = list(self._rows), self._selected
@@ -210,23 +284,32 @@ class LayerPanel(QWidget):
 
     def _remove(self) -> None:
         if (index := self._selected) < 0:
-            self._write({"raster": None})
+            self._write({"raster": None, "print_layout": None})
         else:
-            self._write_rows(self._rows[:index] + self._rows[index + 1 :])
+            changes = [each for each in self._changes() if not self._is_for(each, index)]
+            self._write_rows(self._rows[:index] + self._rows[index + 1 :], restyle=changes)
 
     def _read_list(self) -> None:
-        rows = []
-        for item in map(self.list.item, reversed(range(self.list.count()))):
-            if (index := item.data(_INDEX)) is not None:
-                row, shown = self._rows[index], item.checkState() == Qt.CheckState.Checked
-                if shown != row.keys.get("visible", True):
-                    row = _Row(row.keys | {"visible": None if shown else False}, row.content, row.entry)
-                rows.append(row)
+        items = map(self.list.item, reversed(range(self.list.count())))
+        ticks = {
+            item.data(_INDEX): item.checkState() == Qt.CheckState.Checked
+            for item in items
+            if item.data(_INDEX) is not None
+        }
         self._shown = None
-        self._write_rows(rows)
-        self.fill(self._keys)
+        with self._map.draft.step():
+            if list(ticks) != sorted(ticks):
+                self._write_rows([self._rows[index] for index in ticks])
+                ticks = {}
+            for index, shown in ticks.items():
+                if shown != self._is_shown(index):
+                    self._set_look(
+                        index, "visible", None if shown == ("print_layout" not in self._keys) else shown
+                    )
+                    self.fill(self._map.table())
+        self.fill(self._map.table())
 
-    def _write_rows(self, rows: list[_Row]) -> None:
+    def _write_rows(self, rows: list[_Row], **others: Any) -> None:
         """An entry whose rows are as they were, and still together, stays as it is written."""
         entries, done = [], 0
         while done < len(rows):
@@ -234,4 +317,4 @@ class LayerPanel(QWidget):
             is_whole = rows[done : done + len(own)] == own
             entries.append(self._keys["layers"][rows[done].entry] if is_whole else rows[done].keys)
             done += len(own) if is_whole else 1
-        self._write({"layers": entries})
+        self._write({"layers": entries} | others)
