@@ -196,9 +196,9 @@ def test_a_route_off_the_screen_leaves_a_map_to_mend_it_on(qtbot, tmp_path):
     hand = Hand(qtbot, tmp_path, f"route.waypoints = {[list(corner(0, 1)), list(corner(4, 1))]}")
     hand.wheel(hand.at(2, 1), 3)
     assert "runs off the screen" in hand.editor.preview.problem.text() and hand.canvas.ground
-    box = hand.editor.options.fields["pan_zoom"]
+    box = hand.editor.options_panel.form.fields["pan_zoom"]
     QTest.keyClick(box, Qt.Key.Key_Space)
-    QTest.keyClick(hand.editor.limits.fields["zoom_in"], Qt.Key.Key_Up)
+    QTest.keyClick(hand.editor.options_panel.limits.fields["zoom_in"], Qt.Key.Key_Up)
     assert hand.shown.pan_zoom.max_zoom == 4.5 and hand.keys("pan_zoom") == {"zoom_in": 4.5}
     QTest.keyClick(box, Qt.Key.Key_Space)
     hand.editor.extent.whole.trigger()
@@ -229,7 +229,7 @@ def test_the_layers_of_one_file_are_styled_hidden_and_ordered(qtbot, tmp_path):
         {"path": "grid.gpkg", "layer": "parks", "visible": False, "matched": True},
     ]
     assert hand.shown.layers[0].ids[0] == "Street 0"
-    hand.type(hand.editor.options.fields["credit"], "Our own survey")
+    hand.type(hand.editor.options_panel.form.fields["credit"], "Our own survey")
     assert hand.shown.credit == "Our own survey" and hand.steps() == 7
 
 

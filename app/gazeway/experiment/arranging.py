@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.wording import Wording
+from gazeway.experiment import restyling
 from gazeway.experiment.definition import STIMULUS_KINDS, ExperimentConfig
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
@@ -199,6 +200,8 @@ def rename(draft: Draft, place: Place, name: str) -> Place:
     if name in stimulus_kinds(values):
         raise GazewayError(f'Another stimulus is named "{name}". Choose another name.')
     values[kind] = {name if each == old else each: keys for each, keys in values[kind].items()}
+    if kind == "maps":
+        restyling.follow_rename(values[kind], old, name)
     for table in (values, *values.get("blocks", [])):
         for trial in table.get("trials", []):
             if str(trial.get("stimulus")) == old:
@@ -232,6 +235,8 @@ def remove(draft: Draft, place: Place) -> None:
     """A stimulus takes its trials with it, and so does a block."""
     is_stimulus = place[0] in STIMULUS_KINDS
     values = draft.get() if is_stimulus else written_out(draft)
+    if place[0] == "maps":
+        restyling.release(values["maps"], str(place[1]))
     del value_at(values, place[:-1])[place[-1]]
     for table in (values, *values.get("blocks", [])):
         if is_stimulus and "trials" in table:
@@ -271,6 +276,8 @@ def one_trial(draft: Draft, place: Place) -> Draft:
     trial["pages"] = [page | {"conditions": None} for page in trial.get("pages", [])] or None
     name = str(trial.get("stimulus"))
     kind = stimulus_kinds(values).get(name)
+    if kind == "maps":
+        values[kind][name] = restyling.in_effect(values[kind], name)
     alone = draft.copy()
     alone.replace(
         {key: values.get(key) for key in ("title", "fixations", "language", "texts")}

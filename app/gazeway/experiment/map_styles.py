@@ -10,6 +10,7 @@ import shapely
 
 from gazeway.core.arrays import Bools, Floats, Objects
 from gazeway.core.errors import GazewayError, suggest
+from gazeway.core.wording import Wording
 from gazeway.experiment.map_config import ClassesConfig, FilterConfig, LookConfig
 from gazeway.experiment.mistakes import at
 from gazeway.stimuli import classes
@@ -38,15 +39,15 @@ _STRONG = [
     "#d9b500",
     "#0b5d3b",
 ]
-# What a legend calls features with another value and with none, and the decimal mark. Model-made
+# What a legend calls features with another value and with none. Model-made
 # translations.
 _WORDS = {
-    "en": ("Other", "No data", "."),
-    "de": ("Sonstige", "Keine Daten", ","),
-    "fr": ("Autres", "Pas de données", ","),
-    "es": ("Otros", "Sin datos", ","),
-    "zh": ("其他", "无数据", "."),
-    "ja": ("その他", "データなし", "."),
+    "en": ("Other", "No data"),
+    "de": ("Sonstige", "Keine Daten"),
+    "fr": ("Autres", "Pas de données"),
+    "es": ("Otros", "Sin datos"),
+    "zh": ("其他", "无数据"),
+    "ja": ("その他", "データなし"),
 }
 
 
@@ -156,7 +157,7 @@ def _numbers(values: Floats | Objects, field: str) -> Floats:
 def _classify(
     layer: Layer, values: Floats | Objects, by: ClassesConfig, variable: Variable, scale: float, language: str
 ) -> Classification:
-    other, no_data, decimal_mark = _WORDS.get(language, _WORDS["en"])
+    (other, no_data), decimal_mark = _WORDS.get(language, _WORDS["en"]), Wording(language).decimal_mark
     is_ranged = by.breaks or by.classes or (values.dtype.kind == "f" and not by.categories)
     method = by.method or ("natural" if is_ranged else "categories")
     breaks: Sequence[float] = ()

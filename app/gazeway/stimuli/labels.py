@@ -69,6 +69,23 @@ def labels_shown(stimulus: MapStimulus, view: View) -> ShownLabels:
     return ShownLabels(index, curves_px)
 
 
+def shown_outlines_px(stimulus: MapStimulus, view: View) -> tuple[Ints, Objects]:
+    """The placed labels that reach into a view, and the polygon of each on the screen."""
+    shown = labels_shown(stimulus, view)
+    if not (labels := stimulus.labels):
+        return shown.index, np.empty(0, object)
+    height_px = heights_px(labels.texts[shown.index], labels.size_px[shown.index])
+    return shown.index, outlines_px(shown.curves_px, height_px)
+
+
+def feature_named_at(stimulus: MapStimulus, view: View, xy_px: Floats) -> tuple[Layer, int] | None:
+    """The layer and the row of the feature whose placed label lies under a point of the screen."""
+    index, shapes_px = shown_outlines_px(stimulus, view)
+    if (labels := stimulus.labels) and len(found := index[shapely.intersects_xy(shapes_px, *xy_px)]):
+        return stimulus.layers[labels.layer[found[0]]], int(labels.row[found[0]])
+    return None
+
+
 def level_curves(middles_px: Floats, half_width_px: Floats) -> Floats:
     curves_px = np.zeros((len(middles_px), 4, 2))
     curves_px[:, 0], curves_px[:, 1, 0] = middles_px, half_width_px

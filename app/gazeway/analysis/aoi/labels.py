@@ -14,7 +14,11 @@ from gazeway.core.screen import Screen, symbol_scale
 from gazeway.core.view import View
 from gazeway.matching.scene import Matches, Scene
 from gazeway.matching.viewing import Viewing
-from gazeway.stimuli.labels import heights_px, label_sizes_px, labels_shown, lay_out_labels, outlines_px
+from gazeway.stimuli.labels import (
+    label_sizes_px,
+    lay_out_labels,
+    shown_outlines_px,
+)
 from gazeway.stimuli.maps import MapStimulus
 
 # Small, or a look at a mark or at the next street would count as one at a name.
@@ -64,15 +68,7 @@ class MapLabels:
 
     def shown(self, view: View) -> tuple[Ints, Objects]:
         """The parts that a view shows, and the polygon of each on the screen."""
-        parts, shapes_px = [np.empty(0, np.int64)], [np.empty(0, object)]
-        if labels := self._stimulus.labels:
-            shown = labels_shown(self._stimulus, view)
-            parts.append(shown.index)
-            shapes_px.append(
-                outlines_px(
-                    shown.curves_px, heights_px(labels.texts[shown.index], labels.size_px[shown.index])
-                )
-            )
+        parts, shapes_px = ([each] for each in shown_outlines_px(self._stimulus, view))
         for first, xy_map, names, sizes_px in self._places:
             rows, boxes_px = lay_out_labels(
                 view.screen_from_map(xy_map), names, sizes_px, view.viewport_px, symbol_scale(self._screen)

@@ -60,6 +60,7 @@ class DraftEditor(QSplitter):
             *self.adding.values(),
         )
         self._pages = QStackedWidget()
+        self.map_editor.options_panel.added.connect(lambda place: self.outline.select(place))
         for page in (self._invitation, self._form_page, self.map_editor):
             self._pages.addWidget(page)
         self.addWidget(self.outline)

@@ -19,7 +19,7 @@ class EditedMap:
         self.writing = False
 
     def table(self, *place: str | int) -> Values:
-        """The keys that hold at a place in the map, also from one that it is like. Empty where there are none."""
+        """The keys at a place in the map, also from one that it is like. Empty where there are none."""
         found: Any = map_keys(self.draft, self.name)
         try:
             for key in place:
