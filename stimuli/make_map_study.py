@@ -165,8 +165,6 @@ def _paint_legend(painter: QPainter) -> None:
     areas = {
         "Building": TOPOGRAPHIC.building,
         "Housing": land["residential"],
-        "Industry": land["industrial"],
-        "Forest": land["forest"],
         "Grass": land["grass"],
         "Farmland": land["farmland"],
     }

@@ -200,7 +200,7 @@ def _classify(
                 else classes.scheme_colors(scheme, len(labels), strong=not of_areas)
             )
         return replace(made, colors=(*colors[::step], _REST_COLOR))
-    least_px, most_px = by.range_px or np.multiply(_USUAL_PX[variable], scale)
+    least_px, most_px = np.multiply(by.range_px or _USUAL_PX[variable], scale)
     sizes_px = np.linspace(least_px, most_px, len(labels)).round(2).tolist()
     return replace(made, sizes_px=(*sizes_px[::step], round(0.55 * min(sizes_px), 2)))
 

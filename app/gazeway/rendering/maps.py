@@ -67,9 +67,9 @@ def paint_map_margins(painter: QPainter, stimulus: MapStimulus, screen: Screen, 
     scale, palette = symbol_scale(screen), THEMES[stimulus.theme]
     with _in_viewport(painter, view):
         if stimulus.scale_bar:
-            paint_scale_bar(painter, lay_out_scale_bar(stimulus.crs_wkt, view, scale), scale)
+            paint_scale_bar(painter, lay_out_scale_bar(stimulus.crs_wkt, view, scale), scale, palette)
         if stimulus.credit:
-            paint_credit(painter, view.viewport_px, stimulus.credit, scale)
+            paint_credit(painter, view.viewport_px, stimulus.credit, scale, palette)
         paint_fittings(painter, fittings_of(stimulus, scale), palette, scale)
 
 

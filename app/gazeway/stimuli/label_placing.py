@@ -147,7 +147,7 @@ def _names(stimulus: MapStimulus, index: int, wanted: Wanted, scale: float) -> l
             )
         if dimension == 1:
             boldness = line_width_px(layer.style, kind)
-            size_px = wanted.size_px or scale * (11 if kind in PATHS else 13 if boldness > 9 else 12)
+            size_px = scale * (wanted.size_px or (11 if kind in PATHS else 14 if boldness > 9 else 13))
             clearance_px = (
                 stated_px[row] or scaled_width_px(boldness, metres_per_px, scale, main=boldness > 10)
             ) / 2
@@ -159,7 +159,9 @@ def _names(stimulus: MapStimulus, index: int, wanted: Wanted, scale: float) -> l
             name.rows.append(row)
             name.parts_px.append(part_px)
         elif row not in found:
-            size_px = wanted.size_px or scale * place_size_px(kind)
+            size_px = scale * (
+                wanted.size_px or (place_size_px(kind) if dimension == 0 or _area_rank(layer) < 0 else 15)
+            )
             importance = (
                 (2, size_px, diameters_px[row])
                 if dimension == 0
@@ -197,6 +199,7 @@ class _Placer:
         self._route_px = shapely.multilinestrings(
             shapely.transform(route.lines if route and route.visible else np.empty(0, object), to_px)
         )
+        self._route_clearance_px = route.width_px / 2 + 1.5 * self._scale if route else 0
         self._sites = self._line_sites() + self._point_sites()
         self._marks = self._marks_px()
         covers = [shapely.box(*box) for _, box in furniture_px(stimulus, stimulus.view, screen)]
@@ -289,6 +292,10 @@ class _Placer:
             # roads.
             shapely.prepare(self._covers_px)
             is_free &= ~shapely.intersects(self._covers_px, rooms_px)
+            if not stimulus.pan_zoom:  # nor is a mark named that cannot be seen
+                is_free &= ~shapely.dwithin(
+                    self._covers_px, shapely.points(sites.middles(found)), 4 * self._scale
+                )
             seen = np.flatnonzero(is_free & stimulus.view.holds(curves_px[:, 0]))
             crossed = np.bincount(self._roads.query(rooms_px[seen], "intersects")[0], minlength=len(seen))
             cost[seen] += (0.12 if isinstance(sites, LineSites) else 0.7) * np.minimum(crossed, 6) - 100
@@ -318,7 +325,9 @@ class _Placer:
         if (is_crowd or not len(xy_px)) and self._route_px.is_empty:
             return spares
         letters = shapely.STRtree(outlines_px(curves_px / zoom, 0.85 * self.sizes.height_px[number] / zoom))
-        spares[letters.query(shapely.get_parts(self._route_px), "dwithin", 1 / zoom)[1]] = False
+        spares[
+            letters.query(shapely.get_parts(self._route_px), "dwithin", self._route_clearance_px / zoom)[1]
+        ] = False
         if not is_crowd:
             spares[letters.query(shapely.points(xy_px), "dwithin", (radius_px + 1) / zoom)[1]] = False
         return spares

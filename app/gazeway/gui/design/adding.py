@@ -10,7 +10,13 @@ from gazeway.core.table_files import sheet_names
 from gazeway.experiment import arranging
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
-from gazeway.gui.design.maps.files import RASTER_ENDINGS, VECTOR_ENDINGS, with_files
+from gazeway.gui.design.maps.files import (
+    PAGE_ENDINGS,
+    RASTER_ENDINGS,
+    VECTOR_ENDINGS,
+    is_map_picture,
+    with_files,
+)
 from gazeway.stimuli.files import companions
 from gazeway.stimuli.product_table import Selection, open_products
 from gazeway.stimuli.products import PICTURE_ENDINGS, picture_files
@@ -18,7 +24,7 @@ from gazeway.stimuli.products import PICTURE_ENDINGS, picture_files
 _TABLE_ENDINGS = ".csv", ".tsv", ".txt", ".xlsx"
 _MOST_TRIED = 20
 FILTERS = {
-    "maps": f"Maps (*{' *'.join(VECTOR_ENDINGS + RASTER_ENDINGS)})",
+    "maps": f"Maps (*{' *'.join(VECTOR_ENDINGS + RASTER_ENDINGS + PAGE_ENDINGS)})",
     "catalogs": f"Product tables (*{' *'.join(_TABLE_ENDINGS)})",
     "pictures": f"Pictures (*{' *'.join(PICTURE_ENDINGS)})",
 }
@@ -35,7 +41,8 @@ def stimuli_in(draft: Draft, paths: Sequence[Path], kind: str = "") -> list[NewS
     files, found = _by_kind(paths) if not kind else {kind: list(paths)}, []
     if maps := files.get("maps"):
         keys = with_files(draft, {}, maps)
-        found.append(NewStimulus("maps", Path((keys["layers"] or [keys["raster"]])[-1]["path"]).stem, keys))
+        named = keys.get("print_layout") or (keys["layers"] or [keys["raster"]])[-1]
+        found.append(NewStimulus("maps", Path(named["path"]).stem, keys | {"layers": keys["layers"] or None}))
     for table in files.get("catalogs", ()):
         sheet = _first_sheet(table)
         folder = _pictures_folder(table, Selection(sheet))
@@ -67,6 +74,9 @@ def _by_kind(paths: Sequence[Path]) -> dict[str, list[Path]]:
     # What comes with a table shows its products.
     maps = [path for path in rest if not (tables and path.is_dir())]
     rasters = [path for path in pictures if maps and (".tif" in path.suffix.lower() or companions(path))]
+    # Several would each need a map, so they stay plain pictures.
+    if not (maps or tables) and len(pictures) == 1 and is_map_picture(pictures[0]):
+        rasters = pictures
     plain = [] if tables else [path for path in pictures if path not in rasters]
     return {"maps": maps + rasters, "catalogs": tables, "pictures": plain}
 

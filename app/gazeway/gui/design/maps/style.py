@@ -79,7 +79,7 @@ class ClassesForm(Form):
             )
         else:
             self.line(
-                "From; to", "range_px", "Automatic", split=";", tip="In the participant's pixels, as 2; 12"
+                "From; to", "range_px", "Automatic", split=";", tip="In pixels of a Full HD screen, as 2; 12"
             )
         self.switch("Reverse", "reverse")
         self.line("Heading", "title", "The field's name", tip="Above these classes in the legend.")
