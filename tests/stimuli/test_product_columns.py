@@ -126,7 +126,7 @@ def test_each_condition_can_have_a_sheet_with_the_language_s_decimal_mark(build,
     text = 'conditions = ["a", "b"]\n[catalogs.shelf]\nproducts = "book.xlsx"\nshow = ["price", "stars"]\n'
     with pytest.raises(GazewayError, match='"Regular", "Sale" all fit'):
         build(text)
-    catalog = build(text + 'condition_sheets = { a = "Regular", b = "Sale" }\ndecimal_comma = true')
+    catalog = build('language = "de"\n' + text + 'condition_sheets = { a = "Regular", b = "Sale" }')
     pages = catalog.by_condition.values()
     assert [[each.texts for each in page.columns] for page in pages] == [
         [("1.089,90 €",), ("4,5",)],
@@ -142,3 +142,8 @@ def test_one_odd_cell_does_not_turn_prices_into_text(tmp_path, cell, value):
     (tmp_path / "p.csv").write_text(f"name,price\nTea,2.5\nKite,{cell}", "utf-8")
     items = read_products(tmp_path / "p.csv", tmp_path, Selection()).items
     assert [item.attributes.get("price") for item in items] == [2.5, value]
+
+
+def test_a_row_with_a_price_and_no_name_is_not_passed_over(build):
+    with pytest.raises(GazewayError, match="line 4: the product has no name"):
+        build(PLAIN, "name,price\nTea,2\n,\n,3")

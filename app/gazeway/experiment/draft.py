@@ -228,6 +228,7 @@ class Draft:
             raise GazewayError(f'There is no stimulus "{name}". Choose another one.')
         if "maps" in own:
             own["maps"][name] = in_effect(state.values["maps"], name)
+        own |= {key: state.values[key] for key in state.values.keys() & {"language"}}
         experiment = Experiment(file, state.text, check_keys(file, state.text, own))
         return prepare_stimuli(experiment, screen, viewport_px, names=[name])[name]
 

@@ -22,6 +22,7 @@ from gazeway.stimuli.displays import Stimulus
 from gazeway.stimuli.pictures import PictureStimulus, read_picture
 
 MAX_BYTES = 500_000
+_COMMA_LANGUAGES = "de", "fr", "es"
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,9 @@ def prepare_stimuli(
         try:
             with at(*place):
                 if isinstance(keys, CatalogConfig):
+                    if keys.decimal_comma is None:
+                        has_comma = experiment.keys.language in _COMMA_LANGUAGES
+                        keys = keys.model_copy(update={"decimal_comma": has_comma})
                     stimuli[name] = build_catalog(name, keys, folder, viewport_px, check)
                 elif isinstance(keys, PictureConfig):
                     picture = read_picture(folder / keys.path)

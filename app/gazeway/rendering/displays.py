@@ -61,7 +61,7 @@ def paint_stimulus(
     if isinstance(stimulus, CatalogStimulus):
         paint_catalog(painter, stimulus, screen)
     elif isinstance(stimulus, PictureStimulus):
-        paint_picture(painter, stimulus)
+        paint_picture(painter, stimulus, view)
     else:
         paint_map(painter, stimulus, screen, view)
     _paint_drawn_markers(painter, markers)

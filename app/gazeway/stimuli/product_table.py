@@ -131,7 +131,7 @@ class ProductTable:
 
 
 def open_products(path: Path, sheet: str | None = None) -> ProductTable:
-    """Read a product table, without the rows in which every column that Gazeway knows is empty."""
+    """Read a product table, without its empty rows."""
     sought = [f"{english}|{_OTHER_HEADERS[name]}" for name, english in _HEADERS.items()]
     table = read_table(path, sought, may_lack=True, sheet=sheet)
     known = {
@@ -143,5 +143,7 @@ def open_products(path: Path, sheet: str | None = None) -> ProductTable:
     if len(known) < len(sought):
         # Refuses a table with no names, and a workbook in which another sheet fits as well.
         read_table(path, list({"name": _HEADERS["name"], **known}.values()), sheet=sheet)
+        return ProductTable(table.rows((table.cells.map(str.strip) != "").any(axis=1).to_numpy()), known)
+    # With all four columns, a row that fills none of them is a remark.
     filled = {name: table.filled(header) for name, header in known.items()}
     return ProductTable(table.rows(pd.DataFrame(filled).any(axis=1).to_numpy()), known)

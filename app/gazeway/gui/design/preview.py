@@ -257,7 +257,7 @@ class Preview(QWidget):
     def show_stimulus(self, draft: Draft, name: str) -> None:
         """As the draft stands now. Call it again after a change."""
         still = draft.copy()
-        key = name, draft.folder, [draft.get(kind, name) for kind in STIMULUS_KINDS]
+        key = name, draft.folder, draft.get("language"), [draft.get(kind, name) for kind in STIMULUS_KINDS]
         self.show_drawing(key, lambda setup: draw_stimulus(still, name, setup))
 
     def show_text(self, text: str, hint: str = "") -> None:

@@ -19,6 +19,7 @@ from gazeway.gui.record.typing import AnswerField
 from gazeway.gui.widgets import explain
 from gazeway.recording.announcing import Outlet
 from gazeway.recording.runner import PAUSED
+from gazeway.recording.scrolling import Scrolling, steering_for
 from gazeway.recording.session import CALIBRATING, Recording
 from gazeway.recording.steering import Steering
 from gazeway.recording.watching import Watcher
@@ -74,11 +75,11 @@ class LiveSession(QObject):
         self.window.pressed_again.connect(self._on_second_press)
         self.window.dragged.connect(self._on_drag)
         self.window.released.connect(self._on_release)
-        self.window.wheeled.connect(self._on_zoom)
+        self.window.wheeled.connect(self._on_wheel)
         self.keyboard.zoom_pressed.connect(self._on_zoom)
         self.keyboard.arrow_pressed.connect(self._on_arrow)
         # Set while the map on screen may be moved. A press then counts only once it has proved no drag.
-        self._steering: Steering | None = None
+        self._steering: Steering | Scrolling | None = None
         self._steered: View | None = None
         self._press: Responded | None = None
         self._frame_s = self._clock()
@@ -233,10 +234,9 @@ class LiveSession(QObject):
         """Give the participant the pointer and the map, as far as this screen needs them."""
         self._steering = None
         cursor = Qt.CursorShape.ArrowCursor if self._mouse else Qt.CursorShape.BlankCursor
-        if isinstance(display, StimulusDisplay) and (stimulus := movable_map(display)) and display.pan_zoom:
-            self._steered = stimulus.view
-            self._steering = Steering(self._steered, display.pan_zoom, self._clock())
-            cursor = Qt.CursorShape.OpenHandCursor
+        if isinstance(display, StimulusDisplay) and display.pan_zoom:
+            self._steered, self._steering = display.stimulus.view, steering_for(display, self._clock())
+            cursor = Qt.CursorShape.OpenHandCursor if movable_map(display) else Qt.CursorShape.ArrowCursor
         if display is self.runner.step.display and self.runner.step.wants_pointer:
             cursor = Qt.CursorShape.ArrowCursor
         self.window.setCursor(cursor)
@@ -289,9 +289,17 @@ class LiveSession(QObject):
         if self._steering and self._steering.release(xy_px) and self._press:
             self._respond(self._press)
 
-    def _on_zoom(self, steps: float, about_px: Point | None = None) -> None:
+    def _on_wheel(self, notches: float, xy_px: Point) -> None:
         if self._steering:
-            self._steering.zoom(steps, about_px)
+            self._steering.wheel(notches, xy_px)
+
+    def _on_zoom(self, steps: float) -> None:
+        if self._steering:
+            self._steering.zoom(steps)
+
+    def _on_page(self, down: float) -> None:
+        if self._steering:
+            self._steering.turn_pages(down)
 
     def _on_arrow(self, right: int, down: int) -> None:
         if self._steering:

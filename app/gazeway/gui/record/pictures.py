@@ -10,10 +10,12 @@ from gazeway.core.markers import MarkerLayout
 from gazeway.core.screen import Screen
 from gazeway.gui.record.moving_picture import MovingPicture, sheet_view
 from gazeway.rendering.displays import paint_over_stimulus, render_display
+from gazeway.rendering.scrolling import PageFrames
 from gazeway.rendering.sheets import SheetPress
 from gazeway.sessions.model import ShownStimulus
 from gazeway.stimuli.displays import Display, StimulusDisplay
 from gazeway.stimuli.maps import MapStimulus
+from gazeway.stimuli.pictures import PictureStimulus
 
 
 def decode_picture(shown: ShownStimulus) -> QImage:
@@ -36,8 +38,8 @@ class Pictures:
         self._pool = ThreadPoolExecutor(1, "pictures")
         self._press = SheetPress(screen)
         self._first_sheets: dict[MapStimulus, Future[QImage]] = {}
-        # Set while the picture last given is of a map that may be moved.
-        self.moving: MovingPicture | None = None
+        # Set while the picture last given is of a map or a page that may be moved.
+        self.moving: MovingPicture | PageFrames | None = None
         self._held: dict[Display | str, Future[QImage]] = {}
         self._last: Display | None = None
 
@@ -67,6 +69,8 @@ class Pictures:
             self.moving = MovingPicture(
                 stimulus, self._screen, picture, self._first_sheet(stimulus), self._press
             )
+        elif isinstance(display, StimulusDisplay) and isinstance(display.stimulus, PictureStimulus):
+            self.moving = PageFrames(display.stimulus, picture) if display.pan_zoom else None
         return picture
 
     def hold(self, displays: Sequence[Display]) -> None:
