@@ -26,6 +26,12 @@ _ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Up: (0, -1),
     Qt.Key.Key_Down: (0, 1),
 }
+_PAGES: dict[int, float] = {
+    Qt.Key.Key_PageUp: -1,
+    Qt.Key.Key_PageDown: 1,
+    Qt.Key.Key_Home: -math.inf,
+    Qt.Key.Key_End: math.inf,
+}
 # On many keyboards, + is = with the shift key.
 _ZOOMS: dict[int, int] = {Qt.Key.Key_Plus: 1, Qt.Key.Key_Equal: 1, Qt.Key.Key_Minus: -1}
 _KEY_EVENTS = (QEvent.Type.KeyPress, QEvent.Type.KeyRelease, QEvent.Type.ShortcutOverride)
@@ -75,6 +81,7 @@ class Keyboard(QObject):
     digit_pressed = Signal(float, str)
     backspace_pressed = Signal(float)
     arrow_pressed = Signal(int, int)  # right and down; also while it is held
+    page_pressed = Signal(float)  # pages down
     zoom_pressed = Signal(int)  # 1 is in
     commanded = Signal(str)  # a key of OPERATOR_KEYS, "cancel" or "escape"
 
@@ -102,6 +109,8 @@ class Keyboard(QObject):
                 field.keyPressEvent(event)
         elif event.type() == QEvent.Type.KeyPress and key in _ARROWS:
             self.arrow_pressed.emit(*_ARROWS[key])
+        elif event.type() == QEvent.Type.KeyPress and key in _PAGES:
+            self.page_pressed.emit(_PAGES[key])
         elif event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
             if action:
                 self.commanded.emit(action)

@@ -77,6 +77,7 @@ class LiveSession(QObject):
         self.window.released.connect(self._on_release)
         self.window.wheeled.connect(self._on_wheel)
         self.keyboard.zoom_pressed.connect(self._on_zoom)
+        self.keyboard.page_pressed.connect(self._on_page)
         self.keyboard.arrow_pressed.connect(self._on_arrow)
         # Set while the map on screen may be moved. A press then counts only once it has proved no drag.
         self._steering: Steering | Scrolling | None = None
