@@ -182,6 +182,8 @@ def test_a_click_hits_the_place_before_the_streets_and_nothing_in_a_block(study)
         return [hit.name for hit in hits_at(town, town.view.screen_from_map(xy_map), SCREEN)]
 
     assert names(HOTEL)[0] == "Hotel Kämp" and set(names(HOTEL)[1:]) == {"Street 2", "Avenue 3"}
+    # Its name stands above it, and reaches further than its mark does.
+    assert names(np.add(HOTEL, (45, 25))) == ["Hotel Kämp"]
     assert names(np.add(corner(1, 1), (100, 4))) == ["Street 1"] and names(np.add(corner(1, 1), 100)) == []
 
 

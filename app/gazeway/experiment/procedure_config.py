@@ -185,4 +185,9 @@ def _known_texts(texts: dict[str, str]) -> dict[str, str]:
 
 Language = Annotated[str, _in_any_case, AfterValidator(_language)]
 Texts = Annotated[dict[str, Text], AfterValidator(_known_texts)]
-PROCEDURE_TABLES = {"phases": PhaseConfig, "questions": QuestionConfig, "pages": PageConfig, "way": WayConfig}
+PROCEDURE_TABLES: dict[str, type[Table]] = {
+    "phases": PhaseConfig,
+    "questions": QuestionConfig,
+    "pages": PageConfig,
+    "way": WayConfig,
+}

@@ -210,8 +210,8 @@ def _takes_lines(items: list[Any]) -> bool:
 
 
 def _item(value: Any, place: Place, *, inline: bool, heading: bool = False) -> Item:
-    """Written as the manual's examples are: stimuli and blocks under headings, the rest on their lines."""
-    heading |= not inline and place[0] in (*STIMULUS_KINDS, "blocks") and len(place) <= 2
+    """Written as the manual's examples are: stimuli, blocks and pages under headings, the rest inline."""
+    heading |= not inline and place[0] in (*STIMULUS_KINDS, "blocks", "pages", "texts") and len(place) <= 2
     if isinstance(value, dict):
         items = {key: _item(each, (*place, key), inline=not heading) for key, each in value.items()}
         if not heading:

@@ -1,12 +1,13 @@
 """What a participant's click hit, and where a trial's target lies."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 
 from gazeway.core.arrays import Floats, Objects
-from gazeway.core.screen import Screen
+from gazeway.core.screen import Screen, symbol_scale
 from gazeway.core.text import folded
 from gazeway.core.view import View
 from gazeway.stimuli.aois import areas_px, distances_to
@@ -14,10 +15,13 @@ from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.displays import Stimulus
 from gazeway.stimuli.features import features_named, present_layers
 from gazeway.stimuli.furniture import furniture_px
-from gazeway.stimuli.maps import MapStimulus
+from gazeway.stimuli.labels import feature_named_at, label_sizes_px, lay_out_labels
+from gazeway.stimuli.maps import Layer, MapStimulus
 
 # As a share of the screen's height: 15 px of 1080.
 _REACH = 0.014
+# An area up to this many reaches across counts as a house.
+_HOUSE_REACHES = 8
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,8 @@ def hits_at(stimulus: Stimulus, xy_px: Floats, screen: Screen, view: View | None
     first_px = stimulus.view.screen_from_map(view.map_from_screen(xy_px)) if view else xy_px
     areas = areas_px(stimulus.drawn, stimulus, screen)
     fixed = np.array([aoi.frame == "screen" for aoi in stimulus.drawn], bool)
-    inside = np.where(fixed, *distances_to(areas, np.array([xy_px, first_px]))) == 0
+    on_screen, on_stimulus = distances_to(areas, np.array([xy_px, first_px])) == 0
+    inside = np.where(fixed, on_screen, on_stimulus)
     drawn = (
         stimulus.drawn[index] for index in np.argsort(shapely.area(areas), kind="stable") if inside[index]
     )
@@ -57,7 +62,10 @@ def hits_at(stimulus: Stimulus, xy_px: Floats, screen: Screen, view: View | None
             for name, box in _furniture(stimulus, view, screen)
             if shapely.intersects_xy(box, *xy_px)
         ]
-        hits += covers or _features_at(stimulus, xy_px, screen, view)
+        hits += covers or [
+            *_labelled_at(stimulus, xy_px, screen, view),
+            *_features_at(stimulus, xy_px, screen, view),
+        ]
     return hits
 
 
@@ -97,33 +105,53 @@ def names_on(stimulus: Stimulus) -> list[str]:
 
 
 def _furniture(stimulus: MapStimulus, view: View, screen: Screen) -> list[tuple[str, shapely.Polygon]]:
-    return [
-        (name, shapely.box(*box_px)) for name, box_px in dict(furniture_px(stimulus, view, screen)).items()
-    ]
+    return [(name, shapely.box(*box_px)) for name, box_px in furniture_px(stimulus, view, screen)]
+
+
+def _hit_on(layer: Layer, row: int) -> Hit:
+    own_id = layer.ids[row]
+    return Hit(layer.names[row] or own_id, own_id, (layer.name, f"{layer.name} {own_id}"))
+
+
+def _labelled_at(stimulus: MapStimulus, xy_px: Floats, screen: Screen, view: View) -> Iterator[Hit]:
+    """The features whose names lie under a click."""
+    if placed := feature_named_at(stimulus, view, xy_px):
+        yield _hit_on(*placed)
+    for layer in stimulus.layers:
+        if (sizes_px := label_sizes_px(layer)).any():
+            marks_px = view.screen_from_map(
+                shapely.get_coordinates(shapely.point_on_surface(layer.geometries))
+            )
+            rows, boxes = lay_out_labels(
+                marks_px, layer.names, sizes_px, view.viewport_px, symbol_scale(screen)
+            )
+            under = ((boxes[:, :2] <= xy_px) & (xy_px <= boxes[:, 2:])).all(axis=1)
+            yield from (_hit_on(layer, row) for row in rows[under])
 
 
 def _features_at(stimulus: MapStimulus, xy_px: Floats, screen: Screen, view: View) -> list[Hit]:
-    """The nearest point and the nearest line within reach, and then the areas that hold the click."""
-    point = shapely.Point(view.map_from_screen(xy_px))
-    reach_map = reach_px(screen) / view.px_per_map_unit[0]
+    """The nearest point and the nearest line within reach, and the areas that hold the click."""
+    point, map_per_px = shapely.Point(view.map_from_screen(xy_px)), 1 / view.px_per_map_unit[0]
+    reach_map = reach_px(screen) * map_per_px
     around = point.buffer(reach_map)
     shapely.prepare(around)
-    near: list[tuple[int, float, float, Hit]] = []
-    for layer in present_layers(stimulus):
-        for row in np.flatnonzero(shapely.intersects(around, layer.geometries)):
-            shape, own_id = layer.geometries[row], layer.ids[row]
-            hit = Hit(layer.names[row] or own_id, own_id, (layer.name, f"{layer.name} {own_id}"))
-            near.append((shapely.get_dimensions(shape), shape.distance(point), shape.area, hit))
-    near.sort(key=lambda each: each[:3])
-    nearest = {dimension: distance for dimension, distance, _, _ in reversed(near)}
-    # Within a pixel, as two streets are at their crossing, both are hit.
-    slack_map = 1 / view.px_per_map_unit[0]
-    hits = [
-        (dimension, apart, area, hit)
-        for dimension, apart, area, hit in near
-        if apart <= nearest[dimension] + slack_map
+    near = [
+        (layer.geometries[row], _hit_on(layer, row))
+        for layer in present_layers(stimulus)
+        for row in np.flatnonzero(shapely.intersects(around, layer.geometries))
     ]
+    shapes = np.array([shape for shape, _ in near], object)
+    dimension, apart, area = (
+        shapely.get_dimensions(shapes),
+        shapely.distance(shapes, point),
+        shapely.area(shapes),
+    )
+    nearest = np.array([apart[dimension == each].min(initial=np.inf) for each in range(3)])[dimension]
     # A click inside a house is on the house, though a street runs within reach.
-    small_map = (8 * reach_map) ** 2
-    hits.sort(key=lambda each: 0.5 if each[0] == 2 and each[1] == 0 and each[2] < small_map else each[0])
-    return [hit for *_, hit in hits]
+    rank = np.where(
+        (dimension == 2) & (apart == 0) & (area < (_HOUSE_REACHES * reach_map) ** 2), 0.5, dimension
+    )
+    # Within a pixel of each other, as two streets are at their crossing, both are hit.
+    return [
+        near[each][1] for each in np.lexsort((area, apart, rank)) if apart[each] <= nearest[each] + map_per_px
+    ]

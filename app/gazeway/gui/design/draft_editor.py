@@ -182,11 +182,11 @@ class DraftEditor(QSplitter):
     def _show_preview(self) -> None:
         """The page that is being written, or else what the selection begins with."""
         draft, place = self.draft, self.outline.place
-        opening: Place = {(): ("welcome",), PAGES: (*PAGES, 0, "text")}.get(place, ())
-        if place[:1] == ("blocks",) and len(place) == 2:
+        opening: Place = () if place else ("welcome",)
+        if sort_of(place) == "block":
             opening = (*place, "instructions")
-        elif place == PAGES and not draft.get(*PAGES):
-            opening = ()
+        elif place == PAGES and draft.get(*PAGES):
+            opening = (*PAGES, 0, "text")
         if show_page(self.preview, draft, self._field) or show_page(self.preview, draft, opening):
             return
         name, target, way = self._first_stimulus(place), draft.get(*place, "target"), draft.get(*place, "way")

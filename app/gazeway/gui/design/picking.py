@@ -22,6 +22,7 @@ from gazeway.gui.design.preview import Drawing, Preview, ScreenCanvas, Setup, dr
 from gazeway.gui.widgets import hbox, plain_label, vbox
 from gazeway.rendering.canvas import SMOOTH, pen, rect
 from gazeway.rendering.displays import paint_stimulus
+from gazeway.rendering.pages import paint_caption
 from gazeway.rendering.ways import paint_way
 from gazeway.stimuli.clicks import hits_at, name_for_target, names_on, target_shapes_px
 from gazeway.stimuli.displays import Stimulus
@@ -81,6 +82,9 @@ def _mark_target(painter: QPainter, stimulus: Stimulus, target: str, setup: Setu
     for outline in outlines:
         painter.drawPolyline(QPolygonF([QPointF(x, y) for x, y in outline.coords]))
     painter.restore()
+    paint_caption(
+        painter, "The participant does not see the target marked.", "en", setup.screen, setup.viewport_px
+    )
 
 
 class _Canvas(ScreenCanvas):
@@ -157,7 +161,7 @@ class Picker(QDialog):
         self.canvas.clicked.connect(self._on_click)
         self.canvas.dragged.connect(self._move)
         self.canvas.wheeled.connect(self._on_wheel)
-        self.names.currentTextChanged.connect(lambda name: name and self._take(name))
+        self.names.currentTextChanged.connect(lambda name: self._take(name or self.value))
         self.search.textChanged.connect(self._list_names)
         self.preview.drawn.connect(self._on_drawn)
         self.preview.show_drawing("plain", partial(draw_stimulus, draft.copy(), stimulus))

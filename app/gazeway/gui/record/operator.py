@@ -209,7 +209,9 @@ class OperatorView(QWidget):
         place = "" if step.plan_index is None else f"Trial {step.plan_index + 1} of {len(trials)}"
         self.status.setText(" · ".join(filter(None, ["Paused" if paused else "Recording", place])))
         self.detail.setText(self._describe_step())
-        self.progress.setValue(len(trials) if isinstance(step, Closing) else step.plan_index or 0)
+        # A page belongs to no trial, and leaves the bar where it is.
+        reached = max(self.progress.value(), 0) if step.plan_index is None else step.plan_index
+        self.progress.setValue(len(trials) if isinstance(step, Closing) else reached)
         self.trials.show_progress(step.plan_index)
         gaze = recording.connection.live()
         loss = gaze.eye_loss + gaze.frozen_loss if self._markers_are_away() else gaze.loss

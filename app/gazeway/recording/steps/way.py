@@ -41,7 +41,9 @@ class WayStep(PhaseStep):
         assert isinstance(shown, StimulusDisplay)
         if response.kind != "click" or not (way := self._after_click(response, shown)):
             return None
-        return [_drawn(way, response.host_time_s), replace(self._located(response, shown), correct=None)]
+        # The way is the answer, and not what happens to lie under B.
+        click = replace(response, xy_map=self._located(response, shown).xy_map)
+        return [_drawn(way, response.host_time_s), click]
 
     def _after_click(self, click: Responded, shown: StimulusDisplay) -> ClickedWay | None:
         assert shown.way

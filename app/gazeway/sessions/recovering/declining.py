@@ -25,8 +25,8 @@ def delete_copies(of_session: Sequence[Path]) -> None:
     """Delete a session's earlier files and then its parts, which say until then that this is to be done."""
     for file in of_session:
         discard(file)
-    if left := ", ".join(str(file) for file in of_session if file.exists()):
-        raise GazewayError(
-            f"The participant declined consent, but {left} could not be deleted, "
-            "and may hold their gaze. Close programs that have it open, and delete it."
-        )
+        if file.exists():
+            raise GazewayError(
+                f"The participant declined consent, but {file} could not be deleted, and may hold their "
+                f'gaze. Close programs that have it open, and run: gazeway recover "{file.parent}"'
+            )

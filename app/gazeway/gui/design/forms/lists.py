@@ -107,8 +107,10 @@ def _button(form: DraftForm, text: str, icon_name: str, work: Callable[[], objec
 
 def _append(form: DraftForm, at: Place, new: Values) -> None:
     entries = form.draft.get(*at, default=[])
-    name = arranging.free_name(str(at[-1])[:-1], [str(each.get("name")) for each in entries])
-    arranging.put(form.draft, (*at, len(entries)), new | {"name": name} if entries else new)
+    # Each needs a name of its own, and a question's is its text.
+    key = "text" if "text" in new else "name"
+    name = arranging.free_name(new.get(key, "phase"), [str(each.get(key)) for each in entries])
+    arranging.put(form.draft, (*at, len(entries)), new | {key: name} if entries else new)
 
 
 def _card(form: DraftForm, place: Place, count: int, title: str, remove: Callable[[], object]) -> None:
