@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeway.core.arrays import Floats, Ints
-from gazeway.matching.route import habits, moves
-from gazeway.matching.route.moves import FREEDOM, Setting, compiled, inlined
-from gazeway.matching.route.roads import Graph
+from gazeway.matching.route import children, habits, moves
+from gazeway.matching.route.moves import FREEDOM, compiled
 from gazeway.matching.route.tracker_error import FIELD_TERMS, UNIT_DEG
 
 LOCAL, SCATTER = FIELD_TERMS, FIELD_TERMS + 1
@@ -21,19 +20,20 @@ SIZE = 2 * TERMS
 # Single precision halves the time, and is ample for a few degrees.
 Singles = NDArray[np.float32]
 # A link with less of its child's weight than this does not shape its belief.
-_FAINTEST_PARENT = 0.02
+_FAINTEST_PARENT = 0.03
+# Beyond this squared Mahalanobis miss a look is wild, and this share of the excess counts as its own noise.
 _USUAL_MISS = 5.0
 _WILDNESS = 0.3
 
 
-@inlined
+@compiled
 def _fill_terms(x_deg: float, y_deg: float, terms: Singles) -> None:
     x, y = x_deg / UNIT_DEG, y_deg / UNIT_DEG
     terms[0], terms[1], terms[2], terms[3], terms[4], terms[5] = 1, x, y, x * x, x * y, y * y
     terms[LOCAL], terms[SCATTER] = 1, 1
 
 
-@inlined
+@compiled
 def _project(covariance: Singles, row: int, terms: Singles, cross: Singles) -> tuple[float, float, float]:
     """Fill in the covariance of each term with the error at a place, and return that error's own."""
     for j in range(SIZE):
@@ -93,7 +93,7 @@ def forecast(
     return found
 
 
-@inlined
+@compiled
 def _slopes(mean: Singles, row: int, first: int, terms: Singles) -> tuple[float, float]:
     """Of one axis's error, along x and y. They are bounded, so that the screen cannot fold."""
     x, y = terms[1], terms[2]
@@ -104,21 +104,22 @@ def _slopes(mean: Singles, row: int, first: int, terms: Singles) -> tuple[float,
 
 @compiled
 def update(
-    graph: Graph,
-    at: Setting,
+    at: Floats,
     mean: Singles,
     covariance: Singles,
     expected: Floats,
     noise: float,
     links: Floats,
     child_of: Ints,
+    places: Floats,
     count: int,
     spare: int,
 ) -> tuple[Singles, Singles, Ints, Floats]:
     """The beliefs of the children that are kept, each merged from its parents' by two moments.
 
-    Also returns their links: rows of a parent, a child and a move; and rows of the link's share of its child,
-    the slope of its log likelihood by the scatter's log variance, and the information on that.
+    The arrays have `spare` rows more. Also returned are the links: rows of a parent, a child and a move; and
+    rows of the link's share of its child, the slope of its log weight by the scatter's log variance, the
+    information on that, and its slope by straightness.
     """
     size = 0
     for child in child_of:
@@ -130,15 +131,17 @@ def update(
         child = child_of[link]
         if child < 0:
             continue
-        parent, share = int(links[link, 0]), links[link, 3]
-        ends[size, 0], ends[size, 1], ends[size, 2] = parent, child, int(links[link, 2])
+        parent, share, move = (
+            int(links[link, moves.PARENT]),
+            links[link, moves.WEIGHT],
+            int(links[link, moves.MOVE]),
+        )
+        ends[size, 0], ends[size, 1], ends[size, 2] = parent, child, move
         measures[size, 0], measures[size, 1], measures[size, 2] = share, 0.0, 0.0
-        measures[size, 3] = links[link, 4] if links[link, 2] < habits.FIRST_LEAP else 0.0
-        if links[link, 2] < habits.AWAY:
-            point = int(links[link, 1]) >> 1
-            place[child, 0] = graph.xy_px[point, 0] * at.scale + at.origin_x
-            place[child, 1] = graph.xy_px[point, 1] * at.scale + at.origin_y
-            miss = moves.miss_of(expected, parent, place[child, 0], place[child, 1])
+        measures[size, 3] = links[link, moves.TURNING] if move < habits.FIRST_LEAP else 0.0
+        if move < habits.AWAY:
+            place[child, 0], place[child, 1] = places[link, children.TO_X], places[link, children.TO_Y]
+            miss = places[link, children.MISS]
             misses[child] += share * miss
             own = 1 - expected[parent, moves.GAIN]
             measures[size, 1] = own * (miss * (FREEDOM + 2) / (FREEDOM + miss) / 2 - 1)
@@ -174,7 +177,7 @@ def update(
 
         link, parents, total = head[child], 0, 0.0
         while link >= 0:
-            x, y = (at.x - place[child, 0], at.y - place[child, 1]) if on_line else (0.0, 0.0)
+            x, y = (at[moves.X] - place[child, 0], at[moves.Y] - place[child, 1]) if on_line else (0.0, 0.0)
             for i in range(TERMS):
                 x, y = x - terms[i] * mean[ends[link, 0], i], y - terms[i] * mean[ends[link, 0], TERMS + i]
             for j in range(SIZE):

@@ -11,6 +11,9 @@ from gazeway.matching.route.parameters import RouteParameters
 # A step along the lines falls in one of these bins of length, forwards or backwards.
 STEP_EDGES_DEG = np.append(0, 0.25 * 1.35 ** np.arange(15))
 BINS = len(STEP_EDGES_DEG) - 1
+# Rows of the steps: the density per degree forwards and backwards, the share that go further forwards, and the
+# highest density in any longer bin, forwards and backwards.
+FURTHER, HIGHEST = 2, 3
 # A leap sets out from nowhere (a trial's first look), from a dead end, or from the middle of a line.
 FROM_NOWHERE, FROM_END, FROM_MIDDLE = range(3)
 # It lands nearby, anywhere, or where a line begins.
@@ -36,7 +39,6 @@ _USUAL_BACKWARD = 0.1
 _USUAL_LANDINGS = np.array([[0, 2.0, 0.05], [0, 1.0, 1.0], [2.0, 1.5, 0.5]])
 _USUAL_FINISHES = np.array([2.0, 0.05])
 _USUAL_LOOKS = 100.0
-_JUMP_LOOKS = 100.0
 _USUAL_DEAD_ENDS = 2.0
 _USUAL_END_LEAPS = 0.15
 _MOST_END_LEAPS = 0.8
@@ -62,10 +64,8 @@ _STEPS = _usual_steps()
 
 @dataclass(frozen=True, eq=False)
 class Habits:
-    scatter_deg2: Floats  # the variance that is new at each look, and that which a short saccade keeps
-    stride_deg: float  # the mean step forwards
-    step_density: Floats  # (2, BINS): forwards and backwards, per degree
-    overshoot: Floats  # for each bin, the share of steps that go further forwards
+    scatter_deg2: tuple[float, float]  # what is new at each look, and what a short saccade keeps
+    steps: Floats  # a column for each bin
     chances: Floats  # by move, from the leaps on: a leap's of its landing, the others' of happening
     jump_share: float
     end_leap_share: float  # of the steps that would pass a dead end
@@ -76,41 +76,40 @@ class Habits:
         """The parameters' first guesses, refined by what was seen."""
         steps = moves[:FIRST_LEAP].reshape(2, BINS) @ _SMOOTHING + _USUAL_STEPS * _STEPS
         steps /= steps.sum()
-        leaps = moves[FIRST_LEAP:AWAY].reshape(3, 3)
+        density, further = steps / _WIDTHS_DEG, steps[0, ::-1].cumsum()[::-1] - steps[0] / 2
+        highest = np.maximum.accumulate(density[:, ::-1], axis=1)[:, ::-1]
+
+        leaps, looks = moves[FIRST_LEAP:AWAY].reshape(3, 3), moves[:STILL_AWAY].sum() + _USUAL_LOOKS
         landings, finishes = leaps + _USUAL_LANDINGS, moves[FINISH:MOVES] + _USUAL_FINISHES
-        looks = moves[:STILL_AWAY].sum() + _USUAL_LOOKS
         chances = np.empty(MOVES)
         chances[FIRST_LEAP:AWAY] = (landings / landings.sum(axis=1, keepdims=True)).ravel()
         chances[AWAY] = (moves[AWAY] + _USUAL_LOOKS * parameters.away_share) / looks
         chances[STILL_AWAY], chances[FINISH:] = _STAYS_AWAY, finishes / finishes.sum()
+        _, from_end, from_middle = leaps.sum(axis=1).tolist()
+        end_leaps = (from_end + _USUAL_DEAD_ENDS * _USUAL_END_LEAPS) / (moves[DEAD_ENDS] + _USUAL_DEAD_ENDS)
+
         guess = _SCATTER_INFORMATION * np.log(parameters.scatter_deg**2 * _SCATTER_SHARES)
         information = moves[INFORMATION:].reshape(2, 2) + _SCATTER_INFORMATION * np.eye(2)
+        scatter_deg2 = np.exp(np.linalg.solve(information, moves[SCATTER_SUM:INFORMATION] + guess))
+        straightness = (moves[STRAIGHT_SUM] + _STRAIGHT_INFORMATION * _USUAL_STRAIGHTNESS) / (
+            moves[STRAIGHT_INFORMATION] + _STRAIGHT_INFORMATION
+        )
+        own, shared = scatter_deg2.clip(*_SCATTER_LIMITS_DEG2).tolist()
         return cls(
-            np.exp(np.linalg.solve(information, moves[SCATTER_SUM:INFORMATION] + guess)).clip(
-                *_SCATTER_LIMITS_DEG2
-            ),
-            float(steps[0] @ _MIDDLES_DEG / steps[0].sum()),
-            steps / _WIDTHS_DEG,
-            steps[0, ::-1].cumsum()[::-1] - steps[0] / 2,
+            (own, shared),
+            np.vstack([density, further, highest]),
             chances,
-            float(leaps[FROM_MIDDLE].sum() + _JUMP_LOOKS * parameters.jump_share)
-            / (looks + _JUMP_LOOKS - _USUAL_LOOKS),
-            min(
-                float(leaps[FROM_END].sum() + _USUAL_DEAD_ENDS * _USUAL_END_LEAPS)
-                / (moves[DEAD_ENDS] + _USUAL_DEAD_ENDS),
-                _MOST_END_LEAPS,
-            ),
-            min(
-                max(
-                    (moves[STRAIGHT_SUM] + _STRAIGHT_INFORMATION * _USUAL_STRAIGHTNESS)
-                    / (moves[STRAIGHT_INFORMATION] + _STRAIGHT_INFORMATION),
-                    0.05,
-                ),
-                0.95,
-            ),
+            float((from_middle + _USUAL_LOOKS * parameters.jump_share) / looks),
+            float(min(end_leaps, _MOST_END_LEAPS)),
+            float(min(max(straightness, 0.05), 0.95)),
         )
 
     @property
     def scatter_deg(self) -> float:
         """How far looks stray from a line, as a scale on each axis."""
-        return math.sqrt(self.scatter_deg2.sum())
+        return math.sqrt(sum(self.scatter_deg2))
+
+    @property
+    def stride_deg(self) -> float:
+        """The mean step forwards."""
+        return float(np.average(_MIDDLES_DEG, weights=self.steps[0] * _WIDTHS_DEG))

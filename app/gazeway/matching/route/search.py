@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazeway.core.arrays import Floats, Ints
-from gazeway.matching.route import beliefs, habits, moves
+from gazeway.matching.route import beliefs, children, habits, moves
 from gazeway.matching.route.beliefs import LOCAL, SCATTER, SIZE, TERMS
 from gazeway.matching.route.habits import Habits
 from gazeway.matching.route.looks import Looks
@@ -16,29 +16,24 @@ from gazeway.matching.route.roads import Sight, sight_of
 from gazeway.matching.route.tracker_error import FIELD_TERMS, Fields, field_terms
 from gazeway.matching.scene import Scene
 
+# Until the path has turned a few corners, many places and errors fit equally well, so more are kept.
 _MOST_HYPOTHESES = 150
 _EARLY_HYPOTHESES = 150
 _EARLY_LOOKS = 5
-_HIGHEST_COST = 5.0
 _FIRST_FIELDS = 4
-_LOCAL_SCATTERS = 0.9
-_LOCAL_REACH_DEG = 20.0
-_SCATTER_REACH = 6.0
-_WINDING = 8.0
-_FAINT = 3e-3
-_RIVALRY = 0.15
+# Lines are sampled this finely, and half as finely for whoever strays further than the second angle.
 _SPACING_DEG = 0.22
 _COARSE_DEG = 0.33
-_SAME_SCATTERS = 1.3
+# The error's local term has this size in scatters, and fades over this distance on the screen.
+_LOCAL_SCATTERS = 0.9
+_LOCAL_REACH_DEG = 20.0
+# The length of saccade, in scatters, over which the eye's own miss fades.
+_SCATTER_REACH = 6.0
+# Slips within a trial are made dear. Were they cheap, a wrong line could be mended when it runs out.
 _SLIP_SHARE = 1e-5
 _SLIP_DEG = 0.8
 _SLIPPING = 3
-_SAME_ERROR_DEG = 0.35
-_DETOUR_SCATTERS = 14.0
-_DISPLACED = 0.05
-_PILE = 0.1
-_FINISH = 1.0
-_RELEARN_EVERY = 4
+_RELEARN_EVERY = 6
 _SLIP = np.diag(np.arange(SIZE) % TERMS == 0).astype(np.float32) * _SLIP_DEG**2
 _FIELD = np.add.outer([0, TERMS], np.arange(FIELD_TERMS)).ravel()
 
@@ -74,10 +69,7 @@ class Search:
         self._scene, self._parameters, self._tally, self._learns = scene, parameters, tally.copy(), learns
         self.habits = Habits.of(tally, parameters)
         self._spacing_deg = _SPACING_DEG * (2 if self.habits.scatter_deg > _COARSE_DEG else 1)
-        fields = fields.by_slip().likeliest(_FIRST_FIELDS)
-        fields = fields.rows(np.append(np.arange(len(fields.weight)), 0))
-        fields.weight[-1] *= _DISPLACED
-        fields.covariance[-1, ::FIELD_TERMS, ::FIELD_TERMS] += np.eye(2) * 1.2**2
+        fields = fields.by_slip().likeliest(_FIRST_FIELDS).or_displaced()
         count = len(fields.weight)
         self._mean = np.zeros((count, SIZE), np.float32)
         self._covariance = np.zeros((count, SIZE, SIZE), np.float32)
@@ -123,39 +115,19 @@ class Search:
         parents = len(self._weight)
         beam, weight = self._with_slips()
         expected, noise, fresh = self._forecast(x, y, t_s)
-        at = moves.Setting(
-            *(x, y, sight.scale, *origin_deg, *sight.visible_px),
-            *(sight.lines_deg, sight.openings_deg, sight.area_deg2, own.jump_share),
-            *(
-                max(_SAME_ERROR_DEG, _SAME_SCATTERS * own.scatter_deg),
-                _DETOUR_SCATTERS * own.scatter_deg,
-                _PILE,
-                own.end_leap_share,
-                _FAINT,
-                _RIVALRY,
-                _HIGHEST_COST,
-                _WINDING * own.scatter_deg,
-                own.straightness,
-            ),
-        )
+        person = own.scatter_deg, own.jump_share, own.end_leap_share, own.straightness
+        sizes = sight.lines_deg, sight.openings_deg, sight.area_deg2
+        at = np.array((x, y, sight.scale, *origin_deg, *sight.visible_px, *sizes, *person))
         count, leavings = moves.weigh(
-            graph,
-            at,
-            own.step_density,
-            own.overshoot,
-            own.chances,
-            beam,
-            weight,
-            expected,
-            self._ways,
-            self._links,
+            graph, at, own.steps, own.chances, beam, weight, expected, self._ways, self._links
         )
         links = self._links[:count]
         most = _MOST_HYPOTHESES + int(_EARLY_HYPOTHESES * math.exp(-self._count / _EARLY_LOOKS))
-        child_of, self._beam, self._weight = moves.gather(graph, at, expected, links, self._head, most)
+        child_of, places, self._beam, self._weight = children.gather(
+            graph.xy_px, at, expected, links, self._head, most
+        )
         count = len(self._weight)
         self._mean, self._covariance, ends, measures = beliefs.update(
-            graph,
             at,
             self._mean,
             self._covariance,
@@ -163,17 +135,18 @@ class Search:
             noise,
             links,
             child_of,
+            places,
             count,
             min(_SLIPPING, count),
         )
-        new, shared = own.scatter_deg2.tolist()
+        new, shared = own.scatter_deg2
         scatter = (new, shared, new / fresh, 1 - noise / fresh, own.straightness)
         column = Column(sight, self._beam, self._weight, ends, measures, leavings, parents, scatter)
         self.columns.append(column)
         self._count += 1
         if self._learns:
             column.back(column.weight, self._tally)
-            if self._count % _RELEARN_EVERY == 0:
+            if self._count % _RELEARN_EVERY == 0 or self._count == _RELEARN_EVERY // 2:
                 self.habits = Habits.of(self._tally, self._parameters)
 
     def _with_slips(self) -> tuple[Ints, Floats]:
@@ -188,7 +161,7 @@ class Search:
         step_deg, elapsed_s = (
             (math.hypot(x - last[0], y - last[1]), t_s - last[2]) if last else (math.inf, 0.0)
         )
-        own, shared = self.habits.scatter_deg2.tolist()
+        own, shared = self.habits.scatter_deg2
         local, scatter = (
             math.exp(-step_deg / _LOCAL_REACH_DEG),
             math.exp(-step_deg / (_SCATTER_REACH * math.sqrt(own + shared))),

@@ -103,6 +103,16 @@ class Fields(NamedTuple):
             self.since[first],
         )
 
+    def or_displaced(self) -> "Fields":
+        """With a last one in which a whole trial lies beside the first field, as a misleading one does."""
+        fields, (_, spread_deg, share) = (
+            self.rows(np.append(np.arange(len(self.weight)), 0)),
+            _RUNS["following"],
+        )
+        fields.weight[-1] *= share / 2
+        fields.covariance[-1, ::FIELD_TERMS, ::FIELD_TERMS] += np.eye(2) * spread_deg**2
+        return fields
+
     def at(self, xy_deg: Floats) -> tuple[Floats, Floats]:
         """The expected error (n, 2) at some places, and its variance summed over both axes."""
         terms = field_terms(xy_deg)
