@@ -112,7 +112,8 @@ class LearningStudy:
         scene = self._scenes.setdefault(key.digest(), scene)
         for index in np.unique(result.phase_index[result.scored]):
             rows = result.phase_index == index
-            yield Following(result.fixations[rows], scene, on_route, result.viewing[rows])
+            measured = replace(result.fixations, xy_px=result.measured_px)
+            yield Following(measured[rows], scene, on_route, result.viewing[rows])
 
     def _gather(self, sessions: list[_Read], inclusion: Roll) -> list[Header]:
         """Fill `phases`, and give the headers of the sessions that add to them."""

@@ -19,6 +19,7 @@ from gazeway.analysis.gaze.validations import error_left
 from gazeway.analysis.settings import AUTO, check_matcher
 from gazeway.analysis.trials import TrialResult, joined
 from gazeway.core.arrays import Bools, Floats, Ints, Objects
+from gazeway.core.gaze import Fixations
 from gazeway.core.navigation import ViewTrack
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
@@ -49,7 +50,7 @@ class PreparedMap:
 class TrialMatches(Mapping[str, Matches]):
     """By matcher, and under AUTO what each phase's own matcher found. Each is computed when first asked for.
 
-    Each phase is matched by itself: an overview must not steer the matches of the task after it.
+    Each phase has a path of its own: an overview must not steer the matches of the task after it.
     `of_phase` gives the matcher's own work, without what was reassigned by hand.
     """
 
@@ -57,10 +58,6 @@ class TrialMatches(Mapping[str, Matches]):
         # A copy, so that the result that keeps these matches is freed without the garbage collector.
         self._common, self._scene, self._viewing = replace(result), result.map.scene, result.viewing
         self._settings = result.settings
-        # A look at the furniture is none at the map beneath it, so no matcher gets its place.
-        xy_px = result.fixations.xy_px
-        covered = furniture_at(result.furniture, xy_px) >= 0
-        self._fixations = replace(result.fixations, xy_px=np.where(covered[:, None], np.nan, xy_px))
         self._by_hand = result.by_hand["own"]
         self._by_phase: dict[tuple[str, int], Matches] = {}
         self._whole: dict[str, Matches] = {}
@@ -92,19 +89,31 @@ class TrialMatches(Mapping[str, Matches]):
         if (method, index) not in self._by_phase:
             rows = self._common.phase_index == index
             viewing = self._viewing[rows]
-            if self._common.shifted[rows].any():
-                # Whoever shifted the gaze has already taken out the offset that the validation left.
-                viewing = replace(viewing, offset_px=None)
-            self._by_phase[method, index] = MATCHERS[method].match(
-                self._fixations[rows], self._scene, self._settings.parameters(method), viewing
-            )
+            self._by_phase[method, index] = self._matched(method, index, rows)
             # The other matchers say which way was followed, whatever name the eyes passed over.
             if method == "nearest" and self._common.stimulus.labels:
-                found, xy_px = self._by_phase[method, index], self._fixations.xy_px[rows]
+                found, xy_px = self._by_phase[method, index], self._common.on_map.xy_px[rows]
                 self._common.map.labels.give_to_named(
                     found, self._common.label_part[rows], xy_px, self._scene, viewing
                 )
         return self._by_phase[method, index]
+
+    def _matched(self, method: str, index: int, rows: Bools) -> Matches:
+        result, viewing, matcher = self._common, self._viewing[rows], MATCHERS[method]
+        fixations, is_shifted = result.on_map[rows], result.shifted[rows].any()
+        if method == "route" and index in result.followed and not is_shifted:
+            # A copy, since the session's fit is shared. Distances count from the positions that are listed.
+            found = joined([result.followed[index]])
+            tied = self._scene.matches(result.fixations.xy_px[rows], found.segment, viewing)
+            return replace(found, distance_px=tied.distance_px, point_px=tied.point_px)
+        correction_px = (result.measured_px - result.fixations.xy_px)[rows]
+        if matcher.lines_only:
+            # The 2012 methods are there for comparison, so they get no help from `route`.
+            fixations = replace(fixations, xy_px=fixations.xy_px + correction_px)
+        elif is_shifted or correction_px.any():
+            # The offset that the validation left has already been taken out.
+            viewing = replace(viewing, offset_px=None)
+        return matcher.match(fixations, self._scene, self._settings.parameters(method), viewing)
 
     def _mended(self, matches: Matches) -> Matches:
         """Write the reassignments into `matches`. Such a fixation keeps its corrected place."""
@@ -125,6 +134,14 @@ class MapResult(TrialResult):
     # For each fixation, the view at its middle. Its `xy_px` is the place looked at, in that view.
     views: tuple[View, ...]
     viewing: Viewing
+    # By a phase's index: what `route` found there when it was fitted to the whole session.
+    followed: Mapping[int, Matches] = field(default_factory=dict)
+
+    @cached_property
+    def on_map(self) -> Fixations:
+        """The fixations as matchers get them. A look at the furniture is none at the map beneath it."""
+        covered = furniture_at(self.furniture, self.fixations.xy_px) >= 0
+        return replace(self.fixations, xy_px=np.where(covered[:, None], np.nan, self.fixations.xy_px))
 
     @cached_property
     def matches(self) -> TrialMatches:

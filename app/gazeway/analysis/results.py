@@ -7,9 +7,10 @@ from typing import Any
 
 from gazeway.analysis.aoi.hits import Hits
 from gazeway.analysis.catalogs import analyze_catalog
-from gazeway.analysis.maps import analyze_map
+from gazeway.analysis.maps import MapResult, analyze_map
 from gazeway.analysis.scrolling import analyze_picture
 from gazeway.analysis.settings import AUTO, DEFAULT_SETTINGS, Settings
+from gazeway.analysis.tracker_error import tracker_fit
 from gazeway.analysis.trials import TrialResult, detect_fixations
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.text import counted
@@ -30,9 +31,12 @@ def analyze_trial(
     session: Session, trial: Trial, settings: Settings, methods: Iterable[str] = ()
 ) -> TrialResult:
     """Analyse one trial. The matchers in `methods` run now, and any other when it is first asked for."""
-    result = detect_fixations(session, trial, settings)
+    fit = tracker_fit(session, settings)
+    result = fit.corrected(detect_fixations(session, trial, settings))
     if of_kind := _KINDS.get(type(stimulus := result.shown.stimulus)):
         result = of_kind(result, stimulus, session)
+    if isinstance(result, MapResult):
+        result = replace(result, followed=fit.followed.get(trial.number, {}))
     for method in methods:
         result.own_parts(method)
     return result

@@ -54,6 +54,13 @@ class TrialResult:
     carried_over: Bools
     # This trial's own. `gaze` and `fixations` have been shifted by them.
     edits: tuple[Edit, ...] = field(default=(), kw_only=True)
+    # For each fixation, the tracker's estimated error that was taken out of it, if any was.
+    correction_px: Floats | None = field(default=None, kw_only=True)
+
+    @property
+    def measured_px(self) -> Floats:
+        """Each fixation's position with that error still in it."""
+        return self.fixations.xy_px + (0 if self.correction_px is None else self.correction_px)
 
     @property
     def by_phase(self) -> list[Fixations]:

@@ -10,8 +10,10 @@ from gazeway.analysis.gaze.mapping import mapped_session
 from gazeway.analysis.gaze.on_screen import DOUBTFUL_MARKERS, screen_gaze
 from gazeway.analysis.gaze.validations import MeasuredValidation, measure_validations
 from gazeway.analysis.settings import DEFAULT_SETTINGS, Settings
+from gazeway.analysis.tracker_error import tracker_fit
 from gazeway.core.screen import Screen
 from gazeway.core.timing import samples_due
+from gazeway.matching.route.session_error import ErrorCourse
 from gazeway.quality.correction import looked_at_error_deg
 from gazeway.quality.limits import QualityLimits
 from gazeway.sessions.events import MARKERS_LOST
@@ -47,17 +49,20 @@ class SessionQuality:
     validations: list[MeasuredValidation]
     trials: pd.DataFrame
     fit_error_px: float  # of the markers, in the median scene frame
+    error: ErrorCourse
 
 
 def session_quality(session: Session, settings: Settings = DEFAULT_SETTINGS) -> SessionQuality:
     validations = measure_validations(session, settings)
     trials = _trial_table(session, settings, _checks(validations, session.header.screen))
-    return SessionQuality(validations, trials, mapped_session(session, settings.camera).fit_error_px)
+    fit_error_px = mapped_session(session, settings.camera).fit_error_px
+    return SessionQuality(validations, trials, fit_error_px, tracker_fit(session, settings).error.course)
 
 
 def trial_quality(session: Session, settings: Settings = DEFAULT_SETTINGS) -> pd.DataFrame:
     """A row for each attempt. `reason` is empty where it is `usable`."""
-    return session_quality(session, settings).trials
+    checks = _checks(measure_validations(session, settings), session.header.screen)
+    return _trial_table(session, settings, checks)
 
 
 def _trial_table(session: Session, settings: Settings, checks: list[_Check]) -> pd.DataFrame:

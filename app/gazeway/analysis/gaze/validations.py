@@ -49,13 +49,11 @@ def error_left(session: Session, trial: Trial, settings: Settings) -> ErrorLeft:
 
     A check's one target says too little of the rest of the screen.
     """
-    since_ms = max((t_ms for t_ms in fresh_starts_ms(session) if t_ms <= trial.start_ms), default=-np.inf)
+    # A resumed trial may hold a validation, and what counts is its last showing.
+    start_ms = trial.phases[-1].start_ms if trial.phases else trial.start_ms
+    since_ms = max((t_ms for t_ms in fresh_starts_ms(session) if t_ms <= start_ms), default=-np.inf)
     for stored in reversed(session.validations):
-        if (
-            stored.decision == "accepted"
-            and not stored.is_check
-            and since_ms < stored.end_ms <= trial.start_ms
-        ):
+        if stored.decision == "accepted" and not stored.is_check and since_ms < stored.end_ms <= start_ms:
             known = _errors_left.setdefault(session, {})
             if stored.end_ms not in known or known[stored.end_ms][0] is not settings:
                 measured = _measure(session, stored, settings)

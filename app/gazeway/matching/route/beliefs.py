@@ -17,6 +17,7 @@ from gazeway.matching.route.tracker_error import FIELD_TERMS, UNIT_DEG
 LOCAL, SCATTER = FIELD_TERMS, FIELD_TERMS + 1
 TERMS = FIELD_TERMS + 2
 SIZE = 2 * TERMS
+
 # Single precision halves the time, and is ample for a few degrees.
 Singles = NDArray[np.float32]
 # A link with less of its child's weight than this does not shape its belief.
@@ -28,6 +29,7 @@ _WILDNESS = 0.3
 
 @compiled
 def _fill_terms(x_deg: float, y_deg: float, terms: Singles) -> None:
+    """As `field_terms`, and then the two that are the same everywhere."""
     x, y = x_deg / UNIT_DEG, y_deg / UNIT_DEG
     terms[0], terms[1], terms[2], terms[3], terms[4], terms[5] = 1, x, y, x * x, x * y, y * y
     terms[LOCAL], terms[SCATTER] = 1, 1
@@ -67,6 +69,7 @@ def forecast(
     found = np.empty((len(mean), moves.FORECAST))
     terms, cross = np.empty(TERMS, np.float32), np.empty((2, SIZE), np.float32)
     _fill_terms(x, y, terms)
+
     for row in range(len(mean)):
         for i in range(SIZE):
             mean[row, i] *= kept[i]

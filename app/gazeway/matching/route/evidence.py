@@ -11,9 +11,8 @@ from gazeway.core.screen import Screen
 from gazeway.matching.scene import Scene
 from gazeway.matching.viewing import Viewing
 
-# How far gaze lies from a known place on each axis, the tracker's error aside.
+# How far gaze lies from a validation's target on each axis, the tracker's smooth error aside.
 TARGET_SPREAD_DEG = 0.25
-CLICK_SPREAD_DEG = 0.7
 _GRID = np.array([(x, y) for y in (0.1, 0.5, 0.9) for x in (0.1, 0.5, 0.9)])
 _USUAL_AGE_MS = 30_000.0
 

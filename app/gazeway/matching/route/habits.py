@@ -11,8 +11,8 @@ from gazeway.matching.route.parameters import RouteParameters
 # A step along the lines falls in one of these bins of length, forwards or backwards.
 STEP_EDGES_DEG = np.append(0, 0.25 * 1.35 ** np.arange(15))
 BINS = len(STEP_EDGES_DEG) - 1
-# Rows of the steps: the density per degree forwards and backwards, the share that go further forwards, and the
-# highest density in any longer bin, forwards and backwards.
+# Rows of the steps: the density per degree forwards and backwards, the share that go further forwards, and
+# the highest density in any longer bin, forwards and backwards.
 FURTHER, HIGHEST = 2, 3
 # A leap sets out from nowhere (a trial's first look), from a dead end, or from the middle of a line.
 FROM_NOWHERE, FROM_END, FROM_MIDDLE = range(3)

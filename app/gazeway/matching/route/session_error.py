@@ -18,6 +18,11 @@ from gazeway.matching.route.tracker_error import Clue, ErrorHistory, ErrorModel,
 _WORTH_DEG = (0.4, 0.7)
 _WORTH_SPREADS = (1.0, 1.75)
 _LEAST_SLIP_DEG = 0.5
+# The time between two clues is cut into this many stretches. Beyond the last, the field is as it is after
+# half of these seconds.
+_STRETCHES = 4
+_BEYOND_S = 60.0
+_FIELDS = 8
 _FARTHEST_DEG = 1000.0
 # As shares of the screen from its centre: where the error is summed up.
 _PROBES = np.array([(x, y) for y in (-0.25, 0, 0.25) for x in (-0.25, 0, 0.25)])
@@ -49,14 +54,18 @@ class ErrorCourse:
     size_deg: Floats
     spread_deg: Floats  # the estimate's uncertainty
     slips_ms: Floats
+    breaks_ms: Floats  # the slips, and the moments at which the error began anew
 
 
 class SessionError:
     """The tracker's error at any time and place of a session."""
 
-    def __init__(self, history: ErrorHistory, screen: Screen) -> None:
+    def __init__(self, history: ErrorHistory, screen: Screen, matters: bool = True) -> None:
         self._history, self._screen = history, screen
+        # False if no correction can come of it, which is then not worked out.
+        self.matters = matters
         self._fields: dict[int, Fields] = {}
+        self._stretches: dict[int, Fields] = {}
 
     @classmethod
     def from_known(
@@ -68,7 +77,11 @@ class SessionError:
     ) -> "SessionError":
         """Of a session in which no line was followed."""
         clues = [clue for each in known if (clue := known_clue(each, screen))]
-        return cls(ErrorHistory(ErrorModel.of(parameters), clues, np.divide(resets_ms, 1000)), screen)
+        misses_deg = [np.hypot(*(each.gaze_px - each.target_px).T) / screen.px_per_deg for each in known]
+        matters = any((own > 2 * each.spread_deg).any() for each, own in zip(known, misses_deg, strict=True))
+        return cls(
+            ErrorHistory(ErrorModel.of(parameters), clues, np.divide(resets_ms, 1000)), screen, matters
+        )
 
     def error_px(self, t_ms: Floats, gaze_px: Floats) -> Floats:
         """The best estimate (n, 2) of gaze less the place looked at."""
@@ -76,6 +89,8 @@ class SessionError:
 
     def correction_px(self, t_ms: Floats, gaze_px: Floats) -> Floats:
         """What to take from gaze: the error where the evidence for one is clear, and else nothing."""
+        if not self.matters:
+            return np.zeros((len(t_ms), 2))
         error_deg, variance = self._estimate(t_ms, gaze_px, as_near=False)
         size_deg = np.hypot(*error_deg.T)
         share = np.interp(size_deg, _WORTH_DEG, (0, 1))
@@ -83,20 +98,34 @@ class SessionError:
         return np.asarray(np.nan_to_num(error_deg * share[:, None]) * self._screen.px_per_deg)
 
     def _estimate(self, t_ms: Floats, gaze_px: Floats, as_near: bool) -> tuple[Floats, Floats]:
-        """The mean and variance: at the nearest clue if `as_near`, and else to the second."""
-        history, gaze_deg = self._history, deg_from_px(self._screen, gaze_px)
+        """The mean and variance: at the nearest clue if `as_near`, and else in the stretch of time around."""
+        history, gaze_deg, t_s = self._history, deg_from_px(self._screen, gaze_px), t_ms / 1000
         # Far beside the screen, the field's terms would run away.
         half_deg = np.divide(self._screen.size_px, 2 * self._screen.px_per_deg)
         mean, variance = np.zeros((len(t_ms), 2)), np.full(len(t_ms), np.inf)
         if not history.clues:
             return mean, variance
-        moment = history.nearest(t_ms / 1000) if as_near else np.floor(t_ms / 1000)
+        moment = history.nearest(t_s) if as_near else np.searchsorted(self._edges_s, t_s, "right")
         for each in np.unique(moment).tolist():
-            fields = self._at_clue(each) if as_near else history.without(each + 0.5, each + 0.5)
-            rows = moment == each
+            fields, rows = self._at_clue(each) if as_near else self._in_stretch(each), moment == each
             rough_deg = fields.at(gaze_deg[rows].clip(-half_deg, half_deg))[0]
             mean[rows], variance[rows] = fields.at((gaze_deg[rows] - rough_deg).clip(-half_deg, half_deg))
         return mean, variance
+
+    @cached_property
+    def _edges_s(self) -> Floats:
+        """Between these moments the field is taken to stand still."""
+        known_s = np.union1d(self._history.t_s, self._history.resets_s)
+        return np.unique(np.append(np.linspace(known_s[:-1], known_s[1:], _STRETCHES + 1), known_s))
+
+    def _in_stretch(self, index: int) -> Fields:
+        if index not in self._stretches:
+            edges_s = self._edges_s
+            t_s = np.concatenate([edges_s[:1] - _BEYOND_S, edges_s, edges_s[-1:] + _BEYOND_S])[
+                index : index + 2
+            ].mean()
+            self._stretches[index] = self._history.without(t_s, t_s).likeliest(_FIELDS)
+        return self._stretches[index]
 
     def _at_clue(self, index: int) -> Fields:
         if index not in self._fields:
@@ -118,4 +147,6 @@ class SessionError:
                 likeliest = start + chances[start:end].argmax()
                 slips_s.append(history.t_s[likeliest : likeliest + 2].mean())
         size_deg = np.linalg.norm(error_deg, axis=2).mean(axis=1)
-        return ErrorCourse(history.t_s * 1000, size_deg, spread_deg, np.array(slips_s) * 1000)
+        slips_ms = np.array(slips_s) * 1000
+        breaks_ms = np.union1d(slips_ms, history.resets_s * 1000)
+        return ErrorCourse(history.t_s * 1000, size_deg, spread_deg, slips_ms, breaks_ms)

@@ -116,11 +116,11 @@ class Fields(NamedTuple):
     def at(self, xy_deg: Floats) -> tuple[Floats, Floats]:
         """The expected error (n, 2) at some places, and its variance summed over both axes."""
         terms = field_terms(xy_deg)
-        each = np.einsum("nt,kat->kna", terms, self.mean.reshape(-1, 2, FIELD_TERMS))
-        mean = np.tensordot(self.weight, each, 1)
-        blocks = np.tensordot(self.weight, self.covariance, 1).reshape(2, FIELD_TERMS, 2, FIELD_TERMS)
-        within = ((terms @ (blocks[0, :, 0] + blocks[1, :, 1])) * terms).sum(axis=1)
-        return mean, within + self.weight @ ((each - mean) ** 2).sum(axis=2)
+        mean = self.weight @ self.mean
+        apart = self.mean - mean
+        covariance = np.tensordot(self.weight, self.covariance, 1) + (apart.T * self.weight) @ apart
+        summed = covariance[:FIELD_TERMS, :FIELD_TERMS] + covariance[FIELD_TERMS:, FIELD_TERMS:]
+        return terms @ mean.reshape(2, FIELD_TERMS).T, np.einsum("ni,ni->n", terms @ summed, terms)
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,7 +198,7 @@ class ErrorHistory:
     """The field at any moment, from clues about some moments. At each of `resets_s` it began anew."""
 
     def __init__(self, model: ErrorModel, clues: Sequence[Clue], resets_s: Floats) -> None:
-        self.model, self.clues, self._resets_s = (
+        self.model, self.clues, self.resets_s = (
             model,
             sorted(clues, key=lambda clue: clue.t_s),
             np.sort(resets_s),
@@ -224,7 +224,7 @@ class ErrorHistory:
         """The fields after one clue, at another time. Those of a slip on the way are numbered index + 1."""
         if index not in filtered:
             return self.model.fresh()
-        first, second = np.searchsorted(self._resets_s, [self.t_s[index], t_s], "right")
+        first, second = np.searchsorted(self.resets_s, [self.t_s[index], t_s], "right")
         elapsed_s = abs(t_s - self.t_s[index]) if first == second else np.inf
         return self.model.aged(filtered[index], elapsed_s, index + 1)
 
@@ -249,9 +249,7 @@ class ErrorHistory:
     def slip_chances(self) -> Floats:
         """For each two successive clues, the chance of a slip between them. A reset is none."""
         chances = np.zeros(max(len(self.clues) - 1, 0))
-        for index in np.flatnonzero(
-            np.diff(np.searchsorted(self._resets_s, self.t_s, "right")) == 0
-        ).tolist():
+        for index in np.flatnonzero(np.diff(np.searchsorted(self.resets_s, self.t_s, "right")) == 0).tolist():
             before = self._carried(self._forward, index, self.t_s[index + 1])
             fields = self.model.between(before, self._backward[index + 1])
             chances[index] = fields.weight[fields.since >> 32 == index + 1].sum()

@@ -1,4 +1,4 @@
-"""The Quality page: the validations and the usable trials of the session on show."""
+"""The Quality page: the validations, the tracker's error and the usable trials of the session on show."""
 
 import math
 from collections.abc import Hashable
@@ -12,6 +12,7 @@ from gazeway.analysis.gaze.validations import MeasuredValidation
 from gazeway.core.screen import Screen
 from gazeway.gui import theme
 from gazeway.gui.analyze.model import Model, TrialKey
+from gazeway.gui.analyze.pages.error_chart import ErrorChart, describe
 from gazeway.gui.widgets import EmptyPanel, hbox, plain_label, plain_tooltip, vbox
 from gazeway.quality.validation import Validation
 from gazeway.rendering.validation import paint_validation
@@ -84,6 +85,9 @@ class QualityPage(QWidget):
         self.caption.setContentsMargins(12, 10, 12, 10)
         self.validations = QScrollArea(widgetResizable=True)
         self.validations.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.error_caption = plain_label(role="muted", wrap=True)
+        self.error_caption.setContentsMargins(12, 0, 12, 4)
+        self.error_chart = ErrorChart()
         self.table = QTableWidget(0, len(_FIGURES) + 2)
         self.table.setShowGrid(False)
         self.table.setWordWrap(False)
@@ -104,6 +108,8 @@ class QualityPage(QWidget):
         layout = vbox(filled)
         layout.addWidget(self.caption)
         layout.addWidget(self.validations)
+        layout.addWidget(self.error_caption)
+        layout.addWidget(self.error_chart)
         layout.addWidget(self.table, 1)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(
@@ -136,6 +142,13 @@ class QualityPage(QWidget):
         bar = self.validations.horizontalScrollBar()
         self.validations.setFixedHeight(cards.sizeHint().height() + bar.sizeHint().height())
         self.validations.setVisible(bool(quality.validations))
+
+        course, shown = quality.error, inspection.result.trial
+        for widget in (self.error_caption, self.error_chart):
+            widget.setVisible(len(course.t_ms) > 1)
+        if len(course.t_ms) > 1:
+            self.error_caption.setText(describe(course))
+            self.error_chart.show_course(course, (shown.start_ms, shown.end_ms))
 
         self.table.setRowCount(len(quality.trials))
         for index, trial in enumerate(quality.trials.to_dict("records")):
