@@ -12,7 +12,7 @@ from gazeway.exports.pictures import save_overlay
 from gazeway.gui.analyze import kinds, learning, loading
 from gazeway.gui.analyze.model import Learned
 from gazeway.rendering.overlay import Layers
-from tests.support.analyze import WAIT_MS, opened, point_on, settle
+from tests.support.analyze import WAIT_MS, opened, pick, point_on, settle
 from tests.support.browsing import CATALOG, gaze_on, place_px
 from tests.support.catalog_sessions import browsing_session, catalog_session
 
@@ -83,7 +83,8 @@ def test_the_table_has_dwell_visits_and_first_look_and_sorts_by_value(qtbot, kno
 
     window.analyze.model.show_phase(1)
     assert [row[3] for row in rows(table)[:2]] == ["0.0 s", "–"]
-    QTest.keyClick(window.analyze.dwell.by, Key.Key_Down)
+    by = window.analyze.dwell.by
+    pick(by, by.itemText(by.findData("category")))
     assert len(rows(table)) == 4 and rows(table)[0][0] == "Toys"
     click_cell(table, 0, 0)
     assert len(window.analyze.model.state.highlight.parts_px) == 8
@@ -157,7 +158,7 @@ def test_table_1_is_the_study_s_and_the_permutation_test_waits_to_be_asked(qtbot
     page, expected = window.analyze.states, list(analyze_states(study).compare())
     click_tab(window.analyze.pages, page)
     qtbot.waitUntil(page.table.isVisible, timeout=WAIT_MS)
-    shown = [cell for row in rows(page.table) for cell in row[:3]]
+    shown = [cell for row in rows(page.table) for cell in row[:4]]
     assert [cell.split()[0] for cell in shown] == [f"{100 * c.evaluation.accuracy:.1f}" for c in expected]
     assert not any("p =" in cell for cell in shown)
     assert "simulated" in texts(page) and "comparing within a category" in texts(page.cards)

@@ -9,6 +9,7 @@ from gazeway.analysis.settings import PATTERNS, QUALITY, STATES, Settings
 from gazeway.analysis.states import StateStudy
 from gazeway.analysis.windows import SessionWindows, read_windows
 from gazeway.catalog.states import StateParameters
+from gazeway.fixations.methods import DETECTORS
 from gazeway.gui.analyze.model import Learned, Listing, Model
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import explain
@@ -32,17 +33,18 @@ class Learner(QObject):
         self._asked: object = None
         self._reading = Settings()
         self._windows: dict[Listing, SessionWindows] = {}
-        model.watch("sessions unread settings study roll", self._start_over)
+        model.watch("sessions unread settings study roll states_wanted", self._start_over)
 
     def _start_over(self) -> None:
         state = self._model.state
         # The permutation test waits until it is asked for.
         chosen = state.settings.states.model_copy(update={"permutations": 0})
         cut = StateParameters(window_s=chosen.window_s, min_gaze_percent=chosen.min_gaze_percent)
-        changed = {PATTERNS: state.settings.patterns, QUALITY: state.settings.limits, STATES: cut}
-        reading = replace(state.settings, detector=None, changed=changed)
-        listings = list(state.counting(CatalogStimulus).values())
-        asked = listings, state.settled, reading, chosen
+        changed = {name: state.settings.parameters(name) for name in (*DETECTORS, PATTERNS, QUALITY)}
+        reading = replace(state.settings, changed=changed | {STATES: cut})
+        wanted = state.has_states and (state.states_wanted or bool(state.having(CatalogStimulus)))
+        listings = list(state.counting().values()) if wanted else []
+        asked = wanted, listings, state.settled, reading, chosen
         if asked == self._asked:
             return
         kept = self._windows if reading == self._reading else {}
@@ -52,11 +54,11 @@ class Learner(QObject):
         self._model.change(learned=None)
         if listings and state.settled:
             self._go_on(reading.with_parameters(STATES, chosen))
-        elif state.settled and state.having(CatalogStimulus):
-            self._model.change(learned="Every catalog trial is excluded. The Study tab gives the reasons.")
+        elif state.settled and wanted:
+            self._model.change(learned="Every trial is excluded. The Study tab gives the reasons.")
 
     def _go_on(self, settings: Settings) -> None:
-        model, listings = self._model, self._model.state.counting(CatalogStimulus)
+        model, listings = self._model, self._model.state.counting()
 
         def enter(listing: Listing, windows: SessionWindows) -> None:
             self._windows[listing] = windows

@@ -21,6 +21,7 @@ from gazeway.rendering.map_overlay import MapOverlay
 from gazeway.rendering.overlay import ALWAYS, Layers, Moving, Overlay, Span
 from gazeway.rendering.replay import trail_span
 from gazeway.sessions.model import Gap, Header, Note, Session, Trial
+from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.pictures import PictureStimulus
 
 
@@ -122,6 +123,8 @@ class State:
     unsaved: str = ""
     # None while they are being learned, or else why there are none.
     learned: Learned | str | None = None
+    # Whether the States page has been shown. Only a catalog's timeline needs them sooner.
+    states_wanted: bool = False
     layers: Layers = Layers.ALL
     faded: bool = False
     # An index into the trial's phases; None shows them all.
@@ -140,16 +143,22 @@ class State:
     def listings(self) -> dict[Path, Listing]:
         return {path: each for path, each in self.sessions.items() if isinstance(each, Listing)}
 
-    def having(self, kind: type) -> dict[Path, Listing]:
-        """The open sessions with a trial on this class of stimulus."""
-        return {path: each for path, each in self.listings.items() if each.has(kind)}
+    def having(self, kind: type | None) -> dict[Path, Listing]:
+        """The open sessions with a trial on this class of stimulus, or with None all of them."""
+        return {path: each for path, each in self.listings.items() if kind is None or each.has(kind)}
+
+    @property
+    def has_states(self) -> bool:
+        """Whether there are states to learn on a catalog, or two phases to tell apart on any stimulus."""
+        names = {phase.name for each in self.listings.values() for t in each.trials for phase in t.phases}
+        return len(names) > 1 or bool(self.having(CatalogStimulus))
 
     @property
     def settled(self) -> bool:
         """Whether it is known which sessions and trials count."""
         return not self.unread and (self.study is None or self.roll is not None)
 
-    def counting(self, kind: type) -> dict[Path, Listing]:
+    def counting(self, kind: type | None = None) -> dict[Path, Listing]:
         """As `having`, but in a study only those with an included trial, in the roll's order."""
         having = self.having(kind)
         if self.study is None:

@@ -43,7 +43,6 @@ from gazeway.gui.widgets import (
     tool_button,
     vbox,
 )
-from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.maps import MapStimulus
 
 # On a narrower screen the side panel is closed at first, and the stimulus has its room.
@@ -202,6 +201,8 @@ class AnalyzeWorkspace(QSplitter):
     def _follow_page(self) -> None:
         if self.pages.currentWidget() is self.study:
             self.side.setCurrentWidget(self.parameters)
+        elif self.pages.currentWidget() is self.states:
+            self.model.change(states_wanted=True)
 
     def _show_side(self, panel: QWidget) -> None:
         self.side_action.setChecked(True)
@@ -288,8 +289,8 @@ class AnalyzeWorkspace(QSplitter):
         self._attach_action.setEnabled(
             bool(state.inspection and state.inspection.result.header.imported_from)
         )
-        for page, kind in ((self.scores, MapStimulus), (self.states, CatalogStimulus)):
-            self.pages.setTabVisible(self.pages.indexOf(page), bool(state.having(kind)))
+        for page, offered in ((self.scores, state.having(MapStimulus)), (self.states, state.has_states)):
+            self.pages.setTabVisible(self.pages.indexOf(page), bool(offered))
         levels = (
             main_levels(each.name for each in state.inspection.result.aois.levels) if state.inspection else []
         )

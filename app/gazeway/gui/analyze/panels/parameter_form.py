@@ -26,7 +26,7 @@ _SECTIONS: dict[type, tuple[str, dict[str, str]]] = {
         "Matchers",
         {STREETS: "Streets"} | {name: MATCHERS[name].title for name in (*_DEFAULTS, *MATCHERS)},
     ),
-    CatalogStimulus: ("Catalogs", {PATTERNS: "Intervals and regions", STATES: "States"}),
+    CatalogStimulus: ("Catalogs", {PATTERNS: "Intervals and regions"}),
 }
 
 
@@ -121,6 +121,8 @@ class ParameterPanel(QScrollArea):
             for name, title in titles.items():
                 section.addWidget(MethodForm(model, name, title))
             column.addWidget(self._sections[kind])
+        self._states = MethodForm(model, STATES, "States")
+        column.addWidget(self._states)
         column.addSpacing(12)
         column.addWidget(plain_label("AOIs", "muted"))
         column.addWidget(MethodForm(model, AOIS, "Drawn AOIs"))
@@ -149,3 +151,4 @@ class ParameterPanel(QScrollArea):
             form.setVisible(name == in_force)
         for kind, section in self._sections.items():
             section.setVisible(bool(state.having(kind)))
+        self._states.setVisible(state.has_states)
