@@ -39,7 +39,7 @@ def export(window, what, out):
 
 def test_it_opens_on_one_large_view_and_compares_only_where_there_are_roads(qtbot, tmp_path):
     roads = tiny_map().layers[0]
-    areas = replace(roads, name="districts", style="areas", geometries=shapely.buffer(roads.geometries, 90))
+    areas = replace(roads, name="districts", style="landuse", geometries=shapely.buffer(roads.geometries, 90))
     choropleth = replace(tiny_map("districts"), layers=(areas,), route=None)
     window = new_window(qtbot)
     window.resize(1366, 768)

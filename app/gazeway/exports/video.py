@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from gazeway.analysis.gaze.scene import SceneVideo
@@ -34,6 +34,8 @@ Progress = Callable[[float], object]
 # With the caption, every player and slide program takes this.
 _LARGEST_PX = QSize(1600, 900)
 _CAPTION_PX = 32
+# Marks are as large as in a view of this width, so that they can be seen from the back of a room.
+_MARKS_WIDTH = 1000
 # The last frame stays, so that a closing click can be seen.
 _HOLD_S = 1
 _ENCODING = {"preset": "superfast", "crf": "22"}
@@ -60,15 +62,15 @@ class _Replay:
     def __init__(self, result: TrialResult, method: str, look: ReplayLook) -> None:
         (self._overlay,) = trial_overlays(result, [method]).values()
         self._look, self._layers = look, first_layers(result) if look.layers is None else look.layers
-        screen_px = QSize(*result.header.screen.size_px)
-        self.size = _fitted(screen_px)
-        self._on_screen = Placement(self.size.toTuple(), zoom=self.size.width() / screen_px.width())  # type: ignore[arg-type]
-        self._area = QRectF(0, 0, self.size.width(), self.size.height())
+        width_px, height_px = result.header.screen.size_px
+        self.size = _fitted(QSize(width_px, height_px))
+        self._scale = max(1, self.size.width() / _MARKS_WIDTH)
+        self._area = area = QRectF(QPointF(), QSizeF(self.size) / self._scale)
+        self._on_screen = Placement((area.width(), area.height()), zoom=area.width() / width_px)
         self._screen = QImage(self.size, QImage.Format.Format_RGB32)
         self._screen.fill(QColor(PAPER))
         with QPainter(self._screen) as painter:
-            picture = QImage.fromData(result.shown.picture_png)
-            paint_picture(painter, self._on_screen.box(QRectF(0, 0, *screen_px.toTuple())), picture)  # type: ignore[misc]
+            paint_picture(painter, QRectF(self._screen.rect()), QImage.fromData(result.shown.picture_png))
         self._backdrop: tuple[View | None, QImage] | None = None
 
     def paint(self, painter: QPainter, t_ms: float) -> None:
@@ -78,11 +80,13 @@ class _Replay:
         if self._backdrop is None or self._backdrop[0] != view:
             self._backdrop = view, self._backdrop_of(view, place)
         painter.drawImage(0, 0, self._backdrop[1])
+        painter.scale(self._scale, self._scale)
         paint_moment(painter, self._overlay, place, self._layers, look.span_ms, t_ms, look.trail_ms)
 
     def _backdrop_of(self, view: View | None, place: Placement) -> QImage:
         image, overlay, on_screen = self._screen.copy(), self._overlay, self._on_screen
         with QPainter(image) as painter:
+            painter.scale(self._scale, self._scale)
             if overlay.moving and view:
                 paint_view(painter, overlay.moving, on_screen, view, (view, overlay.moving.picture(view)))
             if self._look.faded:
@@ -214,6 +218,7 @@ def _encode(
             progress(number / len(times_ms))
             with QPainter(image) as painter:
                 paint(painter, t_ms)
+                painter.resetTransform()
                 caption.paint(painter, QRectF(0, size.height(), width, _CAPTION_PX), t_ms)
             frame = reformatter.reformat(
                 drawn, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
