@@ -224,7 +224,8 @@ def test_fixations_in_a_picture_s_own_pixels_give_its_aois_their_dwell(tmp_path,
     cv2.imwrite(str(tmp_path / "chart.png"), np.zeros((500, 900), np.uint8))
     (tmp_path / "aois.csv").write_text("name,left_px,top_px,right_px,bottom_px\ntitle,100,50,400,300\n")
     (tmp_path / "e.toml").write_text(
-        'title = "Charts"\n[pictures.a]\npath = "chart.png"\naois = "aois.csv"\n[[trials]]\nstimulus = "a"\n'
+        'title = "Charts"\n[pictures.a]\npath = "chart.png"\naois = "aois.csv"\n'
+        '[[trials]]\nstimulus = "a"\ntarget = "title"\nfactors = { design = "A" }\n'
     )
     session = session_of(tmp_path, PLAIN.replace("y_px\n", "y_px,phase\n").replace("0\n", "0,compare\n"))
     list(
@@ -232,6 +233,8 @@ def test_fixations_in_a_picture_s_own_pixels_give_its_aois_their_dwell(tmp_path,
             session.path, Attacher(load_experiment(tmp_path / "e.toml"), [Rule("*", "a")], unscaled=True)
         )
     )
+    planned = read_session(session.path).header.plan.trials[0]
+    assert (planned.target, dict(planned.factors)) == ("title", {"design": "A"})
     rows = gazeway.table(gazeway.analyze(session.path), "aois")
     assert rows[["phase", "aoi", "dwell_ms"]].to_numpy().tolist() == [
         ["compare", "title", 210],

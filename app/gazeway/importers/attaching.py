@@ -104,7 +104,7 @@ class Attacher:
         self.rules, self._unscaled = tuple(rules), unscaled
         self._drawn: dict[tuple[Screen, MarkerLayout | None, str], ShownStimulus] = {}
         keys = experiment.keys
-        listed = [each.trial for each in list_trials(keys)]
+        self._listed = listed = [each.trial for each in list_trials(keys)]
         bare = [PlannedTrial(name, name, usual_phases(keys, name)) for name in keys.stimuli]
         self._by_stimulus = {folded(trial.stimulus): trial for trial in (*bare, *reversed(listed))}
         self._by_name = self._by_stimulus | {folded(trial.name): trial for trial in reversed(listed)}
@@ -143,7 +143,18 @@ class Attacher:
             tasks = {phase.name: phase.task for phase in model.phases}
             otherwise = self._phase(model, rule.task).task if rule and rule.task else "view"
             phases = tuple(replace(phase, task=tasks.get(phase.name, otherwise)) for phase in trial.phases)
-        return PlannedTrial(trial.name, model.stimulus, phases, model.block, model.practice)
+        # Of the experiment's trials that it may be, it takes only what they agree on.
+        alike = [each for each in self._listed if each.stimulus == model.stimulus]
+        alike = [each for each in alike if folded(each.name) == name] or alike or [model]
+        factors = {
+            key: level
+            for key, level in alike[0].factors.items()
+            if all(each.factors.get(key) == level for each in alike)
+        }
+        target = alike[0].target if len({each.target for each in alike}) == 1 else ""
+        return PlannedTrial(
+            trial.name, model.stimulus, phases, model.block, model.practice, factors=factors, target=target
+        )
 
     def attach(
         self, header: Header, stimuli: Mapping[str, ShownStimulus]
@@ -183,8 +194,9 @@ class Attacher:
 
     def _offered(self, model: PlannedTrial) -> dict[str, PlannedPhase]:
         named = {each.name: each for each in model.phases}
-        has_route = getattr(self._experiment.keys.maps.get(model.stimulus), "route", None)
-        tasks = (each for each in TASKS if each not in map(folded, named) and (has_route or each != "follow"))
+        shown_map = self._experiment.keys.maps.get(model.stimulus)
+        fits = {"follow": bool(getattr(shown_map, "route", None)), "plan": shown_map is not None}
+        tasks = (each for each in TASKS if each not in map(folded, named) and fits.get(each, True))
         return named | {each: PlannedPhase(each, each, None, "key") for each in tasks}
 
     def _phase(self, model: PlannedTrial, task: str) -> PlannedPhase:
