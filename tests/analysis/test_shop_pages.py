@@ -4,14 +4,19 @@ import numpy as np
 import pytest
 
 import gazeway
+from gazeway.core.clock import ManualClock
 from gazeway.gui.record.pictures import decode_picture
+from gazeway.recording.connection import Connection
 from gazeway.recording.preparation import prepare_study
+from gazeway.recording.session import Recording
 from gazeway.recording.simulate import simulate_sessions
-from gazeway.recording.survey import version_warning
+from gazeway.recording.specs import Setting
+from gazeway.recording.survey import survey, version_warning
 from gazeway.rendering.pictures import whole_picture
 from gazeway.sessions.model import Header
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.writing.writer import start_session
+from gazeway.trackers.mouse import MouseTracker
 from tests.support.catalogs import picture_rgb
 from tests.support.sessions import TRACKER, record_trial
 from tests.support.shop import BANDS, CATALOG, PAGE, PRODUCTS, SCREEN, rgb_at, write_shop
@@ -119,3 +124,25 @@ def test_the_simulated_person_scrolls_to_the_end_and_a_heat_map_holds_all_of_it(
     assert (aois.loc[aois["level"] == "drawn", "fixations"] > 0).tolist() == [True] * BANDS
     (stimulus,) = gazeway.analyze_study(tmp_path).stimuli
     assert stimulus.heat_box_px == (0, 0, 1024, 3027)
+
+
+def test_a_resumed_session_shows_the_page_that_it_began_with(shelves, tmp_path):
+    study, clock = shelves[0], ManualClock(50)
+
+    def connect():
+        return Connection(MouseTracker(clock), Setting(SCREEN, clock))
+
+    first = Recording.new(study, tmp_path, "P", 2, connect(), separate_process=False)
+    first.start()
+    first.runner.stop()
+    first.finish()
+    resumed = Recording.resumed(*survey(tmp_path, None).incomplete, connect())
+    resumed.start()
+    resumed.runner.stop()
+    resumed.finish()
+    before, after = (each.stimuli["shelf"] for each in (first, resumed))
+    assert after.picture_png == before.picture_png != study.stimuli["shelf"].picture_png
+    assert (after.stimulus.regions, after.stimulus.columns) == (
+        before.stimulus.regions,
+        before.stimulus.columns,
+    )
