@@ -10,6 +10,8 @@ from __future__ import annotations
 
 import hashlib
 import os
+import platform
+import re
 import runpy
 import shutil
 import subprocess
@@ -60,9 +62,45 @@ def install_project(extra: str) -> None:
             f"Could not create {VENV}. On Debian or Ubuntu, first run: sudo apt-get install python3-venv"
         )
     project = f"{ROOT}[{extra}]" if extra else str(ROOT)
-    if not succeeds(VENV_PYTHON, "-m", "pip", "install", "-q", "--disable-pip-version-check", "-e", project):
-        sys.exit("The installation failed, as pip says above. Check the connection and run this again.")
+    # Wheels only: compiling GDAL or LLVM fails late and obscurely, where an older wheel would do.
+    options = ["-q", "--disable-pip-version-check", "--only-binary", ":all:"]
+    pip = subprocess.run(
+        [str(VENV_PYTHON), "-m", "pip", "install", *options, "-e", project],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if pip.returncode:
+        sys.exit(f"{pip.stdout}\nThe installation failed. {remedy(pip.stdout)}")
     stamp.write_text(wanted)
+
+
+def remedy(pip_said: str) -> str:
+    """Why pip failed, and what to do about it."""
+    if re.search(r"Long Path|WinError 206|name too long", pip_said):
+        return f"The path of {ROOT} is too long. Move the folder to a shorter one and run this again."
+    if re.search(r"No space left|Errno 28|WinError 112", pip_said):
+        return "The disk is full. Gazeway needs about 2 GB."
+    # Before the next, since pip also finds no wheel when it reaches no server.
+    if re.search(r"Retrying|ConnectionError|ProxyError|SSLError|timed out", pip_said):
+        return "Check the connection and run this again."
+    lacking = re.search(r"No matching distribution found for ([\w.-]+)", pip_said)
+    if lacking or "ResolutionImpossible" in pip_said:
+        package = lacking[1] if lacking else "one of the packages"
+        return (
+            f"pip found no ready-made build of {package} for {this_platform()}. "
+            "docs/installing.md lists the systems that have them all."
+        )
+    return "pip gives the reason above."
+
+
+def this_platform() -> str:
+    system = f"macOS {platform.mac_ver()[0]}" if platform.system() == "Darwin" else platform.system()
+    ask = "import sys, sysconfig; print('Python %d.%d,' % sys.version_info[:2], sysconfig.get_platform())"
+    python = subprocess.run([str(VENV_PYTHON), "-c", ask], capture_output=True, text=True).stdout.strip()
+    return f"{system} on {platform.machine()} ({python})"
 
 
 def install_system_packages() -> None:

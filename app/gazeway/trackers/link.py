@@ -51,7 +51,9 @@ def install_command(extra: str) -> str:
     # The packages themselves: asked for "gazeway[extra]", pip might fetch another project of that name.
     listed = (each.partition(";") for each in requires("gazeway") or ())
     packages = [f'"{package.strip()}"' for package, _, marker in listed if extra in marker]
-    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    # The Start menu runs pythonw.exe, under which pip would print nothing.
+    python = sys.executable.replace("pythonw.exe", "python.exe")
+    python = f'"{python}"' if " " in python else python
     return f"{python} -m pip install {' '.join(packages)}"
 
 
