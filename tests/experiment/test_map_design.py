@@ -95,7 +95,10 @@ def test_the_north_arrow_points_along_the_meridian(tmp_path):
     ("keys", "said"),
     [
         (layers(roads='color_by = "lane"'), 'layer 1, color_by: No feature has a value for "lane"'),
-        (layers(roads='filter = { field = "class", without = "footpath" }'), 'Did you mean "footway"'),
+        (
+            layers(roads='filter = { field = "class", without = "footpath" }'),
+            'has the class "footpath". Choose',
+        ),
         (layers(roads='filter = { field = "lanes", min = 99 }'), "No feature passes"),
         (layers(roads='color_by = { field = "class", classes = 3 }'), 'holds texts such as "residential"'),
         (layers(roads='color_by = { field = "class", colors = ["#000000"] }'), "There are 3 classes"),
@@ -106,9 +109,7 @@ def test_the_north_arrow_points_along_the_meridian(tmp_path):
         ('title = "Empty"', "This map shows nothing"),
         (
             layers(roads="")
-            + f'title = "T"\nbounds = {[*corner(0, 2), *corner(4, 3.05)]}\nroute.features = ["Street 3"]'.replace(
-                "5200400.0", "5200100.0"
-            ),
+            + f'title = "T"\nbounds = {[*corner(0, 0.5), *corner(4, 3.1)]}\nroute.features = ["Street 3"]',
             "The title covers part of the route",
         ),
     ],

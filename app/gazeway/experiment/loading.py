@@ -98,7 +98,7 @@ def prepare_stimuli(
     shown = {trial.stimulus for block in experiment.keys.all_blocks for trial in block.trials}
     folder = experiment.path.parent
     viewport_px = viewport_px or (0.0, 0.0, float(screen.width_px), float(screen.height_px))
-    maps = MapBuilder(folder, screen, viewport_px)
+    maps = MapBuilder(folder, screen, viewport_px, experiment.keys.language)
 
     def check(catalog: CatalogStimulus) -> None:
         if check_catalog:

@@ -118,8 +118,9 @@ class LayerPainter:
         rows = np.flatnonzero(shapely.get_dimensions(marks) == 0)
         parts_px, features = parts_on_screen(marks[rows], self.view)
         rows, xy_px = rows[features], point_positions(parts_px)
+        usual = palette.usual_color(layer, 0)
         for mark in np.argsort(-diameters_px[rows], kind="stable"):
-            color, radius_px = colors[rows[mark]] or palette.accent, diameters_px[rows[mark]] / 2
+            color, radius_px = colors[rows[mark]] or usual, diameters_px[rows[mark]] / 2
             self.painter.setPen(pen(darker(darker(color)), scale))
             self.painter.setBrush(QColor(color))
             self.painter.drawEllipse(QPointF(*xy_px[mark]), radius_px, radius_px)

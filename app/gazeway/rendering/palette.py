@@ -32,7 +32,7 @@ class Palette:
     label_ink: str = "#22252a"
     water_ink: str = "#2b6088"
     # Of lines and marks whose size shows an attribute, and between areas whose colour does.
-    accent: str = "#3f74a8"
+    accent: str = "#75609c"
     border: str = "#6d7076"
     # Behind the legend and the title, and around them.
     paper: str = "#ffffff"
@@ -41,7 +41,12 @@ class Palette:
     def usual_color(self, layer: Layer, dimension: int) -> str:
         """The colour of a layer's marks (0), lines (1) or areas (2), where it states none."""
         if layer.classifications and dimension < 2:
-            return self.accent
+            # Circles must stand out from every colour of the areas under them.
+            return (
+                "#ffffff"
+                if dimension == 0 and any(each.colors for each in layer.classifications)
+                else self.accent
+            )
         by_style = {
             "roads": (self.roads[""].casing or self.ink, self.roads[""].fill, self.roads[""].fill),
             "railways": (self.railway, self.railway, self.building),
@@ -171,7 +176,7 @@ _NIGHT = Palette(
     ),
     label_ink="#f1f2f4",
     water_ink="#9cc7e8",
-    accent="#7db4e6",
+    accent="#b9a7e6",
     border="#14171b",
     paper="#1b1e24",
     rule="#59616d",

@@ -10,7 +10,7 @@ import numpy as np
 import rasterio
 from pyproj import CRS
 from pyproj.crs import GeographicCRS, ProjectedCRS
-from pyproj.crs.coordinate_operation import EquidistantCylindricalConversion, HotineObliqueMercatorBConversion
+from pyproj.crs.coordinate_operation import EquidistantCylindricalConversion
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 from rasterio.transform import Affine
@@ -132,10 +132,8 @@ def squared_up(crs: CRS, transform: Affine, size_px: tuple[float, float]) -> tup
         (west, east), (south, north) = project_points(xy_own[[4, 1]], crs, degrees).T
         ellipsoid = crs.get_geod()
         up_deg = ellipsoid.inv(west, south, east, north)[0] if ellipsoid else 0
-        return ProjectedCRS(
-            HotineObliqueMercatorBConversion(lat, lon, 90, 90 - up_deg, 1),
-            "Turned page",
-            geodetic_crs=degrees,
+        return CRS(
+            f"+proj=omerc +lat_0={lat:.8f} +lonc={lon:.8f} +alpha=45 +gamma={45 - up_deg:.8f} +datum=WGS84"
         )
 
     def in_degrees() -> CRS:

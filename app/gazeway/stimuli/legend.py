@@ -89,7 +89,9 @@ def _listed(layer: Layer) -> Iterator[list[Classification]]:
     """A colour and a size that show the same classes are listed as one."""
     alike: dict[object, list[Classification]] = {}
     for each in layer.classifications:
-        alike.setdefault((each.field.casefold(), each.breaks, each.categories), []).append(each)
+        # An area and its circle are two symbols.
+        apart = each.variable if _dimension(layer) == 2 else ""
+        alike.setdefault((each.field.casefold(), each.breaks, each.categories, apart), []).append(each)
     return iter(alike.values())
 
 

@@ -299,12 +299,16 @@ class MapCanvas(ScreenCanvas):
             boxes_map[""] = stimulus.view.map_from_screen(np.array(self._box_px))
         painter.setFont(font(11, bold=True))
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(pen(_INK, 1.5, (5, 3)))
         for name, box_map in boxes_map.items():
             if box_map is not None:
                 box = rect(self.place_of(np.reshape(box_map, (2, 2)))).normalized()
+                painter.setPen(pen(_INK, 1.5, (5, 3)))
                 painter.drawRect(box)
-                painter.drawText(box.adjusted(0, 2, -4, 0), Qt.AlignmentFlag.AlignRight, name)
+                tag = QRectF(box.right() - 48, box.bottom() - 8, 48, 16)
+                if name:
+                    painter.fillRect(tag, QColor(_INK))
+                    painter.setPen(QColor("#ffffff"))
+                    painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, name)
 
     def _paint_route(self, painter: QPainter, ground: Ground) -> None:
         route = ground.stimulus.route

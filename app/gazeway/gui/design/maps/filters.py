@@ -11,7 +11,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.experiment.restyling import listed
 from gazeway.gui.design.maps.files import Column, Values
 from gazeway.gui.form import Form
-from gazeway.gui.widgets import attempt, vbox
+from gazeway.gui.widgets import attempt, button, vbox
 
 _VALUE = Qt.ItemDataRole.UserRole
 
@@ -45,11 +45,12 @@ class FilterBox(QWidget):
         self.values.setFixedHeight(8 * self.fontMetrics().lineSpacing())
         # The list is filled anew after each change, which it must not be while it reports one.
         self.values.itemChanged.connect(lambda _: QTimer.singleShot(0, self, self._read_ticks))
+        self.only = button("Only the selected value", "filter-outline", self._keep_selected)
         self.limits = Form(lambda key, text: attempt(self, lambda: self._set_limit(key, text)))
         self.limits.line("At least", "min")
         self.limits.line("At most", "max")
         column = vbox(self, 6)
-        for each in (chooser, self.values, self.limits):
+        for each in (chooser, self.values, self.only, self.limits):
             column.addWidget(each)
 
     def fill(self, columns: Sequence[Column], filters: Any) -> None:
@@ -76,7 +77,8 @@ class FilterBox(QWidget):
 
     def _show(self) -> None:
         column = next((each for each in self._columns if each.name == self.field.currentData()), None)
-        self.values.setVisible(column is not None and not column.is_number)
+        for widget in (self.values, self.only):
+            widget.setVisible(column is not None and not column.is_number)
         self.limits.setVisible(column is not None and column.is_number)
         if column is None:
             return
@@ -103,6 +105,10 @@ class FilterBox(QWidget):
         self._replace(
             {"only": kept} if by_kept or 0 < len(kept) < len(dropped) / 2 else {"without": dropped or None}
         )
+
+    def _keep_selected(self) -> None:
+        if self.values.currentRow() >= 0:
+            self._replace({"only": [self.values.currentItem().data(_VALUE)]})
 
     def _set_limit(self, key: str, text: str | None) -> None:
         self._replace(self._filter_on(self.field.currentData()) | {key: number_in(text) if text else None})

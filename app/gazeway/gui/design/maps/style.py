@@ -135,7 +135,7 @@ class StylePanel(QScrollArea):
         self.labels = Form(self._set_label)
         self.labels.choice("Write", "field", {}, tip="Along lines, beside marks and inside areas.")
         self.lettering = Form(self._set_label)
-        self.lettering.number("Size", "size_px", " px", (5, 100), default=5, none="Automatic")
+        self.lettering.number("Size", "size_px", " px", (8, 100), default=8, none="Automatic")
         self.lettering.color("Colour", "color")
         self.label_filter = FilterBox("Label", lambda filters: self._set_label("filter", filters or None))
         self.classes = {
