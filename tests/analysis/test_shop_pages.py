@@ -5,6 +5,7 @@ import pytest
 
 import gazeway
 from gazeway.core.clock import ManualClock
+from gazeway.core.navigation import ViewTrack
 from gazeway.gui.record.pictures import decode_picture
 from gazeway.recording.connection import Connection
 from gazeway.recording.preparation import prepare_study
@@ -12,10 +13,13 @@ from gazeway.recording.session import Recording
 from gazeway.recording.simulate import simulate_sessions
 from gazeway.recording.specs import Setting
 from gazeway.recording.survey import survey, version_warning
+from gazeway.rendering.displays import render_display
 from gazeway.rendering.pictures import whole_picture
+from gazeway.rendering.scrolling import ScrolledPage
 from gazeway.sessions.model import Header
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.writing.writer import start_session
+from gazeway.stimuli.displays import StimulusDisplay
 from gazeway.trackers.mouse import MouseTracker
 from tests.support.catalogs import picture_rgb
 from tests.support.sessions import TRACKER, record_trial
@@ -146,3 +150,11 @@ def test_a_resumed_session_shows_the_page_that_it_began_with(shelves, tmp_path):
         before.stimulus.regions,
         before.stimulus.columns,
     )
+
+
+def test_a_replay_shows_what_was_on_the_screen_with_its_scroll_bar(tall):
+    page, phase = tall.stimuli["page"].stimulus, tall.plan(1).trials[0].phases[0]
+    view = page.scrolled(1234)
+    replayed = ScrolledPage(page, ViewTrack(page.view)).picture(view)
+    assert replayed == render_display(StimulusDisplay(page, phase, view), SCREEN)
+    assert rgb_at(replayed, 500, 0) == picture_rgb(2)

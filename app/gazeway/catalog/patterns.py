@@ -63,7 +63,7 @@ class PatternParameters(Parameters):
         ge=0,
         le=5,
         title="Margin",
-        description="Gaze this close to a picture or caption counts for the nearest one.",
+        description="Gaze this close to a region counts for the nearest one.",
     )
     order_by: str = Field(
         default="",

@@ -59,16 +59,25 @@ class ScrolledPage:
         return self.overview if t_ms is None else self.track.at(t_ms)
 
     def area_px(self, of: View, seen_in: View) -> QRectF:
-        """Where the part of the page that one view shows lies on the screen in another."""
-        return rect(seen_in.screen_from_map(np.reshape(of.bounds_map, (2, 2)))).normalized()
+        """Where the picture of one view lies on the screen in another."""
+        corners_px = np.reshape(self.stimulus.viewport_px, (2, 2))
+        return rect(seen_in.screen_from_map(of.map_from_screen(corners_px)))
 
     def picture(self, view: View, *, bare: bool = False) -> QImage:
-        """Draw the viewport. The overview greys what was never seen, unless it is bare."""
-        area, page = rect(view.viewport_px), page_image(self.stimulus)
+        """Draw the viewport with its scroll bar, or the overview with what was never seen in grey.
+
+        A bare picture has neither, so that it can be shifted and stretched.
+        """
+        area, page = rect(self.stimulus.viewport_px), page_image(self.stimulus)
         zoom, shift_px = view.relative_to(self.track.first)
-        detail = max(1, min(1 / zoom, _OVERVIEW_WIDTH_PX / area.width()))
+        detail = max(1, min(1 / zoom, _OVERVIEW_WIDTH_PX / area.width())) if view == self.overview else 1
         image = QImage((area.size() * detail).toSize(), QImage.Format.Format_RGB32)
         image.fill(QColor(PAPER))
+        if view != self.overview and not bare:
+            with QPainter(image) as painter:
+                painter.translate(-area.topLeft())
+                paint_scrolled(painter, self.stimulus, page, view)
+            return image
 
         def placed(box: QRectF) -> QRectF:
             corners_px = (
@@ -82,6 +91,6 @@ class ScrolledPage:
         with QPainter(image) as painter:
             smooth = Qt.TransformationMode.SmoothTransformation
             painter.drawImage(place.topLeft(), page.scaled(place.size().toSize(), mode=smooth))
-            if view == self.overview and not bare:
+            if not bare:
                 painter.fillRect(placed(self.unseen_px), UNVISITED)
         return image

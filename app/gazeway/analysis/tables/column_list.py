@@ -281,7 +281,7 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
     "Catalogs": [
         ("category", "text", "The product's widest category"),
         ("item", "text", "The product's name"),
-        ("region", "text", "The part of the product: picture or caption"),
+        ("region", "text", "The part of the product: picture, caption or a shown column"),
         ("chosen", "boolean", "Whether it is, holds or belongs to the trial's last choice; empty with none"),
         ("left_px top_px right_px bottom_px", "number", "The region's edge on the screen"),
         ("x_category x_item", "text", "Of the item that gaze left and came back to"),
