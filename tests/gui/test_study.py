@@ -172,10 +172,10 @@ def test_results_have_figures_and_say_when_they_are_outdated(qtbot, folder):
     tabs = page.view.views
     for index in range(1, tabs.count()):
         QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(index).center())
-        qtbot.waitUntil(lambda: page.view.figure is not None, timeout=WAIT_MS)
-        assert page.view.figure.title == f"tiny: {tabs.tabText(index).lower()}"
-        assert not page.view.picture.pixmap().isNull()
-        assert not page.view.figure.empty or tabs.tabText(index) not in (
+        qtbot.waitUntil(lambda: page.view.pane.figure is not None, timeout=WAIT_MS)
+        assert page.view.pane.figure.title == f"tiny: {tabs.tabText(index).lower()}"
+        assert not page.view.pane.picture.pixmap().isNull()
+        assert not page.view.pane.figure.empty or tabs.tabText(index) not in (
             "Heat map",
             "Attention",
             "Scarf plot",

@@ -75,7 +75,7 @@ class Contrast:
     def design(self) -> str:
         if self.row["test"] == PAIRED:
             return f"paired, {counted(self.row['participants_1'], 'participant')}"
-        return f"between {self.people} participants"
+        return f"between participants, {self.people}"
 
     @property
     def test(self) -> str:
@@ -84,9 +84,12 @@ class Contrast:
         if not self.is_tested:
             few = min(row["participants_1"], row["participants_2"]) < 2
             return "No test: " + ("too few participants" if few else "no variation")
-        ps = (p_text(row[name]) for name in ("p_value", "p_holm"))
-        plain, corrected = (text if text.startswith("<") else f"= {text}" for text in ps)
-        return f"t({round(row['df'], 1):g}) = {number(row['t'], 2)}, p {plain}, Holm’s p {corrected}"
+        return f"t({round(row['df'], 1):g}) = {number(row['t'], 2)}, {self.p_values}"
+
+    @property
+    def p_values(self) -> str:
+        texts = (p_text(self.row[name]) for name in ("p_value", "p_holm"))
+        return "p {}, Holm’s p {}".format(*(text if text.startswith("<") else f"= {text}" for text in texts))
 
     @property
     def sentence(self) -> str:
@@ -94,8 +97,8 @@ class Contrast:
         unit = unit if unit in ("", "°") else f" {unit}"
         means = (f"{self.value(f'mean_{n}')}{unit} for {level}" for n, level in enumerate(self.levels, 1))
         difference = self.value("difference") + (" points" if self.quantity.unit == "%" else unit)
-        interval = f" (95 % interval {self.interval()}), {self.effect}" * self.is_tested
-        return f"{' against '.join(means)}. Difference {difference}{interval}. {self.test}."
+        interval = f" (95 % interval {self.interval()})" * self.is_tested
+        return f"{' against '.join(means)}, a difference of {difference}{interval}."
 
 
 def contrasts_of(findings: Findings, factor: str, measure: str = "") -> list[Contrast]:

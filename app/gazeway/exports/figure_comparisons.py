@@ -176,7 +176,7 @@ def cascade_chart(curves: Mapping[str, pd.DataFrame]) -> Body:
 def similarity_matrix(similarity: Floats, names: Sequence[str], typical: int | None, caption: str) -> Body:
     """Rows and columns are in the order of `names`, of which the `typical` one is bold."""
     count, top = len(names), 24
-    side = min(560, 56 * count)
+    side = min(max(26 * count, 240), 560)
     pitch = side / count
 
     def draw(sheet: Sheet) -> None:

@@ -10,7 +10,7 @@ from gazeway.analysis.study.contrasts import levels_of, margin
 from gazeway.analysis.study.findings import Findings
 from gazeway.analysis.study.selection import EVERYONE
 from gazeway.analysis.tables.choices import CASCADE_BIN_MS
-from gazeway.exports.contrast_text import Contrast, contrasts_of, p_text, tests_made
+from gazeway.exports.contrast_text import Contrast, contrasts_of, tests_made
 from gazeway.exports.figure_comparisons import Means, cascade_chart, means_chart, means_panels, share_bars
 from gazeway.exports.figure_sheet import Body, Figure, sentence
 
@@ -24,9 +24,8 @@ def _figure(title: str, subtitle: str, simulated: bool, body: Body | None, why_e
 
 def _means(findings: Findings, factor: str, measure: str) -> tuple[Means, Contrast | None]:
     """With the contrast, if the factor has two levels."""
-    rows, quantity, levels = findings.means, findings.measures[measure], findings.levels(factor)
-    rows = rows[(rows["factor"] == factor) & (rows["measure"] == measure)]
-    people = rows.pivot_table("mean", "participant", "factor_level").reindex(columns=levels) * quantity.scale
+    quantity, levels = findings.measures[measure], findings.levels(factor)
+    people = findings.means_of(factor, measure) * quantity.scale
     if len(levels) == 2 and (found := contrasts_of(findings, factor, measure)):
         # The means that were compared, which leave out whoever lacks half of a pair.
         columns = [[f"mean_{n}", f"low_{n}", f"high_{n}"] for n in (1, 2)] + [["difference", "low", "high"]]
@@ -58,9 +57,7 @@ def overview_figure(findings: Findings, factor: str, measures: Sequence[str], *,
             captions = [f"Difference {contrast.value('difference')}", contrast.test]
             if contrast.is_tested:
                 captions[0] += f" ({contrast.interval()})"
-                captions[1] = (
-                    f"p {p_text(contrast.row['p_value'])}, Holm’s p {p_text(contrast.row['p_holm'])}"
-                )
+                captions[1] = contrast.p_values
         panels.append(replace(means, captions=captions))
     levels = findings.levels(factor)
     title = f"{factor}: {' against '.join(levels) if len(levels) == 2 else ', '.join(levels)}"
@@ -75,7 +72,7 @@ def _by(factor: str) -> str:
 
 def by_title(by: str) -> str:
     """What the values of `study_choices` are, given its column `by`."""
-    return "product" if by == "chosen" else by
+    return "alternative" if by == "chosen" else by
 
 
 def shares_figure(findings: Findings, by: str, factor: str = EVERYONE, *, simulated: bool) -> Figure:
@@ -97,12 +94,14 @@ def shares_figure(findings: Findings, by: str, factor: str = EVERYONE, *, simula
 
 
 def cascade_figure(findings: Findings, factor: str = EVERYONE, *, simulated: bool) -> Figure:
-    rows, curves = findings.cascade, dict[str, pd.DataFrame]()
+    rows, curves, trials = findings.cascade, dict[str, pd.DataFrame](), list[int]()
     for level in findings.levels(factor) if len(rows) else ():
         if len(own := rows[(rows["factor"] == factor) & (rows["factor_level"] == level)]):
             t_s = -(own["before_choice_ms"] + CASCADE_BIN_MS / 2) / 1000
             name = f"{level} (n = {own['participants'].max()})"
             curves[name] = (100 * own[["mean_share", "low", "high", "chance"]]).assign(t_s=t_s)
-    facts = f"Mean over participants with its 95 % interval, in steps of {CASCADE_BIN_MS:g} ms"
+            trials += own["trials"].tolist()
+    facts = f"Mean over participants with its 95 % interval · steps of {CASCADE_BIN_MS:g} ms"
+    facts += f", each of {min(trials):,} to {max(trials):,} trials" if trials else ""
     body = cascade_chart(curves) if curves else None
     return _figure(f"Gaze cascade{_by(factor)}", facts, simulated, body, "No choice has gaze before it.")

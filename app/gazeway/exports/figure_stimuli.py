@@ -114,11 +114,17 @@ def area_map(ground: Ground, areas_px: Objects, values: Floats, tags: Sequence[s
         painter.scale(unit_px, unit_px)
         paint_areas(painter, areas, values / top)
         metrics = QFontMetricsF(font(14, bold=True))
-        for corner, tag in zip(shapely.bounds(areas)[:, :2], tags, strict=True):
-            width = min(metrics.horizontalAdvance(tag), _LONGEST_TAG) + 12
-            x, y = np.clip(corner, 0, room - (width, 20)).tolist()
-            painter.fillRect(QRectF(x, y, width, 20), sheer(INK, 0.85))
-            write(painter, tag, x + 6, y + 15, 14, room=_LONGEST_TAG, color=PAPER, bold=True)
+        corners, taken = shapely.bounds(areas)[:, :2], list[QRectF]()
+        # The greatest values first. A tag that would cover another gives only its value, or gives way.
+        for at in np.argsort(-values, kind="stable"):
+            for tag in (tags[at], tags[at].rpartition("  ")[2]):
+                width = min(metrics.horizontalAdvance(tag), _LONGEST_TAG) + 12
+                x, y = np.clip(corners[at], 0, room - (width, 20)).tolist()
+                if not any(map((box := QRectF(x, y, width, 20)).intersects, taken)):
+                    taken.append(box)
+                    painter.fillRect(box, sheer(INK, 0.85))
+                    write(painter, tag, x + 6, y + 15, 14, room=_LONGEST_TAG, color=PAPER, bold=True)
+                    break
 
     return _over(ground, paint, top, label)
 

@@ -52,6 +52,8 @@ SIGMA_DEG = 0.5
 SIGMA_LIMITS_DEG = 0.1, 5.0
 MOST_IN_MATRIX = 16
 _HEAT_LABEL = "Fixation time per participant (ms per square degree)"
+# One level may have more trials than the other.
+_PAIR_LABEL = "Fixation time per trial (ms per square degree)"
 
 
 def study_figure(
@@ -122,7 +124,7 @@ def heat_pair_figure(one: Heat, other: Heat, *, simulated: bool, color: bool = F
         _side(
             f"{name} (n = {each.participants})",
             each.stimulus,
-            each.heat_ms / each.participants,
+            each.heat_ms / each.trials,
             SIGMA_DEG,
             color,
         )
@@ -134,11 +136,11 @@ def heat_pair_figure(one: Heat, other: Heat, *, simulated: bool, color: bool = F
         )
     difference = None
     if can_overlay(one.stimulus, other.stimulus):
-        more_ms = one.heat_ms / one.participants - overlaid(other, one.stimulus) / other.participants
+        more_ms = one.heat_ms / one.trials - overlaid(other, one.stimulus) / other.trials
         difference = _side("Left minus right", one.stimulus, more_ms, SIGMA_DEG, False)
     else:
         facts.append("no difference, as they show different things")
-    return Figure(title, " · ".join(facts), simulated, heat_pair(sides, difference, _HEAT_LABEL))
+    return Figure(title, " · ".join(facts), simulated, heat_pair(sides, difference, _PAIR_LABEL))
 
 
 def _why_empty(kind: FigureKind, attention: Attention, level: str) -> str:

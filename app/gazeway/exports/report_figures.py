@@ -71,7 +71,7 @@ class ReportFigures:
     def of_factor(self, factor: str) -> list[Picture]:
         findings = self._results.findings
         figure = partial(overview_figure, findings, factor, main_measures(findings, factor))
-        return self._of_findings({f"contrasts_{self._stem(factor)}": figure})
+        return self._of_findings({f"contrasts_{self._stem(factor)}": figure}, _FILE_WIDTH_PX)
 
     def of_choices(self) -> list[Picture]:
         findings, wanted = self._results.findings, dict[str, Callable[..., Figure]]()
@@ -79,14 +79,18 @@ class ReportFigures:
         for factor in factors:
             wanted[f"cascade_{self._stem(factor)}"] = partial(cascade_figure, findings, factor)
         for number, by in enumerate(charted_attributes(findings), 1):
-            wanted[f"choices_{number}_{file_stem(by)}"] = partial(shares_figure, findings, by, factors[0])
+            for factor in factors if by == "chosen" else factors[:1]:
+                name = f"choices_{number}_{file_stem(by)}_{self._stem(factor)}"
+                wanted[name] = partial(shares_figure, findings, by, factor)
         return self._of_findings(wanted)
 
-    def _of_findings(self, wanted: dict[str, Callable[..., Figure]]) -> list[Picture]:
+    def _of_findings(
+        self, wanted: dict[str, Callable[..., Figure]], width_px: int = _PAGE_WIDTH_PX
+    ) -> list[Picture]:
         marked: _Wanted = {
             name: partial(each, simulated=self._results.simulated) for name, each in wanted.items()
         }
-        return _pictures(marked, self._folder)
+        return _pictures(marked, self._folder, width_px)
 
     def _stem(self, factor: str) -> str:
         """A number keeps apart names that a file system would take for the same."""
@@ -98,7 +102,9 @@ class ReportFigures:
         return {"simulated": self._results.simulated, "color": self._results.settings.color_figures}
 
     def _heat_pairs(self) -> Iterator[tuple[int, _Wanted]]:
-        pairs = heat_pairs(self._results.stimuli)[: FEW_DRAWN if self.is_abridged else None]
+        pairs = heat_pairs(self._results.stimuli, self._results.findings.grouping)[
+            : FEW_DRAWN if self.is_abridged else None
+        ]
         for number, (one, other) in enumerate(pairs, 1):
             name = f"compared_{number:02}_{file_stem(one.stimulus.name)}_{file_stem(one.phase)}"
             yield number, {name: partial(heat_pair_figure, one, other, **self._style)}
@@ -139,7 +145,7 @@ def _groups(stimulus: StimulusAttention, whole: Attention) -> list[Attention]:
     )
 
 
-def _pictures(wanted: _Wanted, folder: Path | None) -> list[Picture]:
+def _pictures(wanted: _Wanted, folder: Path | None, width_px: int = _PAGE_WIDTH_PX) -> list[Picture]:
     """Draw those that have something to show."""
     ensure_qt()
     pictures = []
@@ -151,7 +157,7 @@ def _pictures(wanted: _Wanted, folder: Path | None) -> list[Picture]:
             write_files(
                 {folder / f"{name}.png": encoded(pixels, "png"), folder / f"{name}.svg": figure.svg()}
             )
-        scale = _PAGE_WIDTH_PX / _FILE_WIDTH_PX
+        scale = width_px / _FILE_WIDTH_PX
         small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         uri = f"data:image/jpeg;base64,{b64encode(encoded(small, 'jpeg')).decode()}"
         pictures.append(Picture(uri, f"{figure.title}. {figure.subtitle}", (small.shape[1], small.shape[0])))

@@ -1,6 +1,6 @@
 """The part of the report that answers the study's question: its contrasts and its choices, as plain text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -25,37 +25,28 @@ class Comparison:
 
     title: str
     verdict: str
-    # The measures that are told in words: each one's title, and its sentence.
-    told: list[tuple[str, str]]
+    # Those that are told in words.
+    told: list[Contrast]
     table: Table
 
 
-def _table(contrasts: list[Contrast]) -> Table:
-    one, other = contrasts[0].levels
+def contrast_table(contrasts: list[Contrast]) -> Table:
+    """Where they are of several pairs of levels, each row names its own."""
+    several = len({each.levels for each in contrasts}) > 1
+    one, other = ("First", "Second") if several else contrasts[0].levels
     rows = [
         [
-            Cell(each.quantity.label, "best" * each.is_significant),
-            *(
-                Cell(each.value(f"mean{side}"), hint=f"95 % interval {each.interval(side)}")
-                for side in ("_1", "_2")
+            Cell(
+                each.quantity.label + f": {' − '.join(each.levels)}" * several, "best" * each.is_significant
             ),
+            *(Cell(each.value(f"mean{n}"), hint=f"95 % interval {each.interval(n)}") for n in ("_1", "_2")),
             *(each.value("difference"), each.interval(), each.effect, each.people),
             Cell(p_text(each.row["p_value"]), hint=each.test),
             Cell(p_text(each.row["p_holm"]), "best" * each.is_significant),
         ]
         for each in contrasts
     ]
-    head = [
-        "Measure",
-        one,
-        other,
-        "Difference",
-        "95 % interval",
-        "Effect size",
-        "Participants",
-        "p",
-        "Holm’s p",
-    ]
+    head = ["Measure", one, other, "Difference", "95 % interval", "Effect size", "n", "p", "Holm’s p"]
     return Table(head, rows, range(1, len(head)), f"{one} minus {other}")
 
 
@@ -75,9 +66,9 @@ def comparisons(findings: Findings, factor: str) -> Iterator[Comparison]:
                 "The intervals say how large one could still be."
             )
         fullest = max(contrasts, key=lambda each: each.row["participants_1"] + each.row["participants_2"])
-        told = [(each.quantity.title, each.sentence) for each in (differing or tested[:1])[:_MOST_TOLD]]
+        told = (differing or tested[:2])[:_MOST_TOLD]
         title = f"{factor}: {' against '.join(levels)}"
-        yield Comparison(title, f"{fullest.design.capitalize()}. {verdict}", told, _table(contrasts))
+        yield Comparison(title, f"{fullest.design.capitalize()}. {verdict}", told, contrast_table(contrasts))
 
 
 def main_measures(findings: Findings, factor: str) -> list[str]:
@@ -88,9 +79,12 @@ def main_measures(findings: Findings, factor: str) -> list[str]:
 
 
 def choice_factors(findings: Findings) -> list[str]:
-    """Those with choices at more than one level, or else EVERYONE."""
-    chosen = findings.factors[findings.summary["chosen"].notna()]
-    return [str(name) for name in chosen.columns[chosen.nunique() > 1]] or [EVERYONE]
+    """Those with choices at more than one level, the groups first, or else EVERYONE."""
+    chosen = findings.factors[
+        findings.summary.reindex(columns=["offered", "last_is_chosen"]).notna().any(axis=1)
+    ]
+    names = map(str, chosen.columns[chosen.nunique() > 1])
+    return sorted(names, key=lambda name: name != findings.grouping) or [EVERYONE]
 
 
 def charted_attributes(findings: Findings) -> list[str]:
@@ -98,7 +92,7 @@ def charted_attributes(findings: Findings) -> list[str]:
     if (rows := findings.choice_shares).empty:
         return []
     counts = rows.groupby("by", sort=False)["value"].nunique()
-    first = [by for by in ("chosen", "position") if by in counts]
+    first = [by for by in counts.index if by == "chosen" or by.partition(" (")[0] == "position"]
     few = counts.drop(first).loc[lambda each: each.between(2, MOST_BARS // 2)]
     return [*first, *few.index[:_MOST_ATTRIBUTES]]
 
@@ -114,14 +108,16 @@ def choice_sentences(findings: Findings) -> Iterator[str]:
         )
     if len(rows := findings.look_shares):
         own = rows[rows["factor"] == EVERYONE].to_dict("records")
-        shares = ", ".join(f"the {row['look']} in {number(100 * row['share'])} %" for row in own)
+        first, *others = ((row["look"], number(100 * row["share"])) for row in own)
+        shares = "The {} look was at the choice in {} % of trials".format(*first)
+        shares += "".join(f", the {look} in {share} %" for look, share in others)
         chance = f" Chance is {number(100 * own[-1]['chance'])} %." * bool(pd.notna(own[-1]["chance"]))
-        yield f"The look that was at the choice was {shares} of trials.{chance}"
+        yield f"{shares}.{chance}"
 
 
-def looks_table(findings: Findings) -> Table:
+def looks_table(findings: Findings, factors: Sequence[str]) -> Table:
     rows, found = [], findings.look_shares
-    for factor in dict.fromkeys([EVERYONE, *choice_factors(findings)]) if len(found) else ():
+    for factor in dict.fromkeys([EVERYONE, *factors]) if len(found) else ():
         for level in findings.levels(factor):
             own = found[(found["factor"] == factor) & (found["factor_level"] == level)].to_dict("records")
             for row in sorted(own, key=lambda row: LOOKS.index(row["look"])):

@@ -46,7 +46,8 @@ METHOD_TEXTS = {
     "{radius_px:g} px and transition weights of {same_weight:g}, {adjacent_weight:g}, "
     "{one_between_weight:g} and {other_weight:g}",
     "route": "Gazeway’s route matcher, which estimates the path along the road network together with the "
-    "tracker’s error",
+    "tracker’s error and the participant’s scatter and stride, from all of that participant’s trials, "
+    "validations and clicks",
     "nearest": "Gazeway’s nearest-feature matcher, which takes the likeliest feature within {radius_deg:g}°",
 }
 
@@ -218,6 +219,11 @@ def _analysis(results: StudyResults, entries: list[Entry]) -> Iterator[str]:
     if imported := len(entries) - len(detected):
         whose = f" of {counted(imported, 'session')}" if detected else ""
         yield f"The fixations{whose} were imported into Gazeway {version('gazeway')} as they were."
+    if settings.correction and detected:
+        yield (
+            "Any error that remained in the gaze was estimated from each session’s validations, clicks and "
+            "followed routes, and taken out where it exceeded about 0.5° and its own uncertainty."
+        )
     phases: dict[str, dict[str, None]] = {}
     for each in results.attention:
         if "feature" in each.stimulus.levels:
@@ -254,6 +260,6 @@ def _analysis(results: StudyResults, entries: list[Entry]) -> Iterator[str]:
             + (f" and {chosen.permutations} permutations of the labels." if chosen.permutations else ".")
         )
     yield (
-        "Heat maps show fixation time per participant, smoothed with a Gaussian of "
-        f"σ = {SIGMA_DEG:g}° of visual angle."
+        "Heat maps show fixation time per participant, or per trial where two are compared, smoothed with a "
+        f"Gaussian of σ = {SIGMA_DEG:g}° of visual angle."
     )

@@ -100,6 +100,11 @@ class Decision:
         return cls(trial, aois, phase, response, chosen, target, levels[0])
 
     @property
+    def is_choice(self) -> bool:
+        """Whether one AOI was chosen. The click that ends a search is no matter of choice."""
+        return len(self.chosen) == 1 and self.phase is not None and self.phase.task != "search"
+
+    @property
     def until_ms(self) -> float:
         """Looks after a choice did not lead to it."""
         return self.response.t_ms if self.response and chosen_name(self.response) else np.inf
@@ -111,9 +116,7 @@ class Decision:
     @property
     def offered(self) -> Ints:
         """What the choice was made among. Empty without one, and where they are too many to list."""
-        return (
-            self.at_level if len(self.chosen) == 1 and len(self.at_level) <= MOST_LISTED else self.chosen[:0]
-        )
+        return self.at_level if self.is_choice and len(self.at_level) <= MOST_LISTED else self.chosen[:0]
 
 
 class Decisions:

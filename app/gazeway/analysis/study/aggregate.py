@@ -89,6 +89,7 @@ class Heat:
     # As in `Attention`.
     heat_ms: Floats = field(repr=False)
     participants: int = 0
+    trials: int = 0
 
 
 @dataclass(eq=False)
@@ -102,6 +103,7 @@ class Attention:
     # Fixation time in each cell (rows, columns) of the stimulus's `heat_box_px`, summed and not smoothed.
     heat_ms: Floats = field(repr=False)
     participants: int = 0
+    trials: int = 0
     # For each of the stimulus's main levels.
     order: dict[str, Order] = field(default_factory=lambda: defaultdict(Order), repr=False)
     # Expected dwell on each stretch of a map's lines, over all participants.

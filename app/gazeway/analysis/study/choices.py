@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gazeway.analysis.aoi.choices import LOOKS
-from gazeway.analysis.aoi.model import MOST_LISTED, label_of
+from gazeway.analysis.aoi.model import LEVELS, MOST_LISTED, label_of
 from gazeway.analysis.study.contrasts import levels_of, margin
 
 # Gives rows of trials once for everyone and once for each factor, with the columns AT.
@@ -32,19 +32,28 @@ def choice_shares(alternatives: Iterable[pd.DataFrame], attributes: list[str], s
         for name in (each for each in ("aoi", "position", "parent", *attributes) if each in rows):
             value = rows[name].dropna().astype(object)
             value = value.map({each: label_of(each) for each in value.unique()})
-            own = rows[["session", "trial"]].assign(value=value, choices=rows["chosen"], chance=chance)
+            own = rows[["session", "trial", "level"]].assign(
+                value=value, choices=rows["chosen"], chance=chance
+            )
             own = (
                 own[own["value"].fillna("") != ""]
-                .groupby(["session", "trial", "value"], as_index=False)
+                .groupby(["session", "trial", "level", "value"], as_index=False)
                 .sum()
             )
             for part in split(own.assign(offered=1, by=_TITLES.get(name, name))):
                 sums.append(
-                    part.groupby([*AT, "by", "value"], sort=False)[["offered", "choices", "chance"]].sum()
+                    part.groupby([*AT, "by", "level", "value"], sort=False)[
+                        ["offered", "choices", "chance"]
+                    ].sum()
                 )
     if not sums:
         return pd.DataFrame()
-    found = pd.concat(sums).groupby([*AT, "by", "value"], sort=False).sum().reset_index()
+    found = pd.concat(sums).reset_index()
+    level, is_place = found.pop("level"), found["by"] == "position"
+    if level[is_place].nunique() > 1:
+        # The third product of a catalog and the third AOI of a picture are not in one place.
+        found["by"] = found["by"].mask(is_place, "position (" + level.map(LEVELS) + ")")
+    found = found.groupby([*AT, "by", "value"], sort=False).sum().reset_index()
     parts = []
     for by, own in found.groupby("by", sort=False):
         if by == "chosen" or own["value"].nunique() <= MOST_LISTED:

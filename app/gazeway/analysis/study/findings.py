@@ -97,6 +97,11 @@ class Findings:
         # A participant's group is their condition until the study says otherwise.
         return found.drop(columns="group") if found["group"].equals(found["condition"]) else found
 
+    @property
+    def grouping(self) -> str:
+        """The name under which the study's groups are a factor."""
+        return "group" if "group" in self._candidates else "condition"
+
     @cached_property
     def factors(self) -> pd.DataFrame:
         """For each row of `summary`, its level of every factor that can be compared."""
@@ -143,6 +148,11 @@ class Findings:
             parts.append(long.reset_index().assign(factor=factor))
         columns = ["factor", "factor_level", "participant", "measure", "mean"]
         return pd.concat(parts, ignore_index=True)[columns] if parts else pd.DataFrame(columns=columns)
+
+    def means_of(self, factor: str, measure: str) -> pd.DataFrame:
+        """Of `means`, a row for each participant and a column for each level."""
+        rows = self.means[(self.means["factor"] == factor) & (self.means["measure"] == measure)]
+        return rows.pivot_table("mean", "participant", "factor_level").reindex(columns=self.levels(factor))
 
     def levels(self, factor: str) -> list[str]:
         return levels_of(self.factors[factor]) if factor != EVERYONE else [EVERYONE]

@@ -197,6 +197,7 @@ class Gathering:
                 heat = stimulus.heat.setdefault((phase, *at), Heat(stimulus, phase, *at, heat_ms * 0))
                 heat.heat_ms += heat_ms
                 heat.participants += 1
+                heat.trials += len(points)
         if len(self._totals) > _MOST_WAITING:
             self._totals = [self._summed()]
         self._viewings, self._rows = {}, []
@@ -214,6 +215,7 @@ class Gathering:
             )
         attention = stimulus.attention[phase, group]
         attention.participants += 1
+        attention.trials += len(viewing.points)
         attention.heat_ms += heat_ms
         for line, along, dwell_ms in viewing.stretches:
             attention.stretch_ms[stimulus.stretch_at(line, along)] += dwell_ms

@@ -12,21 +12,13 @@ from gazeway.core.arrays import Floats
 from gazeway.sessions.filenames import natural_order
 from gazeway.stimuli.pictures import PictureStimulus
 
-GROUP = "group"
 
-
-def heats_of(stimulus: StimulusAttention) -> list[Heat]:
-    """For each phase: everyone's, which has no factor, and that of each group and each factor's level."""
+def heats_of(stimulus: StimulusAttention, grouping: str) -> list[Heat]:
+    """For each phase: everyone's, which has no factor, each level's, and each group's under `grouping`."""
     of_groups = (
-        Heat(
-            stimulus,
-            each.phase,
-            GROUP * (each.group != EVERYONE),
-            each.group,
-            each.heat_ms,
-            each.participants,
-        )
+        Heat(stimulus, each.phase, factor, each.group, each.heat_ms, each.participants, each.trials)
         for each in stimulus.attention.values()
+        for factor in [grouping * (each.group != EVERYONE)]
     )
     return sorted([*stimulus.heat.values(), *of_groups], key=lambda each: natural_order(each.level))
 
@@ -71,13 +63,13 @@ def _pairs(heats: list[Heat]) -> Iterator[tuple[Heat, Heat]]:
         yield from ((a, b) for a, b in candidates if partners[a, b.level] == partners[b, a.level] == 1)
 
 
-def heat_pairs(stimuli: Sequence[StimulusAttention]) -> list[tuple[Heat, Heat]]:
+def heat_pairs(stimuli: Sequence[StimulusAttention], grouping: str) -> list[tuple[Heat, Heat]]:
     """The pairs that differ in one factor. Of two that divide gaze alike, the trials' own names it."""
     by_factor: dict[tuple[str, str], list[Heat]] = {}
-    for heat in (each for stimulus in stimuli for each in heats_of(stimulus) if each.factor):
+    for heat in (each for stimulus in stimuli for each in heats_of(stimulus, grouping) if each.factor):
         by_factor.setdefault((heat.factor, heat.phase), []).append(heat)
     found: dict[frozenset[object], tuple[Heat, Heat]] = {}
-    for key in sorted(by_factor, key=lambda key: key[0] == GROUP):
+    for key in sorted(by_factor, key=lambda key: key[0] == grouping):
         for pair in _pairs(by_factor[key]):
             sides = (
                 (each.stimulus, each.phase, each.participants, np.count_nonzero(each.heat_ms))

@@ -10,6 +10,7 @@ from threading import Event
 
 import pandas as pd
 
+from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.edits.tally import TrialEdits, edit_notes
 from gazeway.analysis.scores import score_table
 from gazeway.analysis.settings import AOIS, PATTERNS, QUALITY, STATES, STREETS, Settings
@@ -27,7 +28,7 @@ from gazeway.analysis.study.session_tables import (
     save_tables,
 )
 from gazeway.analysis.study.workers import Fault, Workers
-from gazeway.analysis.windows import PhaseWindows, SessionWindows, session_windows
+from gazeway.analysis.windows import PhaseWindows, SessionWindows, trial_windows
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import counted
 from gazeway.matching.methods import MATCHERS
@@ -46,7 +47,7 @@ class StudyResults:
     settings: Settings
     roll: Roll
     stimuli: list[StimulusAttention]
-    # None with no catalogs, or too few for a comparison; `notes` then says why.
+    # None with no catalogs, or one phase; or too few for a comparison, as `notes` then says.
     states: StateStudy | None
     # Whole sentences on what was left out, and on what may mislead. They include the roll's.
     notes: list[str]
@@ -219,7 +220,9 @@ def _analyse(
     results, digests = open_results(path, settings, included)
     return _Analysed(
         session_hits(results, digests),
-        session_windows(results.session, (each.trial for each in results.trials), settings),
+        tuple(
+            each for own in results.trials if isinstance(own, CatalogResult) for each in trial_windows(own)
+        ),
         {span.method for span in results.hits().spans} & MATCHERS.keys(),
         score_table(results.trials),
         save_tables(results, tables, stem),
@@ -256,8 +259,10 @@ def _states(
         return None
     try:
         states = StateStudy(windows, settings)
+        if len(states.states) < 2:
+            return None  # The study was not made to tell any apart.
         states.check_comparable()
-        _ = states.model
+        _ = states.learned_states
     except GazewayError as error:
         notes.append(f"Catalog states were not estimated. {error}")
         return None

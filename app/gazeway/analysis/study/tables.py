@@ -14,7 +14,7 @@ from gazeway.analysis.tables.attention import AOIS, FEATURES, STREETS, AOIColumn
 from gazeway.analysis.tables.columns import Column, describe, with_missing_values
 from gazeway.analysis.tables.registry import TABLES
 from gazeway.analysis.tables.rows import labelled
-from gazeway.analysis.tables.states import STATE_TABLES, state_table
+from gazeway.analysis.tables.states import STATE_TABLES, state_table, state_tables
 from gazeway.core.errors import GazewayError, suggest
 
 
@@ -34,7 +34,9 @@ def _means(results: StudyResults, *, about: AOIColumns, unseen: Unseen) -> Itera
 
 
 def _of_states(results: StudyResults, *, name: str) -> list[pd.DataFrame]:
-    return [state_table(results.states, name)] if results.states else []
+    return (
+        [state_table(results.states, name)] if results.states and name in state_tables(results.states) else []
+    )
 
 
 def _marked(

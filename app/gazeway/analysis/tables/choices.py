@@ -69,7 +69,7 @@ def _cascades(results: Results) -> Iterator[dict[str, Any]]:
     rows = decisions.leading_up[["aoi", "start_ms", "duration_ms"]].to_numpy(float)
     firsts = np.searchsorted(decisions.leading_up["trial"], np.arange(len(decisions.each) + 1))
     for at, each in enumerate(decisions.each):
-        if each.phase and len(each.chosen) == 1 and each.trial.number in measured:
+        if each.phase and each.is_choice and each.trial.number in measured:
             start_ms = max(each.phase.start_ms, each.until_ms - CASCADE_MS)
             aoi, from_ms, for_ms = rows[firsts[at] : firsts[at + 1]].T
             span_ms = start_ms, each.until_ms

@@ -176,7 +176,7 @@ def _gaze(session: Session, result: TrialResult, decisions: Decisions, at: int) 
     for look, of_trial in decisions.looks.items():
         if (aoi := of_trial.get(at)) is not None:
             found[f"{look}_aoi"] = names_of(decision.aois).aoi[aoi]
-            found[f"{look}_is_chosen"] = aoi in decision.chosen if len(decision.chosen) else None
+            found[f"{look}_is_chosen"] = aoi in decision.chosen if decision.is_choice else None
     if len(decision.target):
         found["target_first_look_ms"] = decisions.on_target["first_look_ms"].get(at)
         found["target_dwell_ms"] = decisions.on_target["dwell_ms"].get(at, 0.0)

@@ -188,7 +188,7 @@ class AnalyzeWorkspace(QSplitter):
         study.started.connect(partial(self.pages.setCurrentWidget, study))
         study.grid.trial_chosen.connect(self._show_trial)
         study.grid.rules_wanted.connect(self._show_rules)
-        study.view.save_wanted.connect(partial(menu.ask, "Save the figure"))
+        study.save_wanted.connect(partial(menu.ask, "Save the figure"))
         self.banners.attach_wanted.connect(self._attach)
         self.pages.currentChanged.connect(self._follow_page)
 

@@ -1,10 +1,11 @@
 """The Study page: who and what counts, and the results over everyone."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QMessageBox, QStackedLayout, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QMessageBox, QStackedLayout, QTabWidget, QWidget
 
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.file import STUDY_FILE
@@ -14,7 +15,10 @@ from gazeway.gui.analyze.model import Listing, Model
 from gazeway.gui.choosing import choose_folder
 from gazeway.gui.opening import open_outside
 from gazeway.gui.progress import Job, ProgressRow
+from gazeway.gui.study.choices import ChoicesView
+from gazeway.gui.study.compare import CompareView
 from gazeway.gui.study.grid import QualityGrid
+from gazeway.gui.study.heat import HeatView
 from gazeway.gui.study.results import ResultsView
 from gazeway.gui.tables import text_box
 from gazeway.gui.widgets import (
@@ -35,7 +39,11 @@ def _analyse(folder: Path, settings: Settings, out: Path | None, job: Job) -> St
         job.say(f"{step}: {done} of {total}", done / max(total, 1))
 
     if out is None:
-        return run_study(folder, settings, progress=tell, cancel=job.cancel)
+        results = run_study(folder, settings, progress=tell, cancel=job.cancel)
+        # Asking makes the tables, which must not be left to the GUI thread.
+        found = results.findings
+        _ = found.contrasts, found.means, found.choice_shares, found.look_shares, found.cascade
+        return results
     from gazeway.exports.study import export_study
 
     return export_study(folder, out, settings, progress=tell, cancel=job.cancel)
@@ -46,6 +54,8 @@ class StudyPage(QWidget):
     # A job has begun, perhaps from a menu.
     started = Signal()
     said = Signal(str)
+    # A name for a figure's file, its endings, and the function that writes it.
+    save_wanted = Signal(str, object, object)
 
     def __init__(self, model: Model) -> None:
         super().__init__()
@@ -59,10 +69,18 @@ class StudyPage(QWidget):
         self.run_button = button("Analyze", "play", self._run, primary=True)
         self.run_button.setToolTip("Analyze every included trial, on all cores (Ctrl+R)")
         self.export_button = button("Export all…", "tray-arrow-up", self._ask_export)
-        self.export_button.setToolTip("Write all tables, GIS layers, figures and the report")
+        self.export_button.setToolTip("Write the report, the workbook, all tables, GIS layers and figures")
         self.progress = ProgressRow()
         self.progress.setContentsMargins(12, 0, 12, 4)
         self.grid, self.view = QualityGrid(model), ResultsView()
+        self.compare, self.choices, self.heat = CompareView(), ChoicesView(), HeatView()
+        self._views = self.compare, self.choices, self.heat, self.view
+        self.color = QCheckBox("Stimuli in colour")
+        self.color.setToolTip("Keep the stimulus's own colours under heat and dwell, here and in the report")
+        self.color.clicked.connect(
+            lambda on: model.change(settings=replace(model.state.settings, color_figures=on))
+        )
+        self.compare.factors_wanted.connect(self._name_factors)
         self.stale = plain_label(
             "The study has changed since these results were made. Analyze it again.", "banner", wrap=True
         )
@@ -74,8 +92,10 @@ class StudyPage(QWidget):
             "Open the folder as a study", "folder-open-outline", self._open_folder, primary=True
         )
         self._lay_out()
-        for part in (self.grid, self.view):
-            part.said.connect(self.said)
+        self.grid.said.connect(self.said)
+        for view in self._views:
+            view.said.connect(self.said)
+            view.pane.save_wanted.connect(self.save_wanted)
         self.progress.busy_changed.connect(self._refresh)
         self.progress.cancelled.connect(lambda: self.said.emit("The analysis was cancelled."))
         model.watch("study", self._forget)
@@ -90,21 +110,25 @@ class StudyPage(QWidget):
         head.addWidget(self.export_button)
         self._outcome = QWidget()
         column = vbox(self._outcome)
-        column.addWidget(self.stale)
         row = hbox(self.versions, spacing=6, margins=(0, 0, 12, 0))
         row.addWidget(self.versions_text, 1)
         row.addWidget(self.merge_button)
-        column.addWidget(self.versions)
         column.addWidget(self.no_results, 1)
         column.addWidget(self.view, 1)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.grid, "Participants")
-        self.tabs.addTab(self._outcome, "Results")
+        self.tabs.addTab(self.compare, "Compare")
+        self.tabs.addTab(self.choices, "Choices")
+        self.tabs.addTab(self.heat, "Heat maps")
+        self.tabs.addTab(self._outcome, "Stimuli")
+        self.tabs.setCornerWidget(self.color)
         self.tabs.addTab(self.notes, "Notes")
         filled = QWidget()
         column = vbox(filled)
         column.addLayout(head)
         column.addWidget(self.progress)
+        column.addWidget(self.stale)
+        column.addWidget(self.versions)
         column.addWidget(self.tabs, 1)
         why = "A study is a folder of sessions, with saved parameters, exclusions and groups."
         self._pages = QStackedLayout(self)
@@ -140,10 +164,16 @@ class StudyPage(QWidget):
             self.summary.setText(" · ".join(filter(None, facts)))
         else:
             self.summary.setText("Checking the quality of every trial…")
+        color = state.settings.color_figures
         self.stale.setVisible(
             results is not None
-            and (results.settings, self._analysed) != (state.settings, list(state.sessions.values()))
+            and (replace(results.settings, color_figures=color), self._analysed)
+            != (state.settings, list(state.sessions.values()))
         )
+        self.color.setChecked(color)
+        for view in (each for each in (self.heat, self.view) if each.color != color):
+            view.color = color
+            view.refresh()
         split = next(iter(results.namesakes.items()), None) if results and self.stale.isHidden() else None
         self.versions.setVisible(split is not None)
         if split:
@@ -152,18 +182,33 @@ class StudyPage(QWidget):
             )
         self.view.setVisible(bool(results and results.stimuli))
         self.no_results.setVisible(not (results and results.stimuli))
-        self.tabs.setTabVisible(self.tabs.indexOf(self.notes), bool(results and results.notes))
+        self.color.setVisible(bool(results and results.stimuli))
+        for tab, wanted in (
+            (self.compare, results and len(results.findings.summary)),
+            (
+                self.choices,
+                results and len(results.findings.choice_shares) + len(results.findings.look_shares),
+            ),
+            (self.heat, results and results.stimuli),
+            (self.notes, results and results.notes),
+        ):
+            self.tabs.setTabVisible(self.tabs.indexOf(tab), bool(wanted))
         if results:
             self.no_results.say("No trial is included", "The grid under Participants gives the reasons.")
         else:
             self.no_results.say(
-                "No results yet", "Analyze gives a table and figures for each stimulus and group."
+                "No results yet",
+                "Analyze compares the conditions, and gives tables and figures for each stimulus.",
             )
 
     def _merge(self) -> None:
         if self.results and self.results.namesakes:
             self._model.change(settings=self.results.as_one(next(iter(self.results.namesakes))))
             self._run()
+
+    def _name_factors(self, factors: tuple[str, ...]) -> None:
+        self._model.change(settings=replace(self._model.state.settings, factors=tuple(factors)))
+        self._run()
 
     def _run(self, out: Path | None = None) -> None:
         state = self._model.state
@@ -178,10 +223,11 @@ class StudyPage(QWidget):
             self.results, self._analysed = results, analysed
             self.notes.setPlainText("\n\n".join(results.notes))
             self.tabs.setTabText(self.tabs.indexOf(self.notes), f"Notes ({len(results.notes)})")
-            if results.stimuli:
-                self.view.show_results(results)
+            for view in self._views if results.stimuli else (self.compare, self.choices):
+                view.show_results(results)
             self._refresh()
-            self.tabs.setCurrentWidget(self._outcome)
+            if self.tabs.currentWidget() is self.grid:
+                self.tabs.setCurrentWidget(self.compare if len(results.findings.contrasts) else self._outcome)
         if out:
             self._offer_report(out)
 
@@ -198,7 +244,7 @@ class StudyPage(QWidget):
     def _offer_report(self, out: Path) -> None:
         from gazeway.exports.study import REPORT
 
-        text = f"The tables, GIS layers, figures and report are in {out}"
+        text = f"The report, workbook, tables and figures are in {out}"
         box = message_box(self, text, QMessageBox.Icon.Information)
         box.addButton(QMessageBox.StandardButton.Close)
         for title, path in (("Show the folder", out), ("Open the report", out / REPORT)):
