@@ -197,7 +197,7 @@ class Sheet:
         """Filled rectangles (n, 4): left, top, right, bottom. Without an edge, viewers would show seams."""
         from matplotlib.collections import PolyCollection
 
-        corners = np.stack(self.at(edges[:, [0, 2, 2, 0]], edges[:, [1, 1, 3, 3]]), axis=-1)
+        corners: Any = np.stack(self.at(edges[:, [0, 2, 2, 0]], edges[:, [1, 1, 3, 3]]), axis=-1)
         style = {"facecolors": fills, "edgecolors": edge_colors, "linewidths": line_width}
         self.canvas.add_artist(PolyCollection(corners, transform=self.canvas.transFigure, **style))
 

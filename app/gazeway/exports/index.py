@@ -20,7 +20,8 @@ _FILES = {
 
 def table_contents(written: Mapping[str, int]) -> dict[str, str]:
     """For each table that was written, what it has a row for: the answers first, and single events last."""
-    rows = {name: each.row for name, each in (*TABLES.items(), *STUDY_TABLES.items())}
+    rows = {name: each.row for name, each in TABLES.items()}
+    rows |= {name: each.row for name, each in STUDY_TABLES.items()}
     order = dict.fromkeys([*_FIRST, *STUDY_TABLES, *TABLES])
     return {name: without_links(rows[name]) or "result on user states" for name in order if name in written}
 

@@ -34,7 +34,7 @@ def contrast_table(contrasts: list[Contrast]) -> Table:
     """Where they are of several pairs of levels, each row names its own."""
     several = len({each.levels for each in contrasts}) > 1
     one, other = ("First", "Second") if several else contrasts[0].levels
-    rows = [
+    rows: list[list[str | Cell]] = [
         [
             Cell(
                 each.quantity.label + f": {' − '.join(each.levels)}" * several, "best" * each.is_significant

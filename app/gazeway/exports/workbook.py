@@ -47,7 +47,7 @@ class Workbook:
 
     def save(self, path: Path, contents: Mapping[str, str]) -> None:
         """`contents` says of every table, in order, what it has a row for."""
-        import xlsxwriter  # type: ignore[import-untyped]
+        import xlsxwriter
 
         book = xlsxwriter.Workbook(path, {"constant_memory": True})
         # So that the same results are the same bytes.

@@ -42,7 +42,7 @@ class _Names:
             found = found if len(found) else np.flatnonzero(self._folded == folded(name))
             for level in levels:
                 if len(own := found[self.level[found] == level]):
-                    return own
+                    return np.asarray(own)
         return np.empty(0, int)
 
 
@@ -160,7 +160,8 @@ class Decisions:
     def on_target(self) -> dict[Any, dict[Any, float]]:
         """By measure and trial, the attention to the target in the phase of the task."""
         rows = self._on([each.target for each in self.each])
-        return measure(rows[rows["in_task"]], ["trial"], ["first_look_ms", "dwell_ms"]).to_dict()
+        found = measure(rows[rows["in_task"]], ["trial"], ["first_look_ms", "dwell_ms"])
+        return {name: dict(values.items()) for name, values in found.items()}
 
     @cached_property
     def looks(self) -> dict[str, dict[int, int]]:

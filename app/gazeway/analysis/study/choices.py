@@ -66,7 +66,7 @@ def choice_shares(alternatives: Iterable[pd.DataFrame], attributes: list[str], s
 
 def look_shares(summary: pd.DataFrame, split: Split) -> pd.DataFrame:
     """How often the first, the last and the longest look was at what was chosen."""
-    parts, keys = [], [*AT, "look"]
+    parts, keys = list[pd.DataFrame](), [*AT, "look"]
     for look in LOOKS:
         rows = summary[summary[f"{look}_is_chosen"].notna()]
         chance = 1 / rows["offered"].astype(float) if "offered" in rows else np.nan

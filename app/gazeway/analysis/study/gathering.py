@@ -193,7 +193,7 @@ class Gathering:
             self._totals.append(totals.set_axis(index).astype(float))
         for (stimulus, phase), own in self._viewings.items():
             for at, points in own.points_at.items():
-                heat_ms = stimulus.heat_of(np.concatenate(points)).astype(np.float32)
+                heat_ms = stimulus.heat_of(np.concatenate(points))
                 heat = stimulus.heat.setdefault((phase, *at), Heat(stimulus, phase, *at, heat_ms * 0))
                 heat.heat_ms += heat_ms
                 heat.participants += 1

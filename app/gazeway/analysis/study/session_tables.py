@@ -27,7 +27,7 @@ WRITTEN = tuple(name for name in TABLES if name not in ("samples", "quality"))
 # What a participant did stands whatever their gaze was like, so these keep excluded trials.
 _OF_EVERY_ATTEMPT = ("trials", "answers")
 _OF_EVERY_TRIAL = ("trial_summary", "alternatives")
-_VERDICTS = dict.fromkeys(_OF_EVERY_ATTEMPT, ("included",))
+_VERDICTS: dict[str, tuple[str, ...]] = dict.fromkeys(_OF_EVERY_ATTEMPT, ("included",))
 _VERDICTS |= dict.fromkeys(_OF_EVERY_TRIAL, ("included", "response_included"))
 # A study's findings are made of these, so it never runs without them.
 _ALWAYS_MADE = (*_OF_EVERY_TRIAL, "cascade")

@@ -185,7 +185,7 @@ def _gaze(session: Session, result: TrialResult, decisions: Decisions, at: int) 
 
 def _dwell_columns(aois: AOIs) -> dict[int, str]:
     """By AOI, the column that holds its dwell. A drawn AOI that is in a group has none of its own."""
-    names, found = names_of(aois), {}
+    names, found = names_of(aois), dict[int, str]()
     for level in (each for each in _GROUP_LEVELS if each in names.levels):
         own = np.flatnonzero(names.level == level)
         if level == "drawn" and "group" in names.levels:
