@@ -69,4 +69,5 @@ def _typed(question: Question, rng: Generator) -> str:
     low = least if least is not None else min(0, (most or 0) - 1)
     high = most if most is not None else low + 60
     number = low + (high - low) * rng.beta(2, 4)
-    return number_text(round(number) if low <= round(number) <= high else low)
+    rounded = (round(number, digits) for digits in range(4))
+    return number_text(next((each for each in rounded if low <= each <= high), low))

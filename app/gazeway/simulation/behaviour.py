@@ -76,7 +76,7 @@ def _look_at(
         else:
             sights_px = rng.uniform(view.viewport_px[:2], view.viewport_px[2:], (100, 2))
         looks = _look_over(sights_px, np.divide(screen.size_px, 2), px_per_deg, rng)
-        looks = with_drawn_aois(looks, stimulus, screen, rng)
+        looks = with_drawn_aois(looks, stimulus, display.target, screen, rng)
         if display.target:
             yield from search(looks, stimulus, display.target, phase, screen, rng)
         else:

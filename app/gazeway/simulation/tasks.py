@@ -14,7 +14,7 @@ from gazeway.core.view import View
 from gazeway.simulation.aims import Aim, Behaviour, Done, look_s
 from gazeway.simulation.answering import RIGHT_SHARE
 from gazeway.stimuli.aois import areas_px
-from gazeway.stimuli.clicks import target_shapes_px
+from gazeway.stimuli.clicks import Hit, target_shapes_px
 from gazeway.stimuli.displays import Stimulus
 from gazeway.stimuli.ways import LONGEST_LEG, WayTask
 
@@ -25,13 +25,19 @@ _DETOUR_SHARE = 0.6
 
 
 def with_drawn_aois(
-    looks: Iterator[Aim], stimulus: Stimulus, screen: Screen, rng: Generator
+    looks: Iterator[Aim], stimulus: Stimulus, target: str, screen: Screen, rng: Generator
 ) -> Iterator[Aim]:
-    """The same looks, and between them some at the stimulus's drawn AOIs."""
-    areas = _in_reach(areas_px(stimulus.drawn, stimulus, screen), stimulus)
+    """The same looks, and between them some at drawn AOIs that are in view.
+
+    The target is none of them, or it would have been found.
+    """
+    others = [aoi for aoi in stimulus.drawn if not Hit(aoi.name, parents=(aoi.group,)).is_target(target)]
+    areas = _in_reach(areas_px(others, stimulus, screen), stimulus)
+    reach_px = screen.height_px / 2 if stimulus.pan_zoom else math.inf
     for look in looks:
-        if len(areas) and rng.random() < _ON_AOI:
-            yield Aim(_point_on(areas, rng), look_s(0.28, rng), "view")
+        near = areas[shapely.distance(areas, shapely.Point(look.xy_px)) <= reach_px]
+        if len(near) and rng.random() < _ON_AOI:
+            yield Aim(_point_on(near, rng), look_s(0.28, rng), "view")
         yield look
 
 
