@@ -399,8 +399,9 @@ class Recording:
         """End the steps that would wait for someone. No response is made up for them."""
         step, shown_s = self.runner.step, self.clock() - self.runner.onset_s
         ends_by_itself = isinstance(step, TargetStep) or step.is_viewing or step.until == "operator"
-        if step.key:
-            if not self._person and step.until != "time" and shown_s >= _UNATTENDED_RESPONSE_S:
+        if step.key or step.waits_for_gaze:
+            waits = step.waits_for_gaze or step.until != "time"
+            if waits and not self._person and shown_s >= _UNATTENDED_RESPONSE_S:
                 self.runner.advance()
         elif not ends_by_itself and shown_s >= _UNATTENDED_PAGE_S:
             self.runner.advance()
