@@ -11,6 +11,7 @@ from gazeway.analysis.gaze.scene import SceneVideo
 from gazeway.core.errors import GazewayError
 from gazeway.exports.video import ReplayLook, save_replay
 from gazeway.markers.layout import drawn_layout
+from gazeway.rendering.overlay import Layers
 from gazeway.rendering.overlay_marks import GAZE_COLOR
 from gazeway.rendering.overlay_notes import WARNING_FILL
 from gazeway.rendering.responses import WAY_COLOR
@@ -50,6 +51,13 @@ def test_gaze_ways_and_clicks_show_at_their_time_and_follow_a_pan(replay):
     assert shows(last, (230, 200), WAY_COLOR) and not shows(last, (280, 200), WAY_COLOR)
     pointer_px = np.add(CLICK_PX, (3, 10))
     assert shows(last, pointer_px, ON_TARGET) and not shows(middle, pointer_px, ON_TARGET)
+
+
+def test_a_moving_view_is_slid_to_where_the_resting_one_is_drawn(results, tmp_path):
+    save_replay(results.trial(1), tmp_path / "bare.mp4", look=ReplayLook(Layers(0)))
+    frames = video_frames(tmp_path / "bare.mp4")
+    still, moving, resting = (frames[index][:400].astype(int) for index in (20, 25, -1))
+    assert np.abs(moving - resting).mean() < np.abs(moving - still).mean() / 2
 
 
 def test_only_simulated_gaze_is_marked_and_speed_shortens_the_video(results, replay, tmp_path):

@@ -19,8 +19,8 @@ CLICK_PX = (500, 100)
 def clicking_session(folder):
     """One second on a small screen, with a look at (150, 305) and then one at (450, 305).
 
-    A way from (100, 200) reaches (300, 200) at 0.5 s. At 0.8 s the map is panned 50 px to the left, and the
-    trial ends with a right click at CLICK_PX.
+    A way from (100, 200) reaches (300, 200) at 0.5 s. At 0.8 s the map is panned 50 px to the left, at 0.9 s
+    back, and at 0.95 s again. The trial ends with a click on the target, at CLICK_PX.
     """
     stimulus = tiny_map(screen=SMALL)
     view, header = stimulus.view, tiny_header(trials=1, screen=SMALL)
@@ -33,6 +33,8 @@ def clicking_session(folder):
         events.WayDrawn(100.0, (a,), b, 0, 300, False),
         events.WayDrawn(100.5, (a, way), b, 200, 300, False),
         events.ViewChanged(100.8, panned),
+        events.ViewChanged(100.9, view),
+        events.ViewChanged(100.95, panned),
         events.Responded(101.0, "click", "left", CLICK_PX, correct=True),
         events.PhaseEnded(101.0),
         events.TrialEnded(101.0, "completed"),

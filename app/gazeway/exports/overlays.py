@@ -148,10 +148,11 @@ def _map_overlays(result: MapResult, methods: Sequence[str]) -> list[MapOverlay]
 
     gaze, route = _trace(result, track), stimulus.route
     moving = MovingMap(stimulus, result.header.screen, track) if len(track.changes_ms) else None
-    measured_px = result.viewing.scene_from_screen(result.fixations.xy_px)
+    measured_px = result.viewing.scene_from_screen(result.measured_px)
 
     def overlay(matches: Matches, verdict: Ints) -> MapOverlay:
         xy_px = np.where(np.isnan(matches.corrected_px), result.fixations.xy_px, matches.corrected_px)
+        corrected = np.isfinite(matches.corrected_px[:, 0]) | (xy_px != result.measured_px).any(axis=1)
         segments = [row for row in np.union1d(matches.segment, matches.runner_up).tolist() if row >= 0]
         return MapOverlay(
             gaze,
@@ -165,9 +166,7 @@ def _map_overlays(result: MapResult, methods: Sequence[str]) -> list[MapOverlay]
             rival=matches.rival,
             disputed=disputed,
             measured_px=measured_px,
-            offset_deg=np.asarray(
-                result.header.screen.angle_deg(result.fixations.xy_px, matches.corrected_px)
-            ),
+            offset_deg=np.where(corrected, result.header.screen.angle_deg(result.measured_px, xy_px), np.nan),
             way_px=[shapely.get_coordinates(way) if way else None for way in matches.way_px],
             segments_px={row: segment_pieces(result, row) for row in segments},
             names={row: network.names[row] for row in segments if not network.is_line[row]},

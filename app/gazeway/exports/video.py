@@ -20,9 +20,10 @@ from gazeway.core.view import View
 from gazeway.exports.overlays import first_layers, trial_overlays
 from gazeway.exports.painting import paint_simulated_badge, write
 from gazeway.rendering.canvas import ensure_qt, gray_image
+from gazeway.rendering.film import Film
 from gazeway.rendering.overlay import ALWAYS, Layers, Placement, Span
 from gazeway.rendering.overlay_marks import INK, PAPER
-from gazeway.rendering.replay import FADE, paint_moment, paint_picture, paint_under, paint_view
+from gazeway.rendering.replay import FADE, paint_moment, paint_picture, paint_under
 from gazeway.rendering.scene import paint_findings
 from gazeway.sessions.model import Header, Session, Trial
 from gazeway.trackers.cameras import CameraFile
@@ -71,6 +72,7 @@ class _Replay:
         self._screen.fill(QColor(PAPER))
         with QPainter(self._screen) as painter:
             paint_picture(painter, QRectF(self._screen.rect()), QImage.fromData(result.shown.picture_png))
+        self._film = Film(self._overlay.moving) if self._overlay.moving else None
         self._backdrop: tuple[View | None, QImage] | None = None
 
     def paint(self, painter: QPainter, t_ms: float) -> None:
@@ -78,17 +80,17 @@ class _Replay:
         view = moving.view_at(t_ms) if moving else None
         place = self._on_screen.through(view, moving.track.first) if moving and view else self._on_screen
         if self._backdrop is None or self._backdrop[0] != view:
-            self._backdrop = view, self._backdrop_of(view, place)
+            self._backdrop = view, self._backdrop_of(t_ms, place)
         painter.drawImage(0, 0, self._backdrop[1])
         painter.scale(self._scale, self._scale)
         paint_moment(painter, self._overlay, place, self._layers, look.span_ms, t_ms, look.trail_ms)
 
-    def _backdrop_of(self, view: View | None, place: Placement) -> QImage:
+    def _backdrop_of(self, t_ms: float, place: Placement) -> QImage:
         image, overlay, on_screen = self._screen.copy(), self._overlay, self._on_screen
         with QPainter(image) as painter:
             painter.scale(self._scale, self._scale)
-            if overlay.moving and view:
-                paint_view(painter, overlay.moving, on_screen, view, (view, overlay.moving.picture(view)))
+            if self._film:
+                self._film.paint(painter, on_screen, t_ms)
             if self._look.faded:
                 painter.fillRect(self._area, FADE)
             paint_under(painter, overlay, on_screen, place, self._layers, self._look.span_ms, self._area)

@@ -13,12 +13,12 @@ from gazeway.analysis.study.file import STUDY_FILE, load_study, save_study, stud
 from gazeway.analysis.trials import TrialResult
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
+from gazeway.gui.analyze.in_memory import session_at
 from gazeway.gui.analyze.kinds import KINDS, PLAIN
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.aois.document import Drawn
 from gazeway.gui.aois.surface import Surface
 from gazeway.rendering.pictures import whole_picture
-from gazeway.sessions.reader import read_session
 
 
 class SessionLibrary:
@@ -39,7 +39,7 @@ class SessionLibrary:
         self.home = (
             f"The AOIs hold for every participant, in {STUDY_FILE}.{' The gaze is simulated.' * simulated}"
         )
-        self._session = lru_cache(maxsize=1)(read_session)
+        self._session = lru_cache(maxsize=1)(session_at)
 
     def load(self, stimulus: str) -> Surface:
         """If any session does not know the picture's own size, that one decides: its frame suits all."""

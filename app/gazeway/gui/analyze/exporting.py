@@ -16,13 +16,13 @@ from gazeway.core.tables import write_csv
 from gazeway.exports.files import EXPORTS, OF_A_TRIAL, check_ending, export_session
 from gazeway.exports.gis import GIS_ENDINGS
 from gazeway.exports.pictures import save_overlay
+from gazeway.gui.analyze.in_memory import session_at
 from gazeway.gui.analyze.model import Model, State, TrialKey
 from gazeway.gui.asking import TextQuestion
 from gazeway.gui.choosing import choose_destination, choose_folder
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.progress import Job, ProgressRow
 from gazeway.gui.widgets import action, explain, show_error
-from gazeway.sessions.reader import read_session
 from gazeway.stimuli.maps import MapStimulus
 
 # Each export's title, its icon and its keys.
@@ -88,7 +88,7 @@ class ExportMenu(QMenu):
         on_show = tuple(filter(None, state.inspection.overlays)) if state.inspection else ()
 
         def write(out: Path, new_id: str | None = None) -> None:
-            results = Results(read_session(key.path), self._model.state.settings)
+            results = Results(session_at(key.path), self._model.state.settings)
             if what == "overlay":
                 save_overlay(
                     results.trial(trial.number), on_show or state.methods, out, state.layers, state.span_ms
@@ -128,7 +128,7 @@ class ExportMenu(QMenu):
                 job.say(f"Writing {out.name}…", share)
 
             check_ending(what, out)
-            results = Results(read_session(key.path), state.settings, [key.number])
+            results = Results(session_at(key.path), state.settings, [key.number])
             look = ReplayLook(state.layers, state.span_ms, state.speed, state.trail_ms, state.faded)
             if what == "replay":
                 save_replay(results.trials[0], out, method, look, progress)

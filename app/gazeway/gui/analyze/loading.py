@@ -12,10 +12,10 @@ from gazeway.analysis.gaze.scene import SceneVideo
 from gazeway.analysis.results import analyze_trial
 from gazeway.analysis.settings import AUTO, Settings
 from gazeway.exports.overlays import nothing_to_show, offered_methods, trial_overlays
+from gazeway.gui.analyze.in_memory import session_at
 from gazeway.gui.analyze.model import Inspection, Listing, Model, TrialKey
 from gazeway.gui.jobs import Latest, run_in_background
 from gazeway.gui.widgets import explain
-from gazeway.sessions.reader import read_session
 
 
 class Loader(QObject):
@@ -26,7 +26,8 @@ class Loader(QObject):
         self._model = model
         self._reading = False
         self._analysis = Latest(self)
-        self._session = lru_cache(maxsize=1)(read_session)
+        # Holding it keeps it in memory for the others too.
+        self._session = lru_cache(maxsize=1)(session_at)
         model.watch("unread", self._read_next)
         model.watch("current settings methods", self._analyze)
 
@@ -41,7 +42,7 @@ class Loader(QObject):
             self._read_next()
 
         self._reading = True
-        run_in_background(self, lambda: Listing.of(read_session(path)), enter, lambda e: enter(explain(e)))
+        run_in_background(self, lambda: Listing.of(session_at(path)), enter, lambda e: enter(explain(e)))
 
     def _analyze(self) -> None:
         model, state = self._model, self._model.state

@@ -10,14 +10,14 @@ from gazeway.analysis.maps import MapResult
 from gazeway.analysis.results import analyze_trial
 from gazeway.analysis.scores import has_rival
 from gazeway.analysis.settings import Settings
+from gazeway.gui.analyze.in_memory import session_at
 from gazeway.gui.analyze.model import Listing, Model
 from gazeway.gui.jobs import Latest
-from gazeway.sessions.reader import read_session
 from gazeway.stimuli.maps import MapStimulus
 
 
 def _with_rivals(path: Path, settings: Settings, unwanted: Event) -> set[int]:
-    session = read_session(path)
+    session = session_at(path)
     results = (
         analyze_trial(session, trial, settings)
         for trial in session.trials

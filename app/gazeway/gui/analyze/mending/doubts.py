@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QWidget
 from gazeway.analysis.doubts import doubt
 from gazeway.analysis.results import Results
 from gazeway.analysis.settings import Settings
+from gazeway.gui.analyze.in_memory import session_at
 from gazeway.gui.analyze.model import Model, TrialKey
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import action, explain
-from gazeway.sessions.reader import read_session
 
 
 def _first_doubtful(keys: list[TrialKey], settings: Settings, unwanted: Event) -> tuple[TrialKey, str] | None:
-    session = lru_cache(maxsize=1)(read_session)
+    session = lru_cache(maxsize=1)(session_at)
     for key in keys:
         if unwanted.is_set():
             break

@@ -23,18 +23,18 @@ from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.inclusion import entry_of
 from gazeway.fixations.methods import DETECTORS
 from gazeway.gui import theme
+from gazeway.gui.analyze.in_memory import session_at
 from gazeway.gui.analyze.model import Listing, Model, TrialKey
 from gazeway.gui.analyze.pages.score_grid import flat, rival_cells, row_title, score_grid, session_titles
 from gazeway.gui.jobs import Latest
 from gazeway.gui.tables import COPIED, CopyingTable, copy_table
 from gazeway.gui.widgets import EmptyPanel, button, explain, plain_label, plain_tooltip, vbox
 from gazeway.matching.methods import MATCHERS, default_matcher
-from gazeway.sessions.reader import read_session
 from gazeway.stimuli.maps import MapStimulus
 
 
 def _score(path: Path, settings: Settings, included: list[int] | None) -> pd.DataFrame:
-    session = read_session(path)
+    session = session_at(path)
     if included is None:
         included = [trial.number for trial in entry_of(session, settings).counted(session, settings)]
     trials = (trial for trial in session.trials if trial.number in included)

@@ -55,7 +55,7 @@ class MapSheet(Sheet):
             if np.isfinite(confidence := matches.confidence[index]):
                 more.insert(0, confidence_text(confidence) + ", doubtful" * doubtful)
         if np.isfinite(overlay.offset_deg[index]):
-            x_px, y_px = matches.corrected_px[index]
+            x_px, y_px = result.viewing.screen_from_scene(overlay.fixations.xy_px)[index]
             more.append(f"Corrected by {overlay.offset_deg[index]:.2f}° to x {x_px:.0f}, y {y_px:.0f}")
         grid = QGridLayout()
         grid.setVerticalSpacing(1)

@@ -14,10 +14,10 @@ from gazeway.rendering.overlay_marks import LegendEntry, paint_swatch
 
 # Okabe and Ito's colours, cool for a narrow look and warm for a wide one.
 LEVELS = {
-    Level.REGION: ("Picture or caption", "#8ccbf0"),
+    Level.REGION: ("Region", "#8ccbf0"),
     Level.ITEM: ("Item", "#0072b2"),
     Level.CATEGORY: ("Category", "#f0b232"),
-    Level.CATALOG: ("Several categories", "#c25400"),
+    Level.CATALOG: ("Whole page", "#c25400"),
     Level.NOWHERE: ("No region", "#a3abb8"),
 }
 # After Paul Tol's muted scheme, which colour-blind readers can tell apart too.
