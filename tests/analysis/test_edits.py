@@ -18,7 +18,7 @@ from gazeway.analysis.edits.model import Reassignment, Shift
 from gazeway.analysis.gaze.fingerprint import fingerprint
 from gazeway.analysis.results import Results
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study.file import load_study, save_study
+from gazeway.analysis.study.file import load_study, save_study, study_of
 from gazeway.analysis.tables.registry import session_table
 from gazeway.cli import main
 from gazeway.core.errors import GazewayError
@@ -171,6 +171,14 @@ def test_the_study_the_command_line_and_python_agree_and_tell_of_every_edit(sess
     assert "Of 10 fixations, 1 was reassigned by hand, in 1 trial." in text
     assert "no longer fitting the fixations or the stimulus: 1 edit." in text
     assert 'has no feature "gone"' in notes and 'trial "trial-1" of P99' in notes
+
+
+def test_sessions_of_several_folders_bring_their_edits_once(tmp_path):
+    first, second = Shift(**WHOSE, right_px=1), Shift(**WHOSE | {"participant": "P02"}, right_px=1)
+    for name, edits in {"a": (first, first), "b": (second,), "copy": (second,)}.items():
+        (tmp_path / name).mkdir()
+        save_study(tmp_path / name, Settings(edits=edits))
+    assert study_of(tmp_path / name / "x.h5" for name in ("a", "b", "copy")).edits == (first, first, second)
 
 
 def test_imported_fixations_can_be_mended(session):

@@ -102,6 +102,7 @@ def measure(app, path):
     window.show()
     model, stages = window.analyze.model, [pane.stage for pane in window.analyze.centre.panes]
     rivals, start_s = window.analyze.sessions.rivals, time.perf_counter()
+    model.change(methods=("hmm", "auto"))
     window.open_paths([path])
     while model.state.inspection is None or any(stage.rendering for stage in stages) or rivals.busy:
         if model.state.failure:
@@ -110,7 +111,10 @@ def measure(app, path):
         app.processEvents()
         app.processEvents()
     result = model.state.inspection.result
-    assert model.state.layers == Layers.ALL and all(stage.isVisible() for stage in stages)
+    model.change(layers=Layers.ALL)
+    while window.grab() and any(stage.rendering for stage in stages):
+        app.processEvents()
+    assert all(stage.isVisible() for stage in stages)
     print(f"{len(result.gaze)} samples, {len(result.fixations)} fixations, platform {app.platformName()}")
     print(f"opened, analysed and drawn in {time.perf_counter() - start_s:.1f} s")
     for trail_s in (3, 10):

@@ -91,7 +91,7 @@ def test_the_table_has_dwell_visits_and_first_look_and_sorts_by_value(qtbot, kno
 
 
 def test_an_interval_lights_up_its_regions_until_escape(qtbot, known):
-    window = opened(qtbot, known)
+    window = opened(qtbot, known, intervals=True)
     model, view = window.analyze.model, window.analyze.trial_page.timeline.view
     before = lightness(window, "E"), lightness(window, "P")
     finest = [lane.title for lane in view.lanes].index("Scale 10 ms")
@@ -123,6 +123,9 @@ def test_what_is_offered_follows_the_kind_of_trial(qtbot, known, study):
     assert tab_names(analysis.pages) == ["Trial", "Study", "Scores", "States", "Quality"]
     assert "Dwell" in tab_names(analysis.side) and not analysis.centre.panes[1].isVisible()
     assert Layers.GAZE not in analysis.model.state.layers
+    for title in ("Fixations", "States"):
+        assert analysis.trial_page.timeline.view.lanes[-3].title == title
+        press(window, Key.Key_I)
     analysis.sessions.setFocus()
     press(window, Key.Key_PageDown)
     assert Layers.MATCHES in settle(qtbot, window).layers
@@ -165,7 +168,7 @@ def test_table_1_is_the_study_s_and_the_permutation_test_waits_to_be_asked(qtbot
 
     click_cell(page.table, 1, 1)
     counts = [[int(cell.split("(")[1][:-1]) for cell in row] for row in rows(page.confusion)]
-    assert counts == expected[4].evaluation.confusion.tolist()
+    assert counts == expected[5].evaluation.confusion.tolist()
 
     QTest.mouseClick(page.test_button, LEFT)
     qtbot.waitUntil(lambda: "p =" in rows(page.table)[0][0], timeout=WAIT_MS)
@@ -180,7 +183,7 @@ def test_table_1_is_the_study_s_and_the_permutation_test_waits_to_be_asked(qtbot
 
 
 def test_one_participant_has_states_and_is_told_how_to_get_accuracies(qtbot, study, monkeypatch):
-    window = opened(qtbot, study[0])
+    window = opened(qtbot, study[0], intervals=True)
     page, view = window.analyze.states, window.analyze.trial_page.timeline.view
     click_tab(window.analyze.pages, page)
     qtbot.waitUntil(lambda: "need a second participant" in texts(page), timeout=WAIT_MS)
@@ -222,7 +225,7 @@ def test_a_catalog_s_overlay_is_exported_with_its_dwell_and_its_choice(qapp, kno
 def test_a_catalog_trial_with_no_gaze_or_no_phase_says_so(qtbot, tmp_path):
     lost = gaze_on("AB", 3000)
     lost.xy_px[:] = float("nan")
-    window = opened(qtbot, catalog_session(tmp_path, [[lost, lost], []]))
+    window = opened(qtbot, catalog_session(tmp_path, [[lost, lost], []]), intervals=True)
     assert "did not find the eyes" in window.analyze.trial_page.notice.text()
     assert {row[1] for row in rows(window.analyze.dwell.table)} == {"0.0 s"}
     press(window, Key.Key_PageDown)

@@ -33,7 +33,7 @@ FRAME_RATE_HZ = 30
 Progress = Callable[[float], object]
 
 # With the caption, every player and slide program takes this.
-_LARGEST_PX = QSize(1600, 900)
+_LARGEST_PX = QSize(1280, 900)
 _CAPTION_PX = 32
 # Marks are as large as in a view of this width, so that they can be seen from the back of a room.
 _MARKS_WIDTH = 1000
@@ -45,7 +45,7 @@ _BT709 = 1
 
 @dataclass(frozen=True)
 class ReplayLook:
-    """How a replay is shown. With no layers, they are those that the window begins with."""
+    """How a replay is shown. With no layers, it has the window's first ones, but for the final dwell."""
 
     layers: Layers | None = None
     span_ms: Span = ALWAYS
@@ -62,7 +62,10 @@ class _Replay:
 
     def __init__(self, result: TrialResult, method: str, look: ReplayLook) -> None:
         (self._overlay,) = trial_overlays(result, [method]).values()
-        self._look, self._layers = look, first_layers(result) if look.layers is None else look.layers
+        self._look, self._layers = (
+            look,
+            first_layers(result) & ~Layers.DWELL if look.layers is None else look.layers,
+        )
         width_px, height_px = result.header.screen.size_px
         self.size = _fitted(QSize(width_px, height_px))
         self._scale = max(1, self.size.width() / _MARKS_WIDTH)

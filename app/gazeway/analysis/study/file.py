@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 
-from gazeway.analysis.edits.model import Reassignment, Shift
+from gazeway.analysis.edits.model import Edit, Reassignment, Shift, in_order
 from gazeway.analysis.parameter_file import check_parameters, read_toml
 from gazeway.analysis.settings import AUTO, Settings
 from gazeway.analysis.study.selection import Decision, Selection
@@ -93,13 +93,17 @@ def session_paths(sessions: Sessions) -> list[Path]:
 
 
 def study_of(sessions: Iterable[Path]) -> Settings:
-    """The settings of the folders that these sessions are in, which must agree."""
+    """The settings of the folders that these sessions are in, which must agree but for their edits."""
     studies = {folder: load_study(folder) for folder in dict.fromkeys(path.parent for path in sessions)}
-    if len(set(map(study_text, studies.values()))) > 1:
+    if len({study_text(replace(each, edits=())) for each in studies.values()}) > 1:
         raise GazewayError(
             f"{' and '.join(map(str, studies))} differ in their {STUDY_FILE}. Put the sessions in one folder."
         )
-    return next(iter(studies.values()), Settings())
+    edits: list[Edit] = []
+    for each in studies.values():
+        # A folder that was copied brings the same edits again.
+        edits += [edit for edit in each.edits if edit not in edits]
+    return replace(next(iter(studies.values()), Settings()), edits=in_order(edits))
 
 
 def save_study(folder: str | PathLike[str], settings: Settings) -> None:
@@ -173,10 +177,12 @@ def _update(table: MutableMapping[str, Any], values: dict[str, Any]) -> None:
         if isinstance(old, dict) and isinstance(value, dict):
             _update(old, value)
         elif old and isinstance(old, list) and isinstance(value, list):
+            # Plain values compare a hundred times more quickly than tomlkit's.
+            plain = tomlkit.item(old).unwrap()
             for index in reversed(range(len(old))):
-                if old[index] not in value:
+                if plain[index] not in value:
                     del old[index]
-            old.extend([each for each in value if each not in old])
+            old.extend([each for each in value if each not in plain])
             if old != value or not value:
                 table[key] = value
         elif old != value:

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from gazeway.analysis.settings import PATTERNS, QUALITY, STATES, Settings
+from gazeway.analysis.settings import PATTERNS, QUALITY, STATES, STREETS, Settings
 from gazeway.analysis.states import StateStudy
 from gazeway.analysis.windows import SessionWindows, read_windows
 from gazeway.catalog.states import StateParameters
@@ -40,7 +40,9 @@ class Learner(QObject):
         # The permutation test waits until it is asked for.
         chosen = state.settings.states.model_copy(update={"permutations": 0})
         cut = StateParameters(window_s=chosen.window_s, min_gaze_percent=chosen.min_gaze_percent)
-        changed = {name: state.settings.parameters(name) for name in (*DETECTORS, PATTERNS, QUALITY)}
+        # `route` estimates the tracker's error, which is taken out of the gaze.
+        bearing = (*DETECTORS, "route", STREETS, PATTERNS, QUALITY)
+        changed = {name: state.settings.parameters(name) for name in bearing}
         reading = replace(state.settings, changed=changed | {STATES: cut})
         wanted = state.has_states and (state.states_wanted or bool(state.having(CatalogStimulus)))
         listings = list(state.counting().values()) if wanted else []

@@ -127,6 +127,8 @@ class State:
     states_wanted: bool = False
     layers: Layers = Layers.ALL
     faded: bool = False
+    # Whether a catalog's timeline has its intervals and states, in place of its fixations.
+    intervals: bool = False
     # An index into the trial's phases; None shows them all.
     phase: int | None = None
     selected: int | None = None

@@ -45,7 +45,7 @@ from gazeway.gui.widgets import (
 )
 from gazeway.stimuli.maps import MapStimulus
 
-# On a narrower screen the side panel is closed at first, and the stimulus has its room.
+# On a narrower screen the side panel and a catalog's many lanes are closed at first, for the stimulus's sake.
 _ROOMY_SCREEN_PX = 1600
 _DRAFT_HINTS: dict[type, str] = {
     ShiftDraft: "Drag on the stimulus, or press the arrow keys. Click a fixation and Shift+click another "
@@ -161,7 +161,8 @@ class AnalyzeWorkspace(QSplitter):
         self._slow.timeout.connect(self.progress.show)
 
         self.menus = [self._view_menu(), self._trial_menu(), self._study_menu(), self.export_menu]
-        TabTools(self.pages, self.centre.tools, tool_button(self.side_action, with_text=True))
+        tools = TabTools(self.pages, self.centre.tools, tool_button(self.side_action, with_text=True))
+        model.watch("inspection", tools.fit)
         self._connect_study()
         for pane in self.centre.panes:
             pane.stage.opened.connect(partial(self._show_side, self.details))
@@ -266,7 +267,8 @@ class AnalyzeWorkspace(QSplitter):
         self.side_action = toggle
         toggle.setIcon(icon("dock-right"))
         toggle.setIconText("Details")
-        toggle.setChecked(self.screen().availableGeometry().width() >= _ROOMY_SCREEN_PX)
+        for each in (toggle, self.centre.intervals):
+            each.setChecked(self.screen().availableGeometry().width() >= _ROOMY_SCREEN_PX)
         return menu
 
     def _trial_menu(self) -> QMenu:

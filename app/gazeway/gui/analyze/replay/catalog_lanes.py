@@ -9,7 +9,7 @@ from gazeway.catalog.graph import Level
 from gazeway.catalog.patterns import Patterns
 from gazeway.catalog.states import MIXTURE_STEP_MS, LearnedState
 from gazeway.gui.analyze.model import Highlight, Inspection, Learned, State
-from gazeway.gui.analyze.replay.lanes import Lane, Stretch
+from gazeway.gui.analyze.replay.lanes import Lane, Stretch, fixation_lanes
 from gazeway.rendering.overlay_marks import LegendEntry, paint_swatch
 
 # Okabe and Ito's colours, cool for a narrow look and warm for a wide one.
@@ -47,6 +47,8 @@ def catalog_lanes(inspection: Inspection, state: State) -> list[Lane]:
     """The widest scale is on top, so that each interval stands over those that it holds."""
     result = inspection.result
     assert isinstance(result, CatalogResult)
+    if not state.intervals:
+        return fixation_lanes(inspection, state)
     if not result.patterns:
         return []
     scales = range(len(result.patterns[0].scales_ms))

@@ -105,6 +105,9 @@ class Centre(QWidget):
             for layer, (title, key, tip) in _LAYERS.items()
         }
         self._fade = action(self, "Fade the stimulus", "opacity", self._toggle_fade, "8", checkable=True)
+        self.intervals = action(self, "Intervals and states", "", lambda: None, "I", checkable=True)
+        self.intervals.setObjectName("Intervals")
+        self.intervals.toggled.connect(lambda shown: model.change(intervals=shown))
         self._compare = action(
             self, "Compare", "compare", self._toggle_compare, "C", "Two matchers side by side", checkable=True
         )
@@ -119,7 +122,7 @@ class Centre(QWidget):
         for separator in separators:
             separator.setSeparator(True)
         layers = QMenu(self, toolTipsVisible=True)
-        layers.addActions([*self._layer_actions.values(), separators[0], self._fade])
+        layers.addActions([*self._layer_actions.values(), separators[0], self.intervals, self._fade])
         self.addActions([*layers.actions(), self._compare, self._video, separators[1], *zooming])
 
         self.tools = QWidget()
@@ -171,6 +174,7 @@ class Centre(QWidget):
             each.setChecked(layer in state.layers)
             each.setVisible(layer in offered)
         self._fade.setChecked(state.faded)
+        self.intervals.setVisible(bool(inspection and isinstance(inspection.result, CatalogResult)))
         self._compare.setChecked(comparing)
         self._compare.setVisible(bool(inspection and len(offered_methods(inspection.result)) > 1))
         self._video.setVisible(bool(inspection and inspection.video))

@@ -64,7 +64,7 @@ class LaneView(pg.GraphicsView):  # type: ignore[misc]
         self.box.sigRangeChanged.connect(self._redraw)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setAccessibleName("Timeline")
-        model.watch("inspection learned", self._fill)
+        model.watch("inspection learned intervals", self._fill)
         model.watch("playhead_ms selected", self._keep_in_view)
         model.watch("playhead_ms selected highlight phase trail_ms draft", self._redraw)
 

@@ -46,7 +46,7 @@ class Timeline(QFrame):
         self._phase = choice_box("The phase on show")
         self._phase.activated.connect(lambda row: model.show_phase(row - 1 if row else None))
         self._phase.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self._phase.setMinimumContentsLength(9)
+        self._phase.setMinimumContentsLength(7)
         self._rows = QStackedWidget()
         self._rows.addWidget(playing := QWidget())
         self._rows.addWidget(mend_bar)
@@ -56,7 +56,6 @@ class Timeline(QFrame):
             controls.addWidget(tool_button(each))
         self._next_dispute = tool_button(self._disputes[1])
         controls.addWidget(self._next_dispute)
-        controls.addSpacing(8)
         controls.addWidget(self._time)
         # The legend stands here where one line holds it, and else above the controls.
         self._gap = QWidget()

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTabWidget, QToolButton, QWidget
 from gazeway.gui.widgets import hbox
 
 # Kept free for a trial's matcher and score.
-_HEAD_WIDTH = 380
+_HEAD_WIDTH = 345
 
 
 class TabTools(QWidget):
@@ -34,6 +34,9 @@ class TabTools(QWidget):
         return QSize(0, 0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.fit()
+
+    def fit(self) -> None:
         """Where names do not fit, icons and tooltips must do. The last buttons lose theirs first."""
         for button in self._named:
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
