@@ -7,6 +7,7 @@ import pytest
 import shapely
 
 import gazeway
+from gazeway.exports.gis import fixation_points, scan_paths
 from gazeway.rendering.displays import render_stimulus
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.writing.writer import start_session
@@ -100,3 +101,12 @@ def test_gaze_on_a_picture_alone_has_map_coordinates(tmp_path, keys):
     results = analysed(tmp_path, sheet, [sheet.view.screen_from_map(np.array(corner(1, 1)))])
     assert results.table("fixations")[["x_map", "y_map"]].to_numpy()[0] == pytest.approx(corner(1, 1), abs=1)
     assert results.table("matches")["feature_id"].isna().all()
+
+
+def test_a_page_that_lies_nowhere_has_its_own_pixels_and_no_place_in_a_gis(tmp_path):
+    write_page(tmp_path)
+    (tmp_path / "sheet.wld").unlink()
+    sheet = built(tmp_path, 'print_layout = "sheet.png"', SCREEN)
+    fixations = analysed(tmp_path, sheet, [sheet.view.middle_px, (300, 300)]).table("fixations")
+    assert fixations[["x_map", "y_map"]].to_numpy()[0] == pytest.approx((400, -250), abs=1)
+    assert fixation_points(fixations).empty and scan_paths(fixations).empty

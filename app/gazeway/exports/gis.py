@@ -24,7 +24,7 @@ from gazeway.core.held_files import when_free
 from gazeway.exports.descriptions import reserve_table, write_descriptions
 from gazeway.exports.formats import ending_of
 from gazeway.stimuli.maps import MapStimulus
-from gazeway.stimuli.projections import LON_LAT, crs_code, parse_crs, project_points
+from gazeway.stimuli.projections import LON_LAT, crs_code, parse_crs, project_points, stated_crs
 
 GIS_ENDINGS = (".gpkg", ".geojson")
 _FIELD_TYPES = {"text": "str", "integer": "int", "number": "float", "boolean": "bool"}
@@ -58,10 +58,15 @@ def _on_earth(rows: pd.DataFrame) -> NDArray[np.bool_]:
     return found
 
 
+def _georeferenced(fixations: pd.DataFrame) -> pd.DataFrame:
+    """The rows with map coordinates, less those of a print layout that lies nowhere."""
+    rows = fixations.dropna(subset=["x_map", "y_map"])
+    return rows[rows["crs"].isin([crs for crs in rows["crs"].unique() if stated_crs(crs)])]
+
+
 def fixation_points(fixations: pd.DataFrame) -> pd.DataFrame:
     """The fixations or matches that are on a map. Beside the Earth they have no geometry."""
-    rows = fixations.dropna(subset=["x_map", "y_map"])
-    rows = rows.drop(columns=["category", "item", "region"], errors="ignore")
+    rows = _georeferenced(fixations).drop(columns=["category", "item", "region"], errors="ignore")
     points = np.asarray(shapely.points(rows[["x_map", "y_map"]].to_numpy(float)))
     points[~_on_earth(rows)] = None
     return rows.assign(geometry=points)
@@ -70,7 +75,7 @@ def fixation_points(fixations: pd.DataFrame) -> pd.DataFrame:
 def scan_paths(fixations: pd.DataFrame) -> pd.DataFrame:
     """A line for each phase with two fixations or more on a map. It passes over those beside the Earth."""
     keys = [name for name in _OF_PATH if name in fixations]
-    points = fixations.dropna(subset=["x_map", "y_map"]).drop_duplicates([*keys, "fixation"])
+    points = _georeferenced(fixations).drop_duplicates([*keys, "fixation"])
     points, paths = points[_on_earth(points)], []
     which = points[keys].to_numpy(object)
     numbers = points[["start_ms", "duration_ms", "x_px", "y_px", "x_map", "y_map"]].to_numpy(float)

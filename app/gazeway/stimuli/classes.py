@@ -27,7 +27,7 @@ _MOST_VALUES = 1000
 
 def field_values(layer: Layer, field: str) -> Floats | Objects | None:
     """A column in any letter case, or else the layer's "class", "name" or "id". None if there is none."""
-    columns = {"class": layer.classes, "name": layer.names, "id": layer.ids}
+    columns: dict[str, Floats | Objects] = {"class": layer.classes, "name": layer.names, "id": layer.ids}
     columns |= {name.casefold(): values for name, values in layer.attributes.items()}
     return layer.attributes.get(field, columns.get(field.casefold()))
 

@@ -136,13 +136,15 @@ def squared_up(crs: CRS, transform: Affine, size_px: tuple[float, float]) -> tup
             f"+proj=omerc +lat_0={lat:.8f} +lonc={lon:.8f} +alpha=45 +gamma={45 - up_deg:.8f} +datum=WGS84"
         )
 
-    def in_degrees() -> CRS:
+    def level() -> CRS:
+        if crs.is_projected:
+            return crs
         parallel = math.degrees(math.acos(min(1, abs(transform.e / transform.a)))) if transform.a else 0
         return ProjectedCRS(
             EquidistantCylindricalConversion(parallel, 0, lon), "Page in degrees", geodetic_crs=degrees
         )
 
-    for make in ((lambda: crs) if crs.is_projected else in_degrees, turned):
+    for make in (level, turned):
         xy_map = project_points(xy_own, crs, target := make())
         off_px = (grid_px - grid_px[4]) * (1, -1)
         map_per_px = ((xy_map - xy_map[4]) * off_px).sum() / (off_px**2).sum()
