@@ -74,7 +74,7 @@ def read_hotels(path: Path) -> Rows:
 def invented_island() -> dict[str, Rows]:
     rng, names = np.random.default_rng(14), DISTRICTS.split()
     turn = np.linspace(0, 2 * np.pi, 240, endpoint=False)
-    radius = 1 + sum(0.16 / wave * np.sin(wave * turn + rng.uniform(0, 7)) for wave in range(2, 14))
+    radius: Any = 1 + sum(0.16 / wave * np.sin(wave * turn + rng.uniform(0, 7)) for wave in range(2, 14))
     coast = shapely.Polygon(np.column_stack([15_000 * np.cos(turn), 9_000 * np.sin(turn)]) * radius[:, None])
     seats = rng.uniform(-1, 1, (len(names), 2)) * (9_000, 5_500)
     for _ in range(12):  # evens out their sizes

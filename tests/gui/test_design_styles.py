@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 
 from gazeway.experiment.draft import Draft
 from gazeway.gui.design.adding import stimuli_in
+from gazeway.gui.design.aois import DraftLibrary
 from tests.gui.test_design_maps import LEFT, Hand
 from tests.support.themed_town import write_page, write_town
 
@@ -84,3 +85,14 @@ def test_a_georeferenced_picture_alone_becomes_a_map(tmp_path):
     for names in (["sheet.png"], ["sheet.png", "sheet.wld", "sheet.prj"]):
         (found,) = stimuli_in(Draft.new(), [tmp_path / name for name in names])
         assert (found.kind, found.name, "print_layout" in found.keys) == ("maps", "sheet", True)
+
+
+def test_a_restyled_map_has_the_first_ones_aois_until_it_gets_its_own(hand_on):
+    hand = hand_on(
+        'layers = "town.gpkg"\naois = [{ name = "A", box = [0, 0, 9, 9] }]\n[maps.b]\nlike = "town"'
+    )
+    library = DraftLibrary(hand.draft, hand.canvas.setup)
+    surface = library.load("b")
+    assert [aoi.name for aoi in surface.stimulus.drawn] == ["A"]
+    library.keep({"b": ()}, {"b": surface})
+    assert [len(hand.draft.stimulus(name, surface.screen).drawn) for name in ("town", "b")] == [1, 0]

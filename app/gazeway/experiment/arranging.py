@@ -119,13 +119,19 @@ def default_phases_at(draft: Draft, place: Place) -> list[Values]:
     return default_phases(draft.get(), stimulus, **{key: task[key] for key in task if draft.get(*place, key)})
 
 
+def _has_route(maps: Values, name: str) -> bool:
+    with suppress(GazewayError):
+        return "route" in restyling.in_effect(maps, name)
+    return False
+
+
 def default_phases(values: Values, stimulus: str, **task: Any) -> list[Values]:
     """Those that a stimulus has when nothing names any, as they would be written."""
     kind = stimulus_kinds(values).get(stimulus, "pictures")
     alike = {
         "maps": {
             "layers": "x",
-            "route": "x" if "route" in values.get("maps", {}).get(stimulus, {}) else None,
+            "route": "x" if kind == "maps" and _has_route(values["maps"], stimulus) else None,
         },
         "catalogs": {"products": "x"},
         "pictures": "x",

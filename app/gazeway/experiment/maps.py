@@ -164,10 +164,10 @@ class MapBuilder:
                     f"{frames.advice}"
                 )
         shown = view.bounds_map if view and not keys.pan_zoom else stated_reach
-        with at("route"):
-            route = keys.route and build_route(
-                keys.route, layers, frames, shown, self._folder, self._read_layers
-            )
+        route = None
+        if keys.route:
+            with at("route"):
+                route = build_route(keys.route, layers, frames, shown, self._folder, self._read_layers)
         whole = focus
         if route:
             focus = with_margin(tuple(shapely.total_bounds(route.lines).tolist()), MARGIN_AROUND_ROUTE)

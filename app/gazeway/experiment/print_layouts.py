@@ -42,7 +42,7 @@ def place_page(
 ) -> PlacedPage:
     page = read_page(folder / keys.path, keys.page)
     (width_px, height_px), found = page.size_px, page.georeference
-    own_crs = found and (parse_crs(keys.crs) if keys.crs else found.crs)
+    own_crs = None if found is None else parse_crs(keys.crs) if keys.crs else found.crs
     if found and own_crs:
         crs, page_map = squared_up(own_crs, found.transform, page.size_px)
     elif has_layers:

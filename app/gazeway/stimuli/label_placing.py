@@ -113,7 +113,9 @@ def _row_at(stimulus: MapStimulus, name: _Name, anchor: Any) -> int:
     if len(name.rows) == 1:
         return name.rows[0]
     middle = shapely.line_interpolate_point(anchor, 0.5, normalized=True)
-    return name.rows[shapely.distance(stimulus.layers[name.layer].geometries[name.rows], middle).argmin()]
+    return name.rows[
+        int(shapely.distance(stimulus.layers[name.layer].geometries[name.rows], middle).argmin())
+    ]
 
 
 def _names(stimulus: MapStimulus, index: int, wanted: Wanted, scale: float) -> list[_Name]:
@@ -239,8 +241,8 @@ class _Placer:
         for sites in self._sites:
             found, rooms_px, middles_px = self._free_sites(sites, zoom, kept)
             starts = np.flatnonzero(np.diff(found[:, 0], prepend=-1, append=-1))
-            for rows in map(slice, starts[:-1], starts[1:]):
-                choices[int(found[rows.start, 0])] = sites, found[rows], rooms_px[rows], middles_px[rows]
+            for own in map(slice, starts[:-1], starts[1:]):
+                choices[int(found[own.start, 0])] = sites, found[own], rooms_px[own], middles_px[own]
         added: list[_Placed] = []
         written: dict[int, list[Floats]] = defaultdict(list)
         by_cell: dict[tuple[int, int], list[Any]] = defaultdict(list)
@@ -365,12 +367,17 @@ class _Placer:
         number = np.flatnonzero([name.dimension != 1 for name in self._names])
         if not len(number):
             return []
-        shapes = np.array([self._names[index].parts_px[0] for index in number], object)
+        shapes: Objects = np.array([name.parts_px[0] for name in self._names if name.dimension != 1])
         is_area, anchors = shapely.get_dimensions(shapes) == 2, shapes.copy()
         # Squeezed, an area's widest circle is where a wide name has the most room.
         squeezed = shapely.transform(shapes[is_area], lambda xy: xy / (3, 1))
         middles = shapely.get_point(shapely.maximum_inscribed_circle(squeezed, 0.5), 0)
         anchors[is_area] = shapely.transform(middles, lambda xy: xy * (3, 1))
         return [
-            PointSites(shapely.get_coordinates(anchors), number, self.sizes, np.where(is_area, shapes, None))
+            PointSites(
+                shapely.get_coordinates(anchors),
+                number,
+                self.sizes,
+                np.where(is_area, shapes, np.array(None)),
+            )
         ]

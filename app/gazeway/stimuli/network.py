@@ -20,6 +20,7 @@ from gazeway.stimuli.labels import label_sizes_px
 from gazeway.stimuli.maps import Layer, Route
 from gazeway.stimuli.projections import ground_scale
 from gazeway.stimuli.streets import DEFAULT_STREETS, RoadLines, StreetParameters, group_streets, numbered
+from gazeway.stimuli.symbols import stated_widths_px
 from gazeway.stimuli.widths import line_width_px
 
 # As a share of the largest coordinate, this is a few millimetres in degrees and national grids alike.
@@ -150,7 +151,10 @@ def build_network(
 
 def _widths_px(layer: Layer) -> Floats:
     kind, kinds = numbered(layer.classes)
-    return np.array([layer.width_px or line_width_px(layer.style, name) for name in kinds], float)[kind]
+    stated_px = stated_widths_px(layer)
+    return np.where(
+        stated_px > 0, stated_px, np.array([line_width_px(layer.style, name) for name in kinds], float)[kind]
+    )
 
 
 def _beside_the_graph(geometries: Objects, followed: Bools) -> tuple[Objects, Ints]:

@@ -9,6 +9,7 @@ from gazeway.experiment.aois import aoi_entries, build_aois
 from gazeway.experiment.arranging import stimulus_kinds
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.loading import check_keys
+from gazeway.experiment.restyling import in_effect
 from gazeway.gui.aois.document import Drawn
 from gazeway.gui.aois.surface import Surface
 from gazeway.gui.design.preview import Setup, problem_text
@@ -31,8 +32,9 @@ class DraftLibrary:
         """The stimulus is made without its AOIs, so that one which lies off it can be mended here."""
         draft, setup, kind = self._still.copy(), self._setup, self._kinds[stimulus]
         try:
-            config = check_keys(draft.file, draft.text, {kind: {stimulus: draft.get(kind, stimulus)}})
-            draft.remove((kind, stimulus, "aois"))
+            keys = in_effect(draft.get(kind), stimulus) if kind == "maps" else draft.get(kind, stimulus)
+            config = check_keys(draft.file, draft.text, {kind: {stimulus: keys}})
+            draft.set((kind, stimulus), keys | {"aois": None})
             with keeping_files():
                 bare = draft.stimulus(stimulus, setup.screen, setup.viewport_px)
             drawn = build_aois(bare, config.stimuli[stimulus].aois, draft.folder)
@@ -51,5 +53,7 @@ class DraftLibrary:
         """As one step. A table that held the AOIs is the user's own file, and stays as it is."""
         values = self._draft.get()
         for name, aois in changes.items():
-            values[self._kinds[name]][name]["aois"] = aoi_entries(aois, surfaces[name].stimulus) or None
+            keys = values[self._kinds[name]][name]
+            # Without the key, a map would have the AOIs of the one that it is like.
+            keys["aois"] = aoi_entries(aois, surfaces[name].stimulus) or (False if "like" in keys else None)
         self._draft.replace(values)

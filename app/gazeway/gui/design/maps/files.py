@@ -117,7 +117,7 @@ def _columns(source: "Source") -> tuple[Column, ...]:
     from gazeway.stimuli.attributes import read_attributes
 
     name_field = guessing.guess_name_field(source)
-    columns = {"name": source.fields[name_field]} if name_field else {}
+    columns: Values = {"name": source.fields[name_field]} if name_field else {}
     columns |= read_attributes(source, (guessing.guess_id_field(source), name_field))
     return tuple(
         Column(name, True, ())

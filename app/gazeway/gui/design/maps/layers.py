@@ -231,7 +231,7 @@ class LayerPanel(QWidget):
             if at >= 0 and self._is_for(changes[at], index)
         ]
         at = places[-1] if places else len(changes)
-        change = without(changes[at], key) if places else {"layer": self._name(index)}
+        change: Values = without(changes[at], key) if places else {"layer": self._name(index)}
         if self._look(index, [*changes[:at], change]).get(key) != value:
             undone = {"visible": "print_layout" not in self._keys, "legend": ""}.get(key, False)
             change[key] = undone if value is None else value

@@ -124,7 +124,8 @@ class StylePanel(QScrollArea):
     """Edits the layer that is selected in `layers`."""
 
     def __init__(self, layers: LayerPanel) -> None:
-        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._layers, self._labels = layers, Values()
         self.layer = QComboBox(minimumContentsLength=10)
