@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import shapely
 
+from gazeway.core.arrays import Floats, Objects
 from gazeway.core.errors import GazewayError
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.restyling import EXTENT, in_effect
@@ -117,7 +118,7 @@ def _columns(source: "Source") -> tuple[Column, ...]:
     from gazeway.stimuli.attributes import read_attributes
 
     name_field = guessing.guess_name_field(source)
-    columns: Values = {"name": source.fields[name_field]} if name_field else {}
+    columns: dict[str, Floats | Objects] = {"name": source.fields[name_field]} if name_field else {}
     columns |= read_attributes(source, (guessing.guess_id_field(source), name_field))
     return tuple(
         Column(name, True, ())
