@@ -29,6 +29,7 @@ class _Names:
         self.level, self.aoi, self.feature_id = (
             aois.frame[name].to_numpy(object) for name in ("level", "aoi", "feature_id")
         )
+        self._layer_and_id = (aois.frame["layer"] + " " + aois.frame["feature_id"]).to_numpy(object)
         self.levels = [level.name for level in aois.levels]
 
     @cached_property
@@ -36,9 +37,9 @@ class _Names:
         return np.array([folded(name) for name in self.aoi], object)
 
     def called(self, name: str, levels: Sequence[str]) -> Ints:
-        """The AOIs with this name or id, at the first of these levels that has any."""
+        """The AOIs with this name, id or "LAYER ID", at the first of these levels that has any."""
         if name:
-            found = np.flatnonzero((self.aoi == name) | (self.feature_id == name))
+            found = np.flatnonzero((self.aoi == name) | (self.feature_id == name) | (self._layer_and_id == name))
             found = found if len(found) else np.flatnonzero(self._folded == folded(name))
             for level in levels:
                 if len(own := found[self.level[found] == level]):
