@@ -14,6 +14,7 @@ from gazeway.analysis.study.file import load_study, save_study
 from gazeway.analysis.study.heat import heat_pairs, overlaid
 from gazeway.analysis.study.run import run_study
 from gazeway.analysis.study.selection import Decision, Selection
+from gazeway.analysis.study.tables import study_table
 from gazeway.analysis.tables.columns import Column
 from gazeway.exports import workbook
 from gazeway.exports.figures import study_figure
@@ -157,3 +158,15 @@ def test_figures_keep_colours_if_asked_and_show_no_markers(tmp_path):
         ground = figure.body.panels[0].ground.image
         assert ground.pixelColor(left, top).lightness() > 200 and b"<image" in figure.svg()
         assert (ground.pixelColor(640, 1000).name() == "#ff0000") == color
+
+
+def test_a_factor_over_two_tasks_is_also_compared_in_each_and_a_search_is_no_choice(tmp_path):
+    times_ms = {("choose", "A"): 400, ("choose", "B"): 600, ("search", "A"): 900, ("search", "B"): 300}
+    trials = [Played("B", "B", ms, {"design": design}, task=task) for (task, design), ms in times_ms.items()]
+    play(tmp_path, "P1", trials)
+    study = run_study(tmp_path, workers=1)
+    rows = pd.concat([study_table(study, name) for name in ("contrasts", "task_contrasts")])
+    rows = rows[rows["measure"] == "response_time_ms"]
+    assert rows["difference"].tolist() == pytest.approx([200, -200, 600])
+    assert rows["trial_task"].tolist()[1:] == ["choose", "search"]
+    assert set(study_table(study, "study_choices").query("factor == '(all)'")["offered"]) == {2}

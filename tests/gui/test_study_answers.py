@@ -35,7 +35,7 @@ def test_a_study_opens_on_its_comparison_and_shows_choices_and_heat(qtbot, tmp_p
     compare.table.copy_wanted.emit()
     assert QGuiApplication.clipboard().text().startswith("participant\tcontrol\tdiscount\nP1\t\t")
 
-    assert title(page.choices) == "Choices for each alternative, by condition"
+    assert title(page.choices) == "Choices by alternative and condition"
     page.choices.views.setCurrentIndex(3)
     assert title(page.choices) == "Gaze cascade, by condition"
     assert title(page.heat) == "grid: heat maps by design"

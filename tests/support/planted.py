@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gazeway.core.plan import Plan, PlannedPhase, PlannedTrial
+from gazeway.core.plan import Plan, PlannedTrial
 from gazeway.core.samples import TrackerInfo
 from gazeway.sessions.events import Answered, PhaseEnded, PhaseStarted, Responded, TrialEnded, TrialStarted
 from gazeway.sessions.model import Header
@@ -31,15 +31,15 @@ class Played:
     target: str = ""
     eyes_lost: bool = False
     practice: bool = False
+    task: str = "choose"
 
 
 def play(folder, participant, trials, *, condition="", page_answers=(), stimulus=PRICED):
-    phases = (PlannedPhase("decide", "choose", None, "click"),)
     planned = tuple(
         PlannedTrial(
             f"page-{n}",
             stimulus.name,
-            phases,
+            (PlannedPhase("decide", each.task, None, "click"),),
             practice=each.practice,
             factors=each.factors,
             target=each.target,

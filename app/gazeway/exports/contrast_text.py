@@ -32,10 +32,10 @@ class Contrast:
 
     @cached_property
     def _digits(self) -> int:
-        """Enough for two digits of the interval's margin, or else three of the larger mean."""
+        """Enough for two digits of the interval's margin, and for three of the larger mean."""
         row = self.row
-        sizes = row["high"] - row["difference"], max(abs(row["mean_1"]), abs(row["mean_2"])) / 10, 1
-        size = next(each for each in sizes if each > 0) * self.quantity.scale
+        sizes = row["high"] - row["difference"], max(abs(row["mean_1"]), abs(row["mean_2"])) / 10
+        size = min((each for each in sizes if each > 0), default=1) * self.quantity.scale
         return min(max(1 - math.floor(math.log10(size)), 0), 4)
 
     def value(self, column: str) -> str:

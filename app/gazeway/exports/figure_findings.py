@@ -45,7 +45,9 @@ def contrast_figure(findings: Findings, factor: str, measure: str, *, simulated:
         ]
         means = replace(means, captions=captions)
     body = means_chart(means) if len(means.people) else None
-    title = f"{findings.measures[measure].title} by {factor}"
+    title = f"{findings.measures[measure].title} by {factor}" + f", in the task “{findings.task}”" * bool(
+        findings.task
+    )
     return _figure(title, _MEANS, simulated, body, "No trial with this factor has this measure.")
 
 
@@ -89,7 +91,11 @@ def shares_figure(findings: Findings, by: str, factor: str = EVERYONE, *, simula
         body = share_bars(shares, chance, "Chosen (%)")
         facts += f" · the {MOST_BARS} most chosen of {len(totals)}" * (len(totals) > MOST_BARS)
     return _figure(
-        f"Choices for each {by_title(by)}{_by(factor)}", facts, simulated, body, "No choice was made."
+        f"Choices by {by_title(by)}" + f" and {factor}" * (factor != EVERYONE),
+        facts,
+        simulated,
+        body,
+        "No choice was made.",
     )
 
 

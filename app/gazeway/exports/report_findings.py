@@ -10,12 +10,12 @@ from gazeway.analysis.aoi.choices import LOOKS
 from gazeway.analysis.study.findings import Findings
 from gazeway.analysis.study.selection import EVERYONE
 from gazeway.core.text import counted
-from gazeway.exports.contrast_text import NONE, Contrast, contrasts_of, number, p_text
+from gazeway.exports.contrast_text import NONE, Contrast, contrasts_of, number, p_text, tests_made
 from gazeway.exports.figure_findings import MOST_BARS
 from gazeway.exports.report_tables import Cell, Table
 
 # A factor's figure shows its first measures, whatever their results.
-MOST_PANELS = 6
+MOST_PANELS = 9
 _MOST_TOLD, _MOST_ATTRIBUTES = 4, 4
 
 
@@ -72,10 +72,20 @@ def comparisons(findings: Findings, factor: str) -> Iterator[Comparison]:
 
 
 def main_measures(findings: Findings, factor: str) -> list[str]:
-    """The first that vary at all."""
+    """The first that vary at all. Of what was chosen, one attribute is enough."""
     found = contrasts_of(findings, factor)
-    varying = (each.row["measure"] for each in found if each.is_tested or each.row["difference"])
-    return list(dict.fromkeys(varying))[:MOST_PANELS]
+    varying = dict.fromkeys(each.row["measure"] for each in found if each.is_tested or each.row["difference"])
+    attributes = [name for name in varying if name.startswith("chosen_")]
+    return [name for name in varying if name not in attributes[1:]][:MOST_PANELS]
+
+
+def task_tables(findings: Findings, factor: str) -> Iterator[tuple[str, Table]]:
+    """Each task's own contrasts of a factor, with a title."""
+    for task, own in findings.by_task.items():
+        if contrasts := contrasts_of(own, factor):
+            differing = counted(sum(each.is_significant for each in contrasts), "difference")
+            title = f"Only the task “{task}”: {differing} after Holm’s correction over its {tests_made(own)}"
+            yield title, contrast_table(contrasts)
 
 
 def choice_factors(findings: Findings) -> list[str]:

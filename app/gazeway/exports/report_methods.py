@@ -152,6 +152,8 @@ def _statistics(results: StudyResults) -> Iterator[str]:
             f"Tests were two-sided, and p-values are given plain and with the correction of {_HOLM} over all "
             f"{tests_made(findings)}. Intervals are 95 % t-intervals, uncorrected."
         )
+    if findings.by_task:
+        yield "The comparisons were repeated for each task by itself, and corrected within that task."
     if len(findings.cascade):
         yield (
             f"The gaze cascade, after {_SHIMOJO}, is the later choice’s share of the fixation time on "

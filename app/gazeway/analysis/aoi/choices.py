@@ -39,7 +39,9 @@ class _Names:
     def called(self, name: str, levels: Sequence[str]) -> Ints:
         """The AOIs with this name, id or "LAYER ID", at the first of these levels that has any."""
         if name:
-            found = np.flatnonzero((self.aoi == name) | (self.feature_id == name) | (self._layer_and_id == name))
+            found = np.flatnonzero(
+                (self.aoi == name) | (self.feature_id == name) | (self._layer_and_id == name)
+            )
             found = found if len(found) else np.flatnonzero(self._folded == folded(name))
             for level in levels:
                 if len(own := found[self.level[found] == level]):

@@ -70,11 +70,12 @@ def _as_levels(values: pd.Series) -> pd.Series:
 class Findings:
     """All of it comes from the study's `trial_summary`, `alternatives` and `cascade`, when first asked for.
 
-    `named` are the questions and imported columns that the user takes as factors.
+    `named` are the questions and imported columns that the user takes as factors. With a `task`, only the
+    trials of that task are compared.
     """
 
-    def __init__(self, tables: SessionTables, named: Sequence[str] = ()) -> None:
-        self._tables, self._named = tables, named
+    def __init__(self, tables: SessionTables, named: Sequence[str] = (), task: str = "") -> None:
+        self._tables, self._named, self.task = tables, named, task
         self._columns = tables.columns(NAME)
 
     @cached_property
@@ -85,6 +86,19 @@ class Findings:
             return pd.DataFrame(columns=["participant", "session", "trial", "condition", "group", "chosen"])
         rows = pd.concat(parts, ignore_index=True)
         return rows[rows["response_included"]].reset_index(drop=True)
+
+    @cached_property
+    def by_task(self) -> dict[str, "Findings"]:
+        """Each task by itself, with the factors that the whole study compares over several tasks."""
+        found = {}
+        tasks = self.summary["trial_task"] if len(self.factors.columns) else pd.Series()
+        mixed = [name for name, levels in self.factors.items() if tasks[levels.notna()].nunique() > 1]
+        for task in tasks.dropna().unique():
+            own, rows = Findings(self._tables, self._named, task), (tasks == task).fillna(False)
+            own.summary, own.factors = self.summary[rows], self.factors.loc[rows, mixed]
+            if len(own.contrasts):
+                found[task] = own
+        return found
 
     def _with_role(self, *roles: Role) -> list[str]:
         return [each.name for each in self._columns if each.role in roles]

@@ -53,6 +53,15 @@ STUDY_TABLES = {
         "factor, pair of its levels and measure: the difference and its test",
         _marked(lambda results: [results.findings.contrasts]),
     ),
+    "task_contrasts": StudyTable(
+        "task and contrast, where a factor spans several tasks",
+        _marked(
+            lambda results: (
+                labelled(own.contrasts, {"trial_task": task})
+                for task, own in results.findings.by_task.items()
+            )
+        ),
+    ),
     "participant_means": StudyTable(
         "factor, level, participant and measure: what the contrasts compare",
         _marked(lambda results: [results.findings.means]),

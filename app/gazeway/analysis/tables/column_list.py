@@ -152,6 +152,7 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
     ],
     "One row for each trial": [
         ("response_included", "boolean", "Whether its responses count. Poor gaze does not exclude them"),
+        ("trial_task", "text", "The task of the phase that gives the trial its response"),
         ("duration_ms in trial_summary", "number", "How long the stimulus was on screen"),
         ("response in trial_summary", "text", "The key, button or item that ended the phase of its task"),
         ("response_time_ms in trial_summary", "number", "From the onset of that phase to the response"),
@@ -193,13 +194,21 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
         ("mean_1 mean_2", "number", "The mean of those participants' means"),
         ("low_1 high_1 low_2 high_2", "number", "An end of that mean's 95 % interval"),
         ("difference", "number", "The mean at level_1 minus the mean at level_2, in the measure's unit"),
-        ("low high in contrasts", "number", "An end of the difference's 95 % interval, uncorrected"),
+        (
+            "low high in contrasts task_contrasts",
+            "number",
+            "An end of the difference's 95 % interval, uncorrected",
+        ),
         ("effect_size", "number", "The difference in standard deviations"),
         ("effect_size_kind", "text", "Cohen's dz for pairs, or Hedges' g between participants"),
         ("t df", "number", "The test's statistic, and its degrees of freedom"),
-        ("p_value in contrasts", "number", "Two-sided and uncorrected; empty with too few or all alike"),
-        ("p_holm", "number", "With Holm's correction over all tests of this table"),
-        ("tests", "integer", "How many tests this table has"),
+        (
+            "p_value in contrasts task_contrasts",
+            "number",
+            "Two-sided and uncorrected; empty with too few or all alike",
+        ),
+        ("p_holm", "number", "With Holm's correction over all `tests`"),
+        ("tests", "integer", "How many tests the table has, or in task_contrasts the task"),
     ],
     "Choices and scan paths": [
         ("chosen in alternatives", "boolean", "Whether it was the one chosen"),

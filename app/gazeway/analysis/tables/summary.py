@@ -22,7 +22,7 @@ from gazeway.core.text import folded
 from gazeway.sessions.model import Answer, Session, Trial
 
 NAME = "trial_summary"
-_RESPONSE = ("target", "response", "correct", "response_time_ms", "chosen")
+_RESPONSE = ("trial_task", "target", "response", "correct", "response_time_ms", "chosen")
 _CHOSEN = ("chosen_position", "chosen_category", "chosen_layer", "chosen_feature_id")
 _LOOKS = (*(f"{look}_aoi" for look in LOOKS), *(f"{look}_is_chosen" for look in LOOKS))
 _GAZE = ("fixations", "mean_fixation_ms", "mean_saccade_deg", "scan_path_deg")
@@ -47,7 +47,7 @@ _OWN = {*_WHOSE, *_VERDICT, *_RESPONSE, *_LOOKS, *_GAZE, *_OPTIONAL, "duration_m
 # The levels whose AOIs each get a column of dwell, if a stimulus has no more than _MOST_GROUPS of them.
 _GROUP_LEVELS = ("attribute", "group", "drawn", "category", "layer", "furniture")
 _MOST_GROUPS = 12
-_NOBODYS_QUESTION = ("markers", "credit")
+_NOBODYS_QUESTION = ("markers", "credit", "scroll bar")
 # Not 007, which is a code.
 _NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.\d+)?")
 _YES_NO = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
@@ -114,6 +114,7 @@ def _response(decision: Decision) -> dict[str, Any]:
     trial, phase, response = decision.trial, decision.phase, decision.response
     graded_ms = [each.response_time_ms for each in trial.answers if each.correct is not None]
     found = trial_values(trial) | {
+        "trial_task": phase.task if phase else "",
         "target": trial.target,
         "correct": _told_correct(trial) if trial.correct is None else trial.correct,
         "chosen": chosen_name(response),

@@ -26,9 +26,9 @@ class CompareView(StudyView):
 
     def __init__(self) -> None:
         super().__init__(
-            "Contrasts", ["Factor", "Measure"], ["Figure", "All measures", "Each participant"], 300
+            "Contrasts", ["Factor", "Measure", "Task"], ["Figure", "All measures", "Each participant"], 300
         )
-        self.factor, self.measure = self.boxes
+        self.factor, self.measure, self.task = self.boxes
         self.answers = QMenu(self)
         self._more = menu_button(self, "Answers as factors", "playlist-plus", self.answers)
         self._more.setToolTip("Compare by the answer to a question, or by a column of imported responses")
@@ -54,6 +54,9 @@ class CompareView(StudyView):
         findings = results.findings
         offer(self.factor, [(name, name) for name in findings.contrasts["factor"].unique()])
         factor = self.factor.currentData() or ""
+        tasks = [task for task, own in findings.by_task.items() if contrasts_of(own, factor)]
+        offer(self.task, [("", "All"), *((task, task) for task in tasks)])
+        findings = findings.by_task.get(self.task.currentData(), findings)
         contrasts = contrasts_of(findings, factor)
         titles = {each.row["measure"]: each.quantity.title for each in contrasts}
         first = next((each.row["measure"] for each in contrasts if each.is_tested), "")

@@ -42,7 +42,7 @@ def _analyse(folder: Path, settings: Settings, out: Path | None, job: Job) -> St
         results = run_study(folder, settings, progress=tell, cancel=job.cancel)
         # Asking makes the tables, which must not be left to the GUI thread.
         found = results.findings
-        _ = found.contrasts, found.means, found.choice_shares, found.look_shares, found.cascade
+        _ = found.contrasts, found.by_task, found.means, found.choice_shares, found.look_shares, found.cascade
         return results
     from gazeway.exports.study import export_study
 
