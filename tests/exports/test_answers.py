@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import gazeway
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.study.file import load_study, save_study
+from gazeway.analysis.study.file import save_study
 from gazeway.analysis.study.heat import heat_pairs, overlaid
 from gazeway.analysis.study.run import run_study
 from gazeway.analysis.study.selection import Decision, Selection
@@ -18,7 +19,6 @@ from gazeway.analysis.study.tables import study_table
 from gazeway.analysis.tables.columns import Column
 from gazeway.exports import workbook
 from gazeway.exports.figures import study_figure
-from gazeway.exports.study import export_study
 from gazeway.markers.layout import drawn_layout
 from gazeway.rendering.canvas import png_bytes
 from gazeway.rendering.displays import render_stimulus
@@ -31,7 +31,7 @@ def study(tmp_path_factory):
     folder = write_planted_study(tmp_path_factory.mktemp("planted"))
     by_hand = Selection((Decision("P2", "page-1", False, "the phone rang"),))
     save_study(folder, Settings(selection=by_hand, factors=("Hand", "mood")))
-    return export_study(folder, folder / "out", load_study(folder), workers=1)
+    return gazeway.analyze_study(folder, folder / "out", workers=1)
 
 
 def read(study, name):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from threading import Event
@@ -56,6 +56,7 @@ class StudyResults:
     # The `score_table` of all trials with a route to follow.
     scores: pd.DataFrame
     session_tables: SessionTables
+    findings: Findings
     # By the name that they were recorded under, the stimuli that were kept apart though they share it.
     namesakes: dict[str, list[StimulusAttention]] = field(default_factory=dict)
     # One for each included trial.
@@ -73,10 +74,6 @@ class StudyResults:
     @property
     def simulated(self) -> bool:
         return self.roll.simulated
-
-    @cached_property
-    def findings(self) -> Findings:
-        return Findings(self.session_tables, self.settings.factors)
 
     @property
     def detectors(self) -> list[str]:
@@ -203,14 +200,25 @@ def run_study(
     gathering.finish()
     roll = roll.without(faults) if faults else roll
     notes = [*roll.notes, *gathering.notes, *_notes(folder, settings, roll, gathering)]
-    notes += Findings(kept, settings.factors).notes
+    notes += (findings := Findings(kept, settings.factors)).notes
     notes += edit_notes(settings.edits, roll.entries, edits)
     states = _states(windows, settings, notes, progress, pool)
     stimuli = sorted(gathering.stimuli, key=lambda each: natural_order(each.name))
     all_scores = pd.concat(scores or [score_table([])], ignore_index=True)
     namesakes = {name: own for name, own in gathering.namesakes.items() if len(own) > 1}
     return StudyResults(
-        folder, settings, roll, stimuli, states, notes, sorted(matchers), all_scores, kept, namesakes, edits
+        folder,
+        settings,
+        roll,
+        stimuli,
+        states,
+        notes,
+        sorted(matchers),
+        all_scores,
+        kept,
+        findings,
+        namesakes,
+        edits,
     )
 
 
