@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from gazeway.core.errors import GazewayError
-from gazeway.core.samples import GAZE_PREFIXES
 from gazeway.core.screen import Screen
 from gazeway.core.text import folded, tidy
 from gazeway.importers import bids
 from gazeway.importers.attaching import Attacher, FileOutcome
 from gazeway.importers.formats import FORMATS, recognise
-from gazeway.importers.positions import gaze_of, has_gaze, screen_px_of_some
+from gazeway.importers.positions import eyes_of, gaze_of, has_gaze, screen_px_of_some
 from gazeway.importers.preview import quality_of
 from gazeway.importers.recording import Answers, Imported, Responses
 from gazeway.importers.responses import with_responses
@@ -205,7 +204,7 @@ def _answered(recording: Imported, answers: Answers) -> Imported:
 
 def _stays_at_origin(recording: Imported) -> bool:
     some = recording.samples[:: len(recording.samples) // 5000 + 1]
-    reach = np.abs(np.concatenate([gaze_of(some, eye) for eye in GAZE_PREFIXES])).max(axis=1, initial=0)
+    reach = np.abs(np.concatenate([gaze_of(some, eye) for eye in eyes_of(some)])).max(axis=1, initial=0)
     return bool((reach < _FEW_PX).sum() > 10 * (reach >= _FEW_PX).sum())
 
 

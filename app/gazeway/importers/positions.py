@@ -16,6 +16,11 @@ _ORIGINS: dict[Origin, tuple[tuple[float, float], int]] = {
 }
 
 
+def eyes_of(samples: Rows) -> list[str]:
+    """The prefixes of the positions that these samples have columns for."""
+    return [eye for eye in GAZE_PREFIXES if f"{eye}x_px" in (samples.dtype.names or ())]
+
+
 def gaze_of(samples: Rows, eye: str = "") -> Floats:
     """(n, 2), with both NaN where either is lost. `eye` is "left_", "right_", or "" for combined gaze."""
     xy = np.column_stack([samples[f"{eye}x_px"], samples[f"{eye}y_px"]])
@@ -24,7 +29,7 @@ def gaze_of(samples: Rows, eye: str = "") -> Floats:
 
 
 def has_gaze(samples: Rows) -> bool:
-    return any(np.isfinite(samples[f"{eye}x_px"]).any() for eye in GAZE_PREFIXES)
+    return any(np.isfinite(samples[f"{eye}x_px"]).any() for eye in eyes_of(samples))
 
 
 def to_screen_px(samples: Rows, unit: PositionUnit, origin: Origin, screen: Screen) -> None:
@@ -40,10 +45,10 @@ def to_screen_px(samples: Rows, unit: PositionUnit, origin: Origin, screen: Scre
         "cm": 10 * px_per_mm,
     }
     scale = px_per_unit.get(unit, px_per_mm) * np.array([1, y_sign])
-    is_combined = bool(np.isfinite(samples["x_px"]).any())
+    is_combined = eyes_of(samples) == [""] or bool(np.isfinite(samples["x_px"]).any())
     # Block by block, as a long recording fills much of the memory.
     for block in np.array_split(samples, len(samples) // 8192 + 1):
-        for eye in GAZE_PREFIXES if (unit, origin) != ("px", "top-left") else ():
+        for eye in eyes_of(samples) if (unit, origin) != ("px", "top-left") else ():
             xy = gaze_of(block, eye)
             if unit == "deg":
                 xy = screen.distance_mm * np.tan(np.radians(xy))

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gazeway.core.samples import GAZE_PREFIXES
 from gazeway.core.text import counted
 from gazeway.core.timing import measured_rate_hz
+from gazeway.importers.positions import eyes_of
 from gazeway.importers.recording import Imported
 
 _MOST_POINTS = 4000
@@ -43,7 +43,7 @@ def quality_of(recordings: Sequence[Imported]) -> str:
     if durations_ms := [each.durations_ms for each in recordings if each.durations_ms is not None]:
         return f"{counted(count, 'fixation')} · median {np.median(np.concatenate(durations_ms)):.0f} ms"
     seen = sum(
-        np.any([np.isfinite(each.samples[f"{eye}x_px"]) for eye in GAZE_PREFIXES], axis=0).sum()
+        np.any([np.isfinite(each.samples[f"{eye}x_px"]) for eye in eyes_of(each.samples)], axis=0).sum()
         for each in recordings
     )
     longest = max(recordings, key=lambda each: len(each.samples))

@@ -20,6 +20,7 @@ TimeUnit = Literal["s", "ms", "us", "ns"]
 SECONDS_PER: dict[TimeUnit, float] = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 MAX_FILE_BYTES = 2_000_000_000
+_BARE = np.dtype([(name, "f8") for name in ("host_time_s", "device_time_s", "x_px", "y_px")])
 # Time that steps back by less than this belongs to samples out of order, and by more to a clock's restart.
 _LATE_S = 0.1
 
@@ -126,13 +127,16 @@ def usual_step_s(times_s: Floats) -> float:
     return float(np.median(steps_s[steps_s > 0])) if steps_s.any() else 0.001
 
 
-def timed_samples(device_time_s: Floats, trial_labels: Ints | None = None) -> Rows:
+def timed_samples(device_time_s: Floats, trial_labels: Ints | None = None, *, bare: bool = False) -> Rows:
     """Blank samples, in the file's order, whose `host_time_s` goes on where the file's clock restarts.
 
     Until the first restart the two times are equal. With a label for each sample, a trial always
-    follows the one before it, however short that was.
+    follows the one before it, however short that was. `bare` samples have only their times and the combined
+    gaze, in a third of the memory.
     """
-    samples = blank_samples(len(device_time_s))
+    samples = (
+        np.full(4 * len(device_time_s), np.nan).view(_BARE) if bare else blank_samples(len(device_time_s))
+    )
     samples["device_time_s"] = samples["host_time_s"] = device_time_s
     if (device_time_s[1:] >= device_time_s[:-1]).all():
         return samples

@@ -84,9 +84,13 @@ def _read_samples(parsed: Parsed, answers: Answers) -> tuple[Imported, Parsed]:
         blocks = np.searchsorted(header_lines, parsed.source.table.cells.index)
     own_blocks = blocks if rows is parsed else blocks[parsed.is_gaze]
     names, showings = trial_labels(rows)
+    bare = not source.layout.finish and not any(
+        role.startswith(("left", "right", "confidence")) for role in source.headers
+    )
     samples = timed_samples(
         rows.times * seconds_per,
         own_blocks if names is None else showings,
+        bare=bare,
     )
     _fill(samples, rows, remarks)
     times_s = samples["host_time_s"]
