@@ -46,13 +46,14 @@ def write_array(group: h5py.Group, name: str, array: NDArray[Any]) -> None:
 
 
 def append_rows(table: h5py.Dataset, rows: Rows) -> None:
-    """Add rows to a table. Whole chunks of a COMPRESSED one are packed here, twice as fast as HDF5 does."""
+    """Add rows to a table. Whole chunks of a COMPRESSED one are packed here, faster than HDF5 does it."""
     first, (chunk_rows,) = len(table), table.chunks
     table.resize((first + len(rows),))
     whole = len(rows) // chunk_rows * chunk_rows if table.compression and not first % chunk_rows else 0
     for at in range(0, whole, chunk_rows):
         shuffled = rows[at : at + chunk_rows].view("u1").reshape(chunk_rows, -1).T.tobytes()
-        packed = isal_zlib.compress(shuffled, 1)
+        # Its lower levels pack faster, but HDF5 then takes twice as long to read them.
+        packed = isal_zlib.compress(shuffled, 3)
         table.id.write_direct_chunk((first + at,), packed + _fletcher32(packed))
     if whole < len(rows):
         table[first + whole :] = rows[whole:]
