@@ -1,6 +1,7 @@
 """What `import gazeway` offers. docs/python.md describes it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 
@@ -109,8 +110,10 @@ def analyze_study(
     study = load_study(folder)
     settings = study.overruled(fixations, parameters, correction=correction, camera=camera, matcher=matcher)
     if out is None:
-        return StudyAnalysis(**vars(run_study(folder, settings, workers=workers, tables=WRITTEN)))
-    return StudyAnalysis(**vars(export_study(folder, out, settings, workers=workers)))
+        results = run_study(folder, settings, workers=workers, tables=WRITTEN)
+    else:
+        results = export_study(folder, out, settings, workers=workers)
+    return StudyAnalysis(**{each.name: getattr(results, each.name) for each in fields(results)})
 
 
 def analyze_states(

@@ -8,6 +8,8 @@ from io import BytesIO
 from pathlib import Path
 
 import h5py
+import numpy as np
+from numpy.typing import NDArray
 
 from gazeway.core.errors import GazewayError
 from gazeway.sessions.filenames import unfinished
@@ -19,6 +21,9 @@ from gazeway.sessions.opening import open_session
 from gazeway.sessions.reader import find_sessions
 from gazeway.sessions.recovering.sources import read_header
 from gazeway.sessions.writing.parts import open_part
+
+# An update of Gazeway or of Qt may round the shade of an edge otherwise.
+_UNSEEN_LEVELS = 2
 
 # What a stimulus consists of: a value or a digest for each setting and each array, by its path.
 Fingerprint = dict[str, object]
@@ -55,10 +60,27 @@ def seen_otherwise(folder: Path, fingerprints: Fingerprints) -> dict[str, list[s
                 now = pages.get(condition, pages[""])
                 if (key := (stimulus_digest(file, entry), condition)) not in differs:
                     then = _fingerprint(file, entry)
-                    differs[key] = any(now[each] != then[each] for each in now.keys() & then.keys())
+                    differs[key] = any(_differ(now[each], then[each]) for each in now.keys() & then.keys())
                 if differs[key]:
                     found[entry["name"]][read_header(file).participant] = None
     return {name: list(participants) for name, participants in found.items()}
+
+
+class _Picture(bytes):
+    """A PNG file's bytes."""
+
+    @property
+    def levels(self) -> NDArray[np.int16]:
+        from PIL import Image
+
+        return np.asarray(Image.open(BytesIO(self)).convert("RGB"), np.int16)
+
+
+def _differ(now: object, then: object) -> bool:
+    if now != then and isinstance(now, _Picture) and isinstance(then, _Picture):
+        new, old = now.levels, then.levels
+        return new.shape != old.shape or bool(np.abs(new - old).max() > _UNSEEN_LEVELS)
+    return now != then
 
 
 def _fingerprint(file: h5py.File, entry: Record) -> Fingerprint:
@@ -71,7 +93,9 @@ def _fingerprint(file: h5py.File, entry: Record) -> Fingerprint:
     found = dict(_leaves("", description))
 
     def take(name: str, member: h5py.HLObject) -> None:
-        if isinstance(member, h5py.Dataset) and name != "description_json":
+        if name == "picture_png":
+            found[name] = _Picture(member[()].tobytes())
+        elif isinstance(member, h5py.Dataset) and name != "description_json":
             found[name] = sha256(member[()].tobytes()).digest()
 
     group.visititems(take)
