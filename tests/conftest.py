@@ -13,7 +13,10 @@ confine_to_loopback(Path(_lsl_settings.name))
 
 # Windows never open on the desktop of whoever runs the tests.
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
-# Nor is their screen saver held off.
+if os.name == "nt":
+    # Offscreen, Qt would have only the icons' fonts.
+    os.environ["QT_QPA_FONTDIR"] = str(Path(os.environ["WINDIR"], "Fonts"))
+# Their screen saver is not held off.
 os.environ["WAKEPY_FAKE_SUCCESS"] = "1"
 # Nor is their log written to.
 _logs = TemporaryDirectory(prefix="gazeway-log-")

@@ -29,6 +29,7 @@ PROPRIETARY = {"sr-research-pylink", "tobii-research"}
 
 def isolate(python: Path) -> str:
     """Keep out other Pythons' variables and packages, such as those of a GIS. Return the main DLL's name."""
+    shutil.copy(HERE / "sitecustomize.py", python / "Lib")
     (dll,) = python.glob("python3?*.dll")
     dll.with_suffix("._pth").write_text("Lib\nDLLs\nLib\\site-packages\nimport site\n", newline="\r\n")
     return dll.name
