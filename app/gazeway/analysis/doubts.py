@@ -30,7 +30,9 @@ def doubt(result: TrialResult) -> str:
         offset_deg = offset_deg[np.isfinite(offset_deg)]
         if len(offset_deg) and np.median(offset_deg) >= _LARGE_OFFSET_DEG:
             return f"Its gaze seems to be off by {np.median(offset_deg):.1f}°."
-        unsure |= matches.matched & (np.fmax(matches.confidence, matches.street_confidence) < 0.5)
-        where = "nothing, or on an unsure feature"
+        # In free viewing of a town no feature is ever likely, so only a followed line is held to this.
+        followed = matches.matched & (result.methods() == "route")
+        unsure |= followed & (np.fmax(matches.confidence, matches.street_confidence) < 0.5)
+        where = "nothing, or on an unsure street" if followed.any() else where
     open_count = int((unsure & ~result.reassigned).sum())
     return f"{open_count} of its {count} fixations are on {where}." * (open_count >= _MANY_UNSURE * count)

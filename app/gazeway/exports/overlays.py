@@ -223,7 +223,9 @@ def score_text(result: MapResult, method: str) -> str:
     scored = result.scored
     if scored.any():
         right = result.on_route(method)[scored].sum()
-        return f"{right} of {scored.sum()} right ({100 * right / scored.sum():.0f} %)"
+        return f"{right} of {scored.sum()} right ({100 * right / scored.sum():.0f} %)" + ", mended" * bool(
+            result.edited.any()
+        )
     return f"{result.matches[method].matched.sum()} of {len(scored)} matched" if len(scored) else ""
 
 
