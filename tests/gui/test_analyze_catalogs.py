@@ -173,7 +173,7 @@ def test_table_1_is_the_study_s_and_the_permutation_test_waits_to_be_asked(qtbot
     QTest.mouseClick(page.test_button, LEFT)
     qtbot.waitUntil(lambda: "p =" in rows(page.table)[0][0], timeout=WAIT_MS)
     QTest.keyClick(page.table, Key.Key_C, Qt.KeyboardModifier.ControlModifier)
-    assert len(QGuiApplication.clipboard().text().splitlines()) == 13
+    assert len(QGuiApplication.clipboard().text().splitlines()) == len(expected) + 1
     page.save_menu.actions()[0].trigger()
     dialog, out = window.findChild(QFileDialog), tmp_path / "accuracy.csv"
     dialog.selectFile(str(out))

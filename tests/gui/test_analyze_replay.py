@@ -96,3 +96,7 @@ def test_the_scene_video_follows_the_playhead(qtbot, tmp_path):
     assert scene.grab().toImage().pixelColor(scene.rect().center()).name() == "#c8c8c8"
     press(window, Qt.Key.Key_V)
     assert not scene.isVisible()
+    window.analyze.model.change(speed=10.0)
+    export(window, "scene_video", tmp_path / "scene.mp4")
+    qtbot.waitUntil(lambda: not window.analyze.export_menu.progress.busy, timeout=WAIT_MS)
+    assert len(video_frames(tmp_path / "scene.mp4")) == 6 + 30

@@ -82,6 +82,11 @@ def test_every_kind_is_exported_with_the_parameters_and_trial_on_screen(qtbot, t
     window.analyze.model.change(settings=Settings.parse(None, {"closest": {"radius_px": 4}}))
     window.analyze.model.step_trial(1)
     for what, endings in EXPORTS.items():
+        if what == "scene_video":
+            assert not any(
+                each.isVisible() for each in window.analyze.export_menu.actions() if each.data() == what
+            )
+            continue
         out = tmp_path / "out" / (what + (".csv" if ".csv" in endings else "".join(endings[-1:])))
         (out.parent if endings else out).mkdir(parents=True, exist_ok=True)
         export_to(window, what, out)
