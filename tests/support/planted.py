@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gazeway.core.plan import Plan, PlannedTrial
+from gazeway.core.plan import Plan, PlannedPhase, PlannedTrial
 from gazeway.core.samples import TrackerInfo
 from gazeway.sessions.events import Answered, PhaseEnded, PhaseStarted, Responded, TrialEnded, TrialStarted
 from gazeway.sessions.model import Header
