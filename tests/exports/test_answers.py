@@ -138,6 +138,7 @@ def test_two_designs_are_paired_and_compared_product_by_product(tmp_path):
     play(tmp_path, "P1", [Played("A", "A", factors={"layout": "old"})], condition="x")
     play(tmp_path, "P2", [Played("B", "A", factors={"layout": "new"})] * 2, condition="y", stimulus=moved)
     study = run_study(tmp_path, workers=1)
+    assert study.findings.mirrored == ["condition"]
     ((new, old),) = heat_pairs(study.stimuli, study.findings.grouping)
     assert (new.factor, new.stimulus.name, new.trials, old.level) == ("layout", "moved", 2, "old")
     places = [np.argwhere(each).mean(axis=0) for each in (old.heat_ms, overlaid(new, old.stimulus))]

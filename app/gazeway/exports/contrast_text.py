@@ -35,7 +35,7 @@ class Contrast:
         """Enough for two digits of the interval's margin, and for three of the larger mean."""
         row = self.row
         sizes = row["high"] - row["difference"], max(abs(row["mean_1"]), abs(row["mean_2"])) / 10
-        size = min((each for each in sizes if each > 0), default=1) * self.quantity.scale
+        size = min((each * self.quantity.scale for each in sizes if each > 0), default=10)
         return min(max(1 - math.floor(math.log10(size)), 0), 4)
 
     def value(self, column: str) -> str:

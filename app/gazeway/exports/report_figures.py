@@ -102,10 +102,10 @@ class ReportFigures:
         return {"simulated": self._results.simulated, "color": self._results.settings.color_figures}
 
     def _heat_pairs(self) -> Iterator[tuple[int, _Wanted]]:
-        pairs = heat_pairs(self._results.stimuli, self._results.findings.grouping)[
-            : FEW_DRAWN if self.is_abridged else None
-        ]
-        for number, (one, other) in enumerate(pairs, 1):
+        findings = self._results.findings
+        pairs = heat_pairs(self._results.stimuli, findings.grouping)
+        pairs = [pair for pair in pairs if pair[0].factor not in findings.mirrored]
+        for number, (one, other) in enumerate(pairs[: FEW_DRAWN if self.is_abridged else None], 1):
             name = f"compared_{number:02}_{file_stem(one.stimulus.name)}_{file_stem(one.phase)}"
             yield number, {name: partial(heat_pair_figure, one, other, **self._style)}
 

@@ -72,19 +72,25 @@ def comparisons(findings: Findings, factor: str) -> Iterator[Comparison]:
 
 
 def main_measures(findings: Findings, factor: str) -> list[str]:
-    """The first that vary at all. Of what was chosen, one attribute is enough."""
+    """The first that vary at all. No one kind crowds out the others."""
     found = contrasts_of(findings, factor)
     varying = dict.fromkeys(each.row["measure"] for each in found if each.is_tested or each.row["difference"])
-    attributes = [name for name in varying if name.startswith("chosen_")]
-    return [name for name in varying if name not in attributes[1:]][:MOST_PANELS]
+    surplus = [
+        name
+        for kind, most in (("chosen_", 1), ("dwell_", 4))
+        for name in [each for each in varying if each.startswith(kind)][most:]
+    ]
+    return [name for name in varying if name not in surplus][:MOST_PANELS]
 
 
 def task_tables(findings: Findings, factor: str) -> Iterator[tuple[str, Table]]:
     """Each task's own contrasts of a factor, with a title."""
     for task, own in findings.by_task.items():
         if contrasts := contrasts_of(own, factor):
-            differing = counted(sum(each.is_significant for each in contrasts), "difference")
-            title = f"Only the task “{task}”: {differing} after Holm’s correction over its {tests_made(own)}"
+            differing = counted(sum(each.is_significant for each in contrasts), "measure")
+            title = (
+                f"Only the task “{task}”: a difference in {differing}, corrected over its {tests_made(own)}"
+            )
             yield title, contrast_table(contrasts)
 
 

@@ -117,6 +117,15 @@ class Findings:
         return "group" if "group" in self._candidates else "condition"
 
     @cached_property
+    def mirrored(self) -> list[str]:
+        """The grouping, if it only serves to give each participant one level of a trials' factor."""
+        for name in self._with_role("factor"):
+            pairs = self._candidates[[name, self.grouping]].dropna().drop_duplicates()
+            if len(pairs) > 1 and (pairs.nunique() == len(pairs)).all():
+                return [self.grouping]
+        return []
+
+    @cached_property
     def factors(self) -> pd.DataFrame:
         """For each row of `summary`, its level of every factor that can be compared."""
         return self._candidates.loc[:, self._candidates.nunique().between(2, MOST_LEVELS)]

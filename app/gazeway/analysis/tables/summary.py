@@ -45,7 +45,7 @@ _VERDICT = ("included", "response_included", "decided_by", "decision_reason")
 _OWN = {*_WHOSE, *_VERDICT, *_RESPONSE, *_LOOKS, *_GAZE, *_OPTIONAL, "duration_ms"}
 
 # The levels whose AOIs each get a column of dwell, if a stimulus has no more than _MOST_GROUPS of them.
-_GROUP_LEVELS = ("attribute", "group", "drawn", "category", "layer", "furniture")
+_GROUP_LEVELS = ("attribute", "group", "drawn", "furniture", "category", "layer")
 _MOST_GROUPS = 12
 _NOBODYS_QUESTION = ("markers", "credit", "scroll bar")
 # Not 007, which is a code.
