@@ -1,5 +1,6 @@
 """What `import gazeway` offers. docs/python.md describes it."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from os import PathLike
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from gazeway.analysis.edits.tally import session_notes
 from gazeway.analysis.results import Results
 from gazeway.analysis.states import StateStudy, state_settings
 from gazeway.analysis.study.file import Sessions, load_study, session_paths
@@ -32,7 +34,12 @@ class SessionAnalysis(Results):
     """The results of one session."""
 
     def table(self, what: str, *, methods: Methods = ()) -> pd.DataFrame:
+        self._warn()
         return session_table(self, what, methods)
+
+    def _warn(self) -> None:
+        for note in session_notes(self):
+            warnings.warn(note, stacklevel=3)
 
     def export(
         self,
@@ -43,6 +50,7 @@ class SessionAnalysis(Results):
         trial: int | str | None = None,
         participant: str | None = None,
     ) -> None:
+        self._warn()
         export_session(self, what, out, methods=methods, trial=trial, participant=participant)
 
 

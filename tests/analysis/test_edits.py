@@ -144,7 +144,7 @@ def test_the_nearest_aois_are_offered_first(session):
     assert features(session, edit)[0] == "south"
 
 
-def test_the_study_the_command_line_and_python_agree_and_tell_of_every_edit(session, tmp_path):
+def test_the_study_the_command_line_and_python_agree_and_tell_of_every_edit(session, tmp_path, capsys):
     path = shutil.copyfile(session.path, tmp_path / "P01.h5")
     edits = (
         Shift(**WHOSE | {"trial": "trial-2"}, down_px=-4),
@@ -159,7 +159,10 @@ def test_the_study_the_command_line_and_python_agree_and_tell_of_every_edit(sess
     with suppress(SystemExit):
         main(["export", str(path), "matches", "--out", str(out)])
     study = gazeway.analyze_study(tmp_path, workers=1)
-    for rows in (pd.read_csv(out), gazeway.analyze(path).table("matches"), study.table("matches")):
+    assert "1 edit by hand no longer fits" in capsys.readouterr().err
+    with pytest.warns(UserWarning, match="1 edit by hand no longer fits"):
+        alone = gazeway.analyze(path).table("matches")
+    for rows in (pd.read_csv(out), alone, study.table("matches")):
         assert rows["feature_id"].tolist()[:3] == ["north", "link", "north"]
         assert rows["shift_y_px"].tolist() == [0] * 5 + [-4] * 5
     assert study.table("edits")["applied"].tolist() == [True, False, True]

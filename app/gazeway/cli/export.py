@@ -7,6 +7,7 @@ import typer
 
 from gazeway.cli.options import Correction, ParameterFile, SetParameters, parse_settings
 from gazeway.core.errors import GazewayError
+from gazeway.core.text import printable
 
 if TYPE_CHECKING:
     from gazeway.analysis.results import Results
@@ -44,6 +45,7 @@ def run(
     ] = None,
 ) -> None:
     """Export a session's data, results, overlay or video."""
+    from gazeway.analysis.edits.tally import session_notes
     from gazeway.analysis.results import Results
     from gazeway.analysis.study.file import load_study
     from gazeway.exports.files import export_session
@@ -64,6 +66,8 @@ def run(
             results = Results(read_session(path), chosen)
             _check_used(results, what, method or [], [name for name in given if name not in spare], camera)
             export_session(results, what, out, methods=method or (), trial=trial, participant=participant)
+            for note in session_notes(results):
+                typer.echo(printable(note), err=True)
         except GazewayError as error:
             faults.append(str(error))
     if len(faults) < len(paths):

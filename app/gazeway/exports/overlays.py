@@ -86,8 +86,8 @@ def _responses(result: TrialResult, moving: Moving | None) -> Responses:
     if isinstance(result, MapResult):
         on_screen, onsets_ms = result.stimulus.view.screen_from_map, [each.start_ms for each in trial.phases]
         for way, following in zip_longest(trial.ways, trial.ways[1:]):
-            changed = following and bisect(onsets_ms, following.t_ms) == bisect(onsets_ms, way.t_ms)
-            until_ms = following.t_ms if changed else np.inf
+            same_phase = following and bisect(onsets_ms, following.t_ms) == bisect(onsets_ms, way.t_ms)
+            until_ms = following.t_ms if following and same_phase else np.inf
             ways.append(
                 DrawnWay(way.t_ms, until_ms, on_screen(way.xy_map), on_screen(np.array(way.goal_map)))
             )

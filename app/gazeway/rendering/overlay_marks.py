@@ -114,10 +114,10 @@ def paint_ring(painter: QPainter, centre: QPointF, radius: float = 6.5, color: s
     painter.drawEllipse(centre, radius, radius)
 
 
-def paint_gaze_ring(painter: QPainter, centre: QPointF) -> None:
+def paint_gaze_ring(painter: QPainter, centre: QPointF, color: str = GAZE_COLOR) -> None:
     """Marks where the eyes are."""
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for stroke in (pen(PAPER, 5.5), pen(GAZE_COLOR, 3)):
+    for stroke in (pen(PAPER, 5.5), pen(color, 3)):
         painter.setPen(stroke)
         painter.drawEllipse(centre, 14, 14)
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from gazeway.analysis.edits.fitting import edits_of
 from gazeway.analysis.edits.making import unfit_text
 from gazeway.analysis.edits.model import Edit, Shift
+from gazeway.analysis.results import Results, analyze_trial
 from gazeway.analysis.study.inclusion import Entry
 from gazeway.analysis.trials import TrialResult
 from gazeway.core.text import counted
@@ -35,6 +37,13 @@ class TrialEdits:
             float((result.shift_px**2).sum(axis=1).max(initial=0) ** 0.5 / screen.px_per_deg),
             unfit and f'In trial "{result.trial.name}" of {result.header.participant}, {unfit}',
         )
+
+
+def session_notes(results: Results) -> list[str]:
+    """Tell of one session's edits that no longer fit. Only trials that have edits are analysed for it."""
+    session, settings = results.session, results.settings
+    edited = (trial for trial in session.trials if edits_of(settings.edits, session, trial))
+    return [note for trial in edited if (note := TrialEdits.of(analyze_trial(session, trial, settings)).note)]
 
 
 def edit_notes(

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from gazeway.core.arrays import Objects
@@ -12,6 +12,7 @@ from gazeway.gui import theme
 from gazeway.recording.live import LiveGaze
 from gazeway.recording.watching import LiveHighlight
 from gazeway.rendering.canvas import font, pen
+from gazeway.rendering.overlay_marks import paint_gaze_ring
 from gazeway.rendering.shapes import area_paths, line_paths, parts_on_screen, point_positions
 
 _MARGIN = 12
@@ -30,13 +31,6 @@ def fitted(size: QSize, widget: QWidget) -> QRectF:
     rect = QRectF(QPointF(), QSizeF(size).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio))
     rect.moveCenter(room.center())
     return QRectF(rect.toRect())
-
-
-def paint_gaze_ring(painter: QPainter, place: QPointF) -> None:
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    for ring in (QPen(QColor("white"), 6), QPen(_GAZE, 3)):
-        painter.setPen(ring)
-        painter.drawEllipse(place, 14, 14)
 
 
 def _outline(geometries_map: Objects, view: View) -> QPainterPath:
@@ -141,4 +135,4 @@ class Mirror(QWidget):
             painter.setBrush(faded)
             painter.drawEllipse(QPointF(*xy[index]), 3, 3)
         if gaze.age_s[shown[-1]] < _CURRENT_S:
-            paint_gaze_ring(painter, QPointF(*xy[shown[-1]]))
+            paint_gaze_ring(painter, QPointF(*xy[shown[-1]]), _GAZE.name())
