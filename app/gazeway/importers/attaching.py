@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.markers import MarkerLayout
@@ -13,11 +13,8 @@ from gazeway.core.plan import PlannedPhase, PlannedTrial, Task
 from gazeway.core.screen import Screen
 from gazeway.core.text import folded
 from gazeway.core.view import Box
-from gazeway.experiment.loading import Experiment, prepare_stimuli
-from gazeway.experiment.trials import list_trials, usual_phases
 from gazeway.markers.layout import clear_viewport_px
 from gazeway.rendering.canvas import ensure_qt, png_bytes
-from gazeway.rendering.catalogs import check_catalog
 from gazeway.rendering.displays import render_stimulus
 from gazeway.rendering.pictures import with_page
 from gazeway.sessions.model import Header, ShownStimulus
@@ -26,6 +23,10 @@ from gazeway.sessions.reader import find_sessions, read_session
 from gazeway.sessions.recovering.sources import read_header
 from gazeway.sessions.writing.imported import check_imported, replace_stimuli
 from gazeway.stimuli.pictures import PictureStimulus
+
+# An import that attaches nothing need not load what reads experiments.
+if TYPE_CHECKING:
+    from gazeway.experiment.loading import Experiment
 
 TASKS: tuple[Task, ...] = get_args(Task)
 _NOT_ATTACHED = " (not attached)"
@@ -93,12 +94,14 @@ class Attacher:
 
     def __init__(
         self,
-        experiment: Experiment,
+        experiment: "Experiment",
         rules: Sequence[Rule] = (),
         viewport_px: Box | None = None,
         *,
         unscaled: bool = False,
     ) -> None:
+        from gazeway.experiment.trials import list_trials, usual_phases
+
         ensure_qt()
         self._experiment, self._viewport_px = experiment, viewport_px
         self.rules, self._unscaled = tuple(rules), unscaled
@@ -213,6 +216,9 @@ class Attacher:
         return by_name[folded(task)]
 
     def _draw(self, names: set[str], header: Header) -> dict[str, ShownStimulus]:
+        from gazeway.experiment.loading import prepare_stimuli
+        from gazeway.rendering.catalogs import check_catalog
+
         screen, markers = header.screen, header.markers
         left, top, right, bottom = viewport_px = self._viewport_px or clear_viewport_px(screen, markers)
         if not (0 <= left < right <= screen.width_px and 0 <= top < bottom <= screen.height_px):
