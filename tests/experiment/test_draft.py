@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gazeway.core.bundled import bundled_experiment
+from gazeway.core.bundled import BUNDLED_STUDIES, bundled_experiment
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
 from gazeway.experiment import arranging
-from gazeway.experiment.draft import TEMPLATES, ChangedOnDisk, Draft, named_files
+from gazeway.experiment.draft import ChangedOnDisk, Draft, named_files
 from gazeway.experiment.loading import load_experiment
 from gazeway.experiment.ordering import plan_session
 from gazeway.experiment.rewriting import in_full
@@ -67,7 +67,7 @@ def files_of(draft):
     return [draft.file_at(table[key]).resolve() for table, key in named_files(draft.get())]
 
 
-@pytest.mark.parametrize("template", TEMPLATES)
+@pytest.mark.parametrize("template", BUNDLED_STUDIES)
 def test_an_edit_of_a_bundled_study_changes_only_its_own_line(template):
     draft, original = Draft.new(template), bundled_experiment(template).read_text("utf-8")
     old_title = draft.get("title")
@@ -79,7 +79,7 @@ def test_an_edit_of_a_bundled_study_changes_only_its_own_line(template):
         draft.save(bundled_experiment(template))
 
 
-@pytest.mark.parametrize("template", TEMPLATES)
+@pytest.mark.parametrize("template", BUNDLED_STUDIES)
 def test_saved_elsewhere_it_keeps_its_comments_plan_and_files_also_after_undo(template, tmp_path):
     draft, original = Draft.new(template), load_experiment(bundled_experiment(template))
     files = files_of(draft)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+BUNDLED_STUDIES = "map-study", "price-study", "road-inspection", "catalog-browsing"
 _PACKAGE = Path(__file__).resolve().parents[1]
 IS_CHECKOUT = not (_PACKAGE / "_bundled").is_dir()
 _ROOT = _PACKAGE.parents[1] if IS_CHECKOUT else _PACKAGE / "_bundled"

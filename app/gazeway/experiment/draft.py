@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
-from gazeway.core.bundled import bundled_experiment
+from gazeway.core.bundled import BUNDLED_STUDIES, bundled_experiment
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import check_replaceable, writing_whole
 from gazeway.core.screen import Screen
@@ -30,7 +30,6 @@ from gazeway.experiment.restyling import in_effect
 from gazeway.experiment.rewriting import in_full, rewritten, with_comments_of
 from gazeway.stimuli.displays import Stimulus
 
-TEMPLATES = "road-inspection", "catalog-browsing"
 _MOST_STEPS = 500
 _FILE_KEYS = "path", "products", "pictures", "aois", "print_layout"
 
@@ -281,4 +280,4 @@ def _path_text(file: Path, folder: Path) -> str:
 
 
 def _is_bundled(path: Path) -> bool:
-    return any(path.resolve() == bundled_experiment(name).resolve() for name in TEMPLATES)
+    return any(path.resolve() == bundled_experiment(name).resolve() for name in BUNDLED_STUDIES)

@@ -24,13 +24,14 @@ _ICONS = {".toml": "file-document-edit-outline", ".h5": "eye-outline", ".hdf5": 
 
 
 class StartPage(QWidget):
-    """Each of `offers` is a button's title, its action and the words beside it."""
+    """Each of `offers` is a button's title, its action and the words beside it. `examples` open studies."""
 
     chosen = Signal(Path)
 
-    def __init__(self, offers: Sequence[tuple[str, QAction, str]]) -> None:
+    def __init__(self, offers: Sequence[tuple[str, QAction, str]], examples: Sequence[QAction]) -> None:
         super().__init__()
         self.buttons = {title: _button(title, offer) for title, offer, _ in offers}
+        self.examples = {each.text(): _button(each.text(), each) for each in examples}
         self.recent = QTreeWidget(columnCount=2)
         self.recent.setHeaderHidden(True)
         self.recent.setRootIsDecorated(False)
@@ -94,6 +95,12 @@ class StartPage(QWidget):
         column.addWidget(ShrinkingLabel("Drop a study, sessions or another tracker's files here.", "muted"))
         column.addSpacing(20)
         column.addLayout(both)
+        column.addSpacing(20)
+        column.addWidget(plain_label("Examples to try and change", "heading"))
+        examples = hbox(spacing=8, margins=(0, 4, 0, 0))
+        for made in self.examples.values():
+            examples.addWidget(made)
+        column.addLayout(examples)
         column.addStretch(3)
         centred = hbox(self, margins=(24, 12, 24, 12))
         centred.addStretch(1)

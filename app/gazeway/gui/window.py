@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 
 from gazeway.core.errors import GazewayError
 from gazeway.gui.demo import FIRST_SHOWN, Demo
+from gazeway.gui.examples import example_actions
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.memory import note_recent, restore_layout, save_layout
 from gazeway.gui.progress import ProgressRow
@@ -287,7 +288,8 @@ class MainWindow(QMainWindow):
                 ("Open a file…", self.menus.open_files, "A session, or a study to run"),
                 ("Import…", self.menus.import_files, "Another tracker's recordings"),
                 ("Run the demo", self.menus.run_demo, "Simulated people on maps and catalogs"),
-            ]
+            ],
+            example_actions(self, self._copy_example),
         )
         self.welcome.chosen.connect(lambda path: self.open_paths([path]))
         self.menus.recent_cleared.connect(self.welcome.refresh)
@@ -334,6 +336,10 @@ class MainWindow(QMainWindow):
         # With none open, the workspace offers the choices itself.
         if self.design.editor:
             self.design.new_study()
+
+    def _copy_example(self, name: str) -> None:
+        self.show_workspace("Design")
+        self.design.new_study(name)
 
     def _close_sessions(self) -> None:
         model = self.analyze.model

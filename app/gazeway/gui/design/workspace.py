@@ -22,6 +22,7 @@ from gazeway.gui.design.forms.screen import ScreenForm
 from gazeway.gui.design.outline import sort_of
 from gazeway.gui.design.pilot import Pilot
 from gazeway.gui.design.simulating import Simulation
+from gazeway.gui.examples import example_actions, examples_button
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.record import monitors
 from gazeway.gui.widgets import (
@@ -44,11 +45,6 @@ from gazeway.gui.widgets import (
 from gazeway.markers.layout import drawn_layout
 from gazeway.sessions.filenames import file_stem
 
-_TEMPLATES = {
-    "": ("Empty study", "file-plus-outline"),
-    "road-inspection": ("Copy of the road study", "map-outline"),
-    "catalog-browsing": ("Copy of the catalog study", "view-grid-outline"),
-}
 _USUAL_SIMULATED, _MOST_SIMULATED = 6, 500
 # These are the window's to open.
 _NO_STIMULI = ".toml", ".h5", ".hdf5"
@@ -82,10 +78,6 @@ class DesignWorkspace(QWidget):
             lambda: self.analysis_wanted.emit(self._pilot_session),
         )
         self.stop_button = button("Stop", "stop", self.simulation.stop)
-        self.starts = {
-            name: button(*look, partial(self.new_study, name), primary=not name)
-            for name, look in _TEMPLATES.items()
-        }
         self._lay_out()
         self.pilot.ended.connect(self._end_pilot)
         self.simulation.progressed.connect(
@@ -358,8 +350,9 @@ class DesignWorkspace(QWidget):
         # For the window's menu bar, while this workspace is shown.
         self.menu = QMenu("&Design", self)
         self._new_menu = self.menu.addMenu("&New")
-        for name, look in _TEMPLATES.items():
-            self._new_menu.addAction(action(self, *look, partial(self.new_study, name)))
+        self._new_menu.addAction(action(self, "Empty study", "file-plus-outline", self.new_study))
+        self._new_menu.addSeparator()
+        self._new_menu.addActions(example_actions(self, self.new_study))
         self.menu.addActions(list(commands.values()))
         for name in ("undo", "aois"):
             self.menu.insertSeparator(commands[name])
@@ -402,8 +395,9 @@ class DesignWorkspace(QWidget):
             EmptyPanel(
                 "pencil-ruler",
                 "Design a study",
-                "Start from nothing or from a bundled study, or drop in a map, a product table or a picture.",
-                *self.starts.values(),
+                "Start from nothing or from an example, or drop in a map, a product table or a picture.",
+                button("Empty study", "file-plus-outline", self.new_study, primary=True),
+                examples_button("Copy an example", self.new_study),
                 button("Open…", "folder-open-outline", self._choose_file),
             )
         )

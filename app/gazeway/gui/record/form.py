@@ -24,6 +24,7 @@ from gazeway.core.clock import host_time_s
 from gazeway.core.errors import GazewayError
 from gazeway.core.markers import MarkerLayout
 from gazeway.gui.choosing import choose_file, choose_folder
+from gazeway.gui.examples import examples_button
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.memory import note_recent
 from gazeway.gui.record import monitors
@@ -72,12 +73,9 @@ class SetupForm(QWidget):
         self.obstacle = plain_label("", "muted", wrap=True)
         self._advice = plain_label(one_monitor_advice(), "muted", wrap=True)
         self.offers = InterruptedOffers()
-        example = partial(self.open_experiment, bundled_experiment("road-inspection"))
-        catalogs = partial(self.open_experiment, bundled_experiment("catalog-browsing"))
         self.preview = StudyPreview(
             button("Open an experiment…", "folder-open-outline", self._browse_experiment, primary=True),
-            button("Try the road study", "map-outline", example),
-            button("Try the catalog study", "view-grid-outline", catalogs),
+            examples_button("Try an example", lambda name: self.open_experiment(bundled_experiment(name))),
         )
         self._form = QFormLayout()
         self._lay_out()
