@@ -21,7 +21,11 @@ SIZE = 2 * TERMS
 # Single precision halves the time, and is ample for a few degrees.
 Singles = NDArray[np.float32]
 # A link with less of its child's weight than this does not shape its belief.
-_FAINTEST_PARENT = 0.03
+_FAINTEST_PARENT = 0.05
+# Slips within a trial are made dear. Were they cheap, a wrong line could be mended when it runs out.
+_SLIP_SHARE = 1e-5
+_SLIP_DEG = 0.8
+SLIPPING = 3
 # Beyond this squared Mahalanobis miss a look is wild, and this share of the excess counts as its own noise.
 _USUAL_MISS = 5.0
 _WILDNESS = 0.3
@@ -39,11 +43,10 @@ def _fill_terms(x_deg: float, y_deg: float, terms: Singles) -> None:
 def _project(covariance: Singles, row: int, terms: Singles, cross: Singles) -> tuple[float, float, float]:
     """Fill in the covariance of each term with the error at a place, and return that error's own."""
     for j in range(SIZE):
-        cross[0, j] = cross[1, j] = 0
-    for i in range(TERMS):
-        for j in range(SIZE):
-            cross[0, j] += terms[i] * covariance[row, i, j]
-            cross[1, j] += terms[i] * covariance[row, TERMS + i, j]
+        x = y = np.float32(0)
+        for i in range(TERMS):
+            x, y = x + terms[i] * covariance[row, i, j], y + terms[i] * covariance[row, TERMS + i, j]
+        cross[0, j], cross[1, j] = x, y
     xx = xy = yy = 0.0
     for i in range(TERMS):
         xx, xy = xx + cross[0, i] * terms[i], xy + cross[0, TERMS + i] * terms[i]
@@ -52,30 +55,48 @@ def _project(covariance: Singles, row: int, terms: Singles, cross: Singles) -> t
 
 
 @compiled
+def with_slips(beam: Ints, weight: Floats, mean: Singles, covariance: Singles) -> tuple[Ints, Floats]:
+    """The beam and its weights, with copies of the first in which the tracker has just slipped.
+
+    Their beliefs go into the spare rows.
+    """
+    count = len(weight)
+    beams, weights = np.empty((len(mean), 3), np.int64), np.empty(len(mean))
+    for row in range(len(mean)):
+        source = row % count
+        weights[row] = weight[source] * (1.0 if row < count else _SLIP_SHARE / SLIPPING / weight[0])
+        for column in range(3):
+            beams[row, column] = beam[source, column]
+        for i in range(SIZE if row >= count else 0):
+            mean[row, i] = mean[source, i]
+            for j in range(SIZE):
+                covariance[row, i, j] = covariance[source, i, j]
+            covariance[row, i, i] += 0.0 if i % TERMS else _SLIP_DEG**2
+    return beams, weights
+
+
+@compiled
 def forecast(
-    mean: Singles,
-    covariance: Singles,
-    kept: Singles,
-    added: Singles,
-    x: float,
-    y: float,
-    noise: float,
-    fresh: float,
+    mean: Singles, covariance: Singles, x: float, y: float, ageing: Floats, noise: float, fresh: float
 ) -> Floats:
     """Age the beliefs in place, and say where each expects the target of a look at (x, y).
 
-    `noise` is the variance that no term holds, and `fresh` that of all the scatter that is new at this look.
+    `ageing` is the variance that the offset gains; and for the local term and the scatter, the share kept and
+    the variance gained. `noise` is the variance that no term holds, and `fresh` all that is new at this look.
     """
     found = np.empty((len(mean), moves.FORECAST))
     terms, cross = np.empty(TERMS, np.float32), np.empty((2, SIZE), np.float32)
     _fill_terms(x, y, terms)
-
     for row in range(len(mean)):
-        for i in range(SIZE):
-            mean[row, i] *= kept[i]
-            for j in range(SIZE):
-                covariance[row, i, j] *= kept[i] * kept[j]
-            covariance[row, i, i] += added[i]
+        for first in (0, TERMS):
+            covariance[row, first, first] += ageing[0]
+            for fading in range(2):
+                i, kept = first + LOCAL + fading, np.float32(ageing[1 + 2 * fading])
+                mean[row, i] *= kept
+                for j in range(SIZE):
+                    covariance[row, i, j] *= kept
+                    covariance[row, j, i] *= kept
+                covariance[row, i, i] += ageing[2 + 2 * fading]
         xx, xy, yy = _project(covariance, row, terms, cross)
         xx, yy = xx + noise, yy + noise
         error_x = error_y = 0.0
@@ -161,6 +182,8 @@ def update(
     )
     terms, cross = np.empty(TERMS, np.float32), np.empty((2, SIZE), np.float32)
     gain, moved = np.empty((2, SIZE), np.float32), np.empty((int(2 / _FAINTEST_PARENT), SIZE), np.float32)
+    # Loops of a length that is known beforehand would be unrolled, and not vectorised.
+    size = mean.shape[1]
     for child in range(count):
         parent, on_line = ends[main[child], 0], ends[main[child], 2] < habits.AWAY
         _fill_terms(place[child, 0] if on_line else 0.0, place[child, 1] if on_line else 0.0, terms)
@@ -173,10 +196,6 @@ def update(
             gain[0, j] = (cross[0, j] * yy - cross[1, j] * xy) * per
             gain[1, j] = (cross[1, j] * xx - cross[0, j] * xy) * per
             new_mean[child, j] = 0
-        for i in range(SIZE):
-            for j in range(SIZE):
-                explained = gain[0, i] * cross[0, j] + gain[1, i] * cross[1, j]
-                new_covariance[child, i, j] = covariance[parent, i, j] - explained
 
         link, parents, total = head[child], 0, 0.0
         while link >= 0:
@@ -192,12 +211,21 @@ def update(
         for j in range(SIZE):
             new_mean[child, j] /= np.float32(total)
         link = head[child]
-        for row in range(parents if parents > 1 else 0):
+        for row in range(parents):
+            root = np.float32(math.sqrt(measures[link, 0] / total))
             for j in range(SIZE):
-                moved[row, j] -= new_mean[child, j]
-            for i in range(SIZE):
-                lever = np.float32(measures[link, 0] / total) * moved[row, i]
-                for j in range(SIZE):
-                    new_covariance[child, i, j] += lever * moved[row, j]
+                moved[row, j] = (moved[row, j] - new_mean[child, j]) * root
             link = following[link]
+        # What the look explains goes, and the parents' disagreement comes in.
+        for i in range(size):
+            by_x, by_y = gain[0, i], gain[1, i]
+            for j in range(size):
+                new_covariance[child, i, j] = (
+                    covariance[parent, i, j] - by_x * cross[0, j] - by_y * cross[1, j]
+                )
+        for row in range(parents if parents > 1 else 0):
+            for i in range(size):
+                lever = moved[row, i]
+                for j in range(size):
+                    new_covariance[child, i, j] += lever * moved[row, j]
     return new_mean, new_covariance, ends, measures

@@ -43,7 +43,7 @@ _FAINTEST_WAY = 3e-4
 _MOST_WAY_STEPS = 1000
 _MOST_LINKS = 30_000
 # A link is kept down to this share of the best in its own cell, so that all errors are searched alike.
-_FAINTEST = 4e-3
+_FAINTEST = 8e-3
 # Before a cell's best is known, it is taken to do at least this well beside the best of all.
 _LEAST_LUCK = 0.15
 _FAINTEST_RIVAL = 1e-12

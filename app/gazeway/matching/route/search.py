@@ -8,7 +8,7 @@ import numpy as np
 
 from gazeway.core.arrays import Floats, Ints
 from gazeway.matching.route import beliefs, children, habits, moves
-from gazeway.matching.route.beliefs import LOCAL, SCATTER, SIZE, TERMS
+from gazeway.matching.route.beliefs import SCATTER, SIZE, TERMS
 from gazeway.matching.route.habits import Habits
 from gazeway.matching.route.looks import Looks
 from gazeway.matching.route.parameters import RouteParameters
@@ -17,7 +17,7 @@ from gazeway.matching.route.tracker_error import FIELD_TERMS, Fields, field_term
 from gazeway.matching.scene import Scene
 
 # Until the path has turned a few corners, many places and errors fit equally well, so more are kept.
-_MOST_HYPOTHESES = 150
+_MOST_HYPOTHESES = 110
 _EARLY_HYPOTHESES = 150
 _EARLY_LOOKS = 5
 _FIRST_FIELDS = 4
@@ -29,12 +29,7 @@ _LOCAL_SCATTERS = 0.9
 _LOCAL_REACH_DEG = 20.0
 # The length of saccade, in scatters, over which the eye's own miss fades.
 _SCATTER_REACH = 6.0
-# Slips within a trial are made dear. Were they cheap, a wrong line could be mended when it runs out.
-_SLIP_SHARE = 1e-5
-_SLIP_DEG = 0.8
-_SLIPPING = 3
-_RELEARN_EVERY = 6
-_SLIP = np.diag(np.arange(SIZE) % TERMS == 0).astype(np.float32) * _SLIP_DEG**2
+_RELEARN_EVERY = 20
 _FIELD = np.add.outer([0, TERMS], np.arange(FIELD_TERMS)).ravel()
 
 
@@ -79,13 +74,14 @@ class Search:
         self._head = np.empty(0, np.int64)
         self._sight: Sight | None = None
         self._last: tuple[float, float, float] | None = None
-        self._count = 0
+        self._count, self._relearn_at = 0, 3.0
 
     def add(self, looks: Looks) -> None:
-        for row in range(len(looks)):
-            sight = self._see(float(looks.scale[row]), tuple(looks.visible_px[row].tolist()))
-            x, y = looks.xy_deg[row].tolist()
-            self._advance(sight, x, y, float(looks.t_s[row]), looks.origin_deg[row].tolist())
+        columns = looks.xy_deg, looks.t_s, looks.scale, looks.origin_deg, looks.visible_px
+        for (x, y), t_s, scale, origin_deg, visible_px in zip(
+            *(each.tolist() for each in columns), strict=True
+        ):
+            self._advance(self._see(scale, tuple(visible_px)), x, y, t_s, origin_deg)
 
     @property
     def error_deg(self) -> Floats:
@@ -113,7 +109,7 @@ class Search:
     def _advance(self, sight: Sight, x: float, y: float, t_s: float, origin_deg: list[float]) -> None:
         own, graph = self.habits, sight.roads.graph
         parents = len(self._weight)
-        beam, weight = self._with_slips()
+        beam, weight = beliefs.with_slips(self._beam, self._weight, self._mean, self._covariance)
         expected, noise, fresh = self._forecast(x, y, t_s)
         person = own.scatter_deg, own.jump_share, own.end_leap_share, own.straightness
         sizes = sight.lines_deg, sight.openings_deg, sight.area_deg2
@@ -137,7 +133,7 @@ class Search:
             child_of,
             places,
             count,
-            min(_SLIPPING, count),
+            min(beliefs.SLIPPING, count),
         )
         new, shared = own.scatter_deg2
         scatter = (new, shared, new / fresh, 1 - noise / fresh, own.straightness)
@@ -146,15 +142,9 @@ class Search:
         self._count += 1
         if self._learns:
             column.back(column.weight, self._tally)
-            if self._count % _RELEARN_EVERY == 0 or self._count == _RELEARN_EVERY // 2:
+            if self._count >= self._relearn_at:
+                self._relearn_at = min(1.5 * self._count + 2, self._count + _RELEARN_EVERY)
                 self.habits = Habits.of(self._tally, self._parameters)
-
-    def _with_slips(self) -> tuple[Ints, Floats]:
-        """The beam and its weights, with copies of the likeliest in which the tracker has slipped."""
-        count, spare = len(self._weight), len(self._mean) - len(self._weight)
-        self._mean[count:], self._covariance[count:] = self._mean[:spare], self._covariance[:spare] + _SLIP
-        slipped = self._weight[:spare] * (_SLIP_SHARE / self._weight[0] / _SLIPPING)
-        return np.concatenate([self._beam, self._beam[:spare]]), np.concatenate([self._weight, slipped])
 
     def _forecast(self, x: float, y: float, t_s: float) -> tuple[Floats, float, float]:
         last, self._last = self._last, (x, y, t_s)
@@ -167,13 +157,13 @@ class Search:
             math.exp(-step_deg / (_SCATTER_REACH * math.sqrt(own + shared))),
         )
         renewed = shared * (1 - scatter**2)
-        kept, added = np.ones(SIZE, np.float32), np.zeros(SIZE, np.float32)
-        kept[LOCAL::TERMS], added[LOCAL::TERMS] = local, _LOCAL_SCATTERS**2 * (own + shared) * (1 - local**2)
-        kept[SCATTER::TERMS], added[SCATTER::TERMS] = scatter, renewed
-        added[::TERMS] = self._parameters.drift_deg**2 * elapsed_s / 60
+        creep = self._parameters.drift_deg**2 * elapsed_s / 60
+        ageing = np.array(
+            (creep, local, _LOCAL_SCATTERS**2 * (own + shared) * (1 - local**2), scatter, renewed)
+        )
         noise = own + self._spacing_deg**2 / 10
         fresh = noise + renewed
-        return beliefs.forecast(self._mean, self._covariance, kept, added, x, y, noise, fresh), noise, fresh
+        return beliefs.forecast(self._mean, self._covariance, x, y, ageing, noise, fresh), noise, fresh
 
     def finish(self, tally: Floats) -> Floats:
         """The last column's weights, given that the trial ends there: some people stop where a line does."""

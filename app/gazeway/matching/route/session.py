@@ -16,7 +16,7 @@ from gazeway.matching.route.trial import Reading, read_trial
 from gazeway.matching.route.verdicts import matches_of
 from gazeway.matching.scene import Matches
 
-_PASSES = 3
+_PASSES = 2
 _MOMENT_S = 1e-3
 
 

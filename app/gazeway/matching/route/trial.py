@@ -17,7 +17,7 @@ from gazeway.matching.scene import Scene
 # A long trial is settled in blocks of looks, each with a margin of later ones, so that memory is bounded.
 _BLOCK = 600
 _MARGIN = 600
-LOOKS_PER_CLUE = 16
+LOOKS_PER_CLUE = 24
 # Successive looks are unsure of the same thing, so doubt about a place counts several times.
 _DOUBT = 3.0
 _HEAVY_TAILS = FREEDOM / (FREEDOM - 2)
