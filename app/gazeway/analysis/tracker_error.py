@@ -15,7 +15,7 @@ from gazeway.analysis.gaze.on_screen import screen_gaze
 from gazeway.analysis.gaze.validations import measure_validations
 from gazeway.analysis.maps import analyze_map
 from gazeway.analysis.settings import Settings
-from gazeway.analysis.trials import TrialResult, detect_fixations
+from gazeway.analysis.trials import IMPORTED, TrialResult, detect_fixations
 from gazeway.core.arrays import Floats
 from gazeway.fixations.moving import middle_ms
 from gazeway.matching.route.evidence import Following, KnownLooks
@@ -30,6 +30,8 @@ _AIMING_MS = (350.0, 50.0)
 # How far they then lie from the pointer. A product or a picture may be clicked far from where it is read.
 _MAP_CLICK_DEG = 0.7
 _OTHER_CLICK_DEG = 2.0
+# Further from the gaze than this, a click was made without looking.
+_FARTHEST_CLICK_DEG = 6.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,8 @@ class TrackerFit:
 
     def corrected(self, result: TrialResult) -> TrialResult:
         """The trial with the error taken out of its gaze and fixations, wherever that error is clear."""
-        if not (result.settings.correction and self.error.matters):
+        # Another program's fixations stay as they are.
+        if not (result.settings.correction and self.error.matters) or result.detector == IMPORTED:
             return result
         fixations, gaze = result.fixations, result.gaze
         # At the places measured, so that a shift by hand moves a fixation by just what was dragged.
@@ -138,7 +141,9 @@ def _clicks(session: Session, settings: Settings) -> Iterator[KnownLooks]:
             if click.kind != "click" or click.xy_px is None:
                 continue
             gaze = screen_gaze(session, click.t_ms - _AIMING_MS[0], click.t_ms - _AIMING_MS[1], settings)
-            if gaze.valid.any():
-                gaze_px = np.median(gaze.xy_px[gaze.valid], axis=0, keepdims=True)
+            if not gaze.valid.any():
+                continue
+            gaze_px, click_px = np.median(gaze.xy_px[gaze.valid], axis=0), np.array(click.xy_px)
+            if session.header.screen.angle_deg(gaze_px, click_px) <= _FARTHEST_CLICK_DEG:
                 spread_deg = _MAP_CLICK_DEG if is_map else _OTHER_CLICK_DEG
-                yield KnownLooks(click.t_ms, gaze_px, np.array([click.xy_px]), spread_deg)
+                yield KnownLooks(click.t_ms, gaze_px[None], click_px[None], spread_deg)

@@ -45,6 +45,7 @@ class LiveMap:
         crs: str | None = None,
         reach: Box | None = None,
         fixations: str = "adaptive",
+        earlier: "LiveMap | None" = None,
         **parameters: Mapping[str, object],
     ) -> None:
         if task not in get_args(Task):
@@ -61,7 +62,7 @@ class LiveMap:
                 f"No feature of {path} lies within the bounds. Give them as (xmin, ymin, xmax, ymax) in the "
                 "file's CRS, or name theirs with crs."
             )
-        self._trial = LiveTrial(scene, task, fixations, settings=settings)
+        self._trial = LiveTrial(scene, task, fixations, settings=settings, earlier=earlier._trial if earlier else None)
         self._moved_ms = -math.inf
 
     def add(self, t_ms: ArrayLike, x_px: ArrayLike, y_px: ArrayLike) -> list[Sighting]:

@@ -44,6 +44,8 @@ _USUAL_END_LEAPS = 0.15
 _MOST_END_LEAPS = 0.8
 _USUAL_STRAIGHTNESS = 0.1
 _STRAIGHT_INFORMATION = 20.0
+_WALKED_PER_DEG = 1.15
+_SCATTER_PER_STEP = 0.22
 _STAYS_AWAY = 0.3
 _SCATTER_INFORMATION = 1.0
 _SCATTER_SHARES = np.array([0.4, 0.6])
@@ -60,6 +62,20 @@ def _usual_steps() -> Floats:
 
 
 _STEPS = _usual_steps()
+
+
+def first_tally(steps_deg: Floats, parameters: RouteParameters) -> Floats:
+    """What the lengths of a person's saccades suggest before any is matched.
+
+    They are the steps, roughly. And who strides further strays further than the first guess.
+    """
+    tally = np.zeros(TALLY)
+    if len(steps_deg):
+        counts = np.histogram(steps_deg * _WALKED_PER_DEG, STEP_EDGES_DEG)[0]
+        tally[:BINS] = counts * min(_USUAL_STEPS / len(steps_deg), 1.0)
+        wider = max(_SCATTER_PER_STEP * float(np.median(steps_deg)) / parameters.scatter_deg, 1.0)
+        tally[SCATTER_SUM:INFORMATION] = _SCATTER_INFORMATION * 2 * math.log(wider)
+    return tally
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,6 +39,11 @@ class Looks:
     def __getitem__(self, which: slice) -> "Looks":
         return Looks(*(column[which] for column in vars(self).values()))
 
+    @property
+    def steps_deg(self) -> Floats:
+        """The length of each saccade on the screen."""
+        return np.asarray(np.hypot(*np.diff(self.xy_deg, axis=0).T))
+
     @classmethod
     def joined(cls, parts: Sequence["Looks"]) -> "Looks":
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))

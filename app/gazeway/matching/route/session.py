@@ -7,7 +7,7 @@ import numpy as np
 
 from gazeway.core.screen import Screen
 from gazeway.matching.route.evidence import Following, KnownLooks
-from gazeway.matching.route.habits import TALLY, Habits
+from gazeway.matching.route.habits import TALLY, Habits, first_tally
 from gazeway.matching.route.looks import Looks
 from gazeway.matching.route.parameters import RouteParameters
 from gazeway.matching.route.session_error import SessionError, known_clue
@@ -17,6 +17,7 @@ from gazeway.matching.route.verdicts import matches_of
 from gazeway.matching.scene import Matches
 
 _PASSES = 2
+_FAR_WIDER = 1.15
 _MOMENT_S = 1e-3
 
 
@@ -43,19 +44,22 @@ def fit_session(
     order = sorted((index for index, own in enumerate(looks) if len(own)), key=lambda i: looks[i].t_s[0])
     fixed = [_beside(clue, [looks[i] for i in order]) for each in known if (clue := known_clue(each, screen))]
     readings: dict[int, Reading] = {}
-    history, tally = ErrorHistory(model, fixed, resets_s), np.zeros(TALLY)
-    for number in range(_PASSES if len(order) > 1 else 1):
-        found = np.zeros(TALLY)
+    history, tally = ErrorHistory(model, fixed, resets_s), first_tally(np.concatenate([[], *(own.steps_deg for own in looks)]), parameters)
+    for number in range(_PASSES):
+        found, assumed_deg = np.zeros(TALLY), Habits.of(tally, parameters).scatter_deg
         for index in order:
             own, scene = looks[index], followings[index].scene
             before = history.without(own.t_s[0], own.t_s[-1])
             # The first pass learns the habits as it goes, and each later one takes those of the pass before.
             readings[index] = read_trial(
-                own, scene, parameters, before, tally if number else found, not number
+                own, scene, parameters, before, tally if number else tally + found, not number
             )
             found += readings[index].tally
         clues = [*fixed, *(clue for reading in readings.values() for clue in reading.clues)]
         history, tally = ErrorHistory(model, clues, resets_s), found
+        # A lone trial has no others to learn from. It is read again only if the guess was too narrow.
+        if len(order) < 2 and Habits.of(tally, parameters).scatter_deg < _FAR_WIDER * assumed_deg:
+            break
 
     error, matches = SessionError(history, screen), [Matches.none(len(each.fixations)) for each in followings]
     for index, reading in readings.items():
