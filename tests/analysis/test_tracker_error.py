@@ -9,6 +9,7 @@ import gazeway
 from gazeway.analysis.gaze.quality import session_quality
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.tracker_error import tracker_fit
+from gazeway.gui.analyze.pages.error_chart import describe
 from gazeway.sessions.model import Response
 from tests.support.sessions import build_session
 
@@ -92,3 +93,7 @@ def test_clicks_show_an_error_only_if_they_agree(tmp_path, astray, expected_px):
     ]
     found_px = gazeway.analyze(replace(session, trials=tuple(trials))).trials[3].fixations.xy_px[0]
     assert np.hypot(*(found_px - expected_px)) < 20
+
+
+def test_the_chart_is_told_in_words(slipped):
+    assert "1 slip, at 0:18." in describe(session_quality(slipped).error)

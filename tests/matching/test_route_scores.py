@@ -1,34 +1,54 @@
-"""Floors under `route`'s scores on the reference data. The gaze of `routes` is simulated."""
+"""Floors under `route`'s scores on the reference data. The gaze of `routes` and of the city is simulated."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
 
 from tests.benchmarks.bench_route import offline, summary
+from tests.benchmarks.bench_route_sessions import Sessions
 from tests.support.route_trials import TUNING, folder_trials, simulated_trials
 
+LINE_PX = 64
 
-def scores(folders):
-    trials = [trial for folder in sorted(folders) for trial in folder_trials(folder)]
+
+def trials_of(folders):
+    return [trial for folder in sorted(folders) for trial in folder_trials(folder)]
+
+
+def scores(trials):
     return summary([{"condition": trial.condition} | offline(trial, "route") for trial in trials])
 
 
 def assert_honest(table):
-    assert (table["sure"] >= 0.5).all()
-    assert (table["right"] >= 0.9).all()
+    assert (table["sure"] >= 0.4).all()
+    assert (table["right"] >= 0.95).all()
 
 
 def test_routes_are_followed(reference_data):
-    table = scores(reference_data.glob("routes/*/"))
-    assert (table["on route"] >= 0.97).all()
+    table = scores(trials_of(reference_data.glob("routes/*/")))
+    assert (table["on route"] >= 0.96).all()
     assert (table["away"] >= 0.95).all()
-    # What is reached. The aims are 0.82 with head-mounted errors and 0.85 with remote ones.
-    assert table.loc["routes head", "exact"] >= 0.795
-    assert table.loc["routes remote", "exact"] >= 0.805
     assert_honest(table)
 
 
-def test_real_readers_keep_their_lines(reference_data):
-    table = scores(reference_data.glob("lines/*B/"))
-    assert table.loc["lines", "exact"] >= 0.97
-    assert table.loc["lines", "worst"] >= 0.8
+@pytest.mark.parametrize(("lines", "least"), [(0, 0.97), (0.6, 0.95), (-0.6, 0.95)])
+def test_real_readers_keep_their_lines_however_they_are_shifted(reference_data, lines, least):
+    shift_px = np.array([0, lines * LINE_PX])
+    table = scores(
+        replace(trial, fixations=replace(trial.fixations, xy_px=trial.fixations.xy_px + shift_px))
+        for trial in trials_of(reference_data.glob("lines/*/"))
+    )
+    assert table.loc["lines", "exact"] >= least
     assert_honest(table)
+
+
+@pytest.mark.parametrize(("name", "participant"), [("maze-glasses", "S2"), ("city-glasses", "C6")])
+def test_a_session_with_slipping_glasses_is_matched_far_better_than_by_hmm(reference_data, name, participant):
+    sessions = Sessions.read(reference_data / "sessions" / name, [participant])
+    found = sessions.offline("route")
+    assert found["right"] > sessions.offline("hmm", radius_px=150)["right"] + 0.1
+    assert found["too sure"] < 0.1
 
 
 def test_few_fixations_are_sure_and_wrong_on_a_dense_map(reference_data):

@@ -62,7 +62,9 @@ class LiveMap:
                 f"No feature of {path} lies within the bounds. Give them as (xmin, ymin, xmax, ymax) in the "
                 "file's CRS, or name theirs with crs."
             )
-        self._trial = LiveTrial(scene, task, fixations, settings=settings, earlier=earlier._trial if earlier else None)
+        self._trial = LiveTrial(
+            scene, task, fixations, settings=settings, earlier=earlier._trial if earlier else None
+        )
         self._moved_ms = -math.inf
 
     def add(self, t_ms: ArrayLike, x_px: ArrayLike, y_px: ArrayLike) -> list[Sighting]:

@@ -148,7 +148,7 @@ def update(
     size = 0
     for child in child_of:
         size += child >= 0
-    ends, measures = np.empty((size, 3), np.int32), np.empty((size, 4))
+    ends, measures = np.empty((size, 3), np.int64), np.empty((size, 4))
     main, following, head = np.full(count, -1), np.empty(len(links), np.int64), np.full(count, -1)
     place, misses, size = np.empty((count, 2)), np.zeros(count), 0
     for link in range(len(links)):

@@ -44,6 +44,8 @@ class KnownLooks:
         if accuracy_deg is None or not math.isfinite(accuracy_deg):
             return None
         offset_px = np.zeros(2) if offset_px is None else np.nan_to_num(offset_px)
-        unexplained_deg = math.sqrt(max(accuracy_deg**2 - (offset_px @ offset_px) / screen.px_per_deg**2, 0))
+        unexplained_deg = math.sqrt(
+            max(accuracy_deg**2 - float(offset_px @ offset_px) / screen.px_per_deg**2, 0)
+        )
         target_px = _GRID * screen.size_px
         return cls(-_USUAL_AGE_MS, target_px + offset_px, target_px, TARGET_SPREAD_DEG + unexplained_deg)

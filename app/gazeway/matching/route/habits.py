@@ -46,6 +46,9 @@ _USUAL_STRAIGHTNESS = 0.1
 _STRAIGHT_INFORMATION = 20.0
 _WALKED_PER_DEG = 1.15
 _SCATTER_PER_STEP = 0.22
+# Estimates, and what each is taken for. Near 0 or 1 an estimate could not move again, and one of a half or
+# more is a person who turns by straightness alone.
+_STRAIGHTNESS_TAKEN = (0.05, 0.4, 0.55), (0.05, 0.4, 0.95)
 _STAYS_AWAY = 0.3
 _SCATTER_INFORMATION = 1.0
 _SCATTER_SHARES = np.array([0.4, 0.6])
@@ -117,7 +120,7 @@ class Habits:
             chances,
             float((from_middle + _USUAL_LOOKS * parameters.jump_share) / looks),
             float(min(end_leaps, _MOST_END_LEAPS)),
-            float(min(max(straightness, 0.05), 0.95)),
+            float(np.interp(straightness, *_STRAIGHTNESS_TAKEN)),
         )
 
     @property

@@ -137,7 +137,7 @@ class LiveMatcher:
             opinions = Opinions.of(
                 columns[:due] + columns[-1:] * (len(seen) - due), weights + [last] * (len(seen) - due)
             )
-            choice = choose(opinions, self._scene)
+            choice = choose(opinions.tempered(self._scene.features), self._scene)
             found = dict(
                 zip(seen, zip(choice.segment.tolist(), choice.confidence.tolist(), strict=True), strict=True)
             )

@@ -1,7 +1,7 @@
 """Where each look may have been, once the search has had its say."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -13,6 +13,9 @@ from gazeway.matching.route.roads import Sight
 from gazeway.matching.route.search import Column
 
 _FAINTEST = 1e-4
+# The power to which features' probabilities are raised. It was set on real gaze in mazes.
+_TRUST = 0.85
+_COLUMNS = "state", "weight", "segment", "xy_px", "heading"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,17 +60,20 @@ class Opinions:
         return cls(
             [sight for part in parts for sight in part.sights],
             np.concatenate([part.look + first for part, first in zip(parts, firsts, strict=False)]),
-            *(
-                np.concatenate([getattr(part, name) for part in parts])
-                for name in ("state", "weight", "segment", "xy_px", "heading")
-            ),
+            *(np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS),
         )
 
     def first(self, count: int) -> "Opinions":
         """Of the first looks only."""
         end = np.searchsorted(self.look, count)
-        columns = self.look, self.state, self.weight, self.segment, self.xy_px, self.heading
-        return Opinions(self.sights[:count], *(column[:end] for column in columns))
+        columns = {name: getattr(self, name)[:end] for name in ("look", *_COLUMNS)}
+        return Opinions(self.sights[:count], **columns)
+
+    def tempered(self, features: Ints) -> "Opinions":
+        """With each look's features a little more even, since real eyes never fit the model exactly."""
+        weight = self.weight * self.shares(features[self.segment], 1.0)[0] ** (_TRUST - 1)
+        total = np.bincount(self.look, weight, len(self.sights))
+        return replace(self, weight=weight * self.summed()[self.look] / total[self.look])
 
     @cached_property
     def scale(self) -> Floats:

@@ -16,7 +16,7 @@ from gazeway.matching.route.trial import Reading, read_trial
 from gazeway.matching.route.verdicts import matches_of
 from gazeway.matching.scene import Matches
 
-_PASSES = 2
+_PASSES = 3
 _FAR_WIDER = 1.15
 _MOMENT_S = 1e-3
 
@@ -44,7 +44,10 @@ def fit_session(
     order = sorted((index for index, own in enumerate(looks) if len(own)), key=lambda i: looks[i].t_s[0])
     fixed = [_beside(clue, [looks[i] for i in order]) for each in known if (clue := known_clue(each, screen))]
     readings: dict[int, Reading] = {}
-    history, tally = ErrorHistory(model, fixed, resets_s), first_tally(np.concatenate([[], *(own.steps_deg for own in looks)]), parameters)
+    history, tally = (
+        ErrorHistory(model, fixed, resets_s),
+        first_tally(np.concatenate([[], *(own.steps_deg for own in looks)]), parameters),
+    )
     for number in range(_PASSES):
         found, assumed_deg = np.zeros(TALLY), Habits.of(tally, parameters).scatter_deg
         for index in order:

@@ -80,8 +80,8 @@ class Fields(NamedTuple):
     since: Ints  # a number for the slip with which each began
 
     def rows(self, which: Ints) -> "Fields":
-        weight, *rest = (column[which] for column in self)
-        return Fields(weight / weight.sum(), *rest)
+        weight = self.weight[which] / self.weight[which].sum()
+        return Fields(weight, self.mean[which], self.covariance[which], self.size[which], self.since[which])
 
     def likeliest(self, count: int) -> "Fields":
         order = np.argsort(-self.weight, kind="stable")[:count]
@@ -152,7 +152,7 @@ class ErrorModel:
         slips, fresh = -np.expm1(-_SLIPS_PER_S * max(elapsed_s, 1.0)), self.fresh(since)
         stayed = (fields.weight * (1 - slips), fields.mean * np.sqrt(kept), covariance, *fields[3:])
         slipped = (fresh.weight * slips, *fresh[1:])
-        return Fields(*(np.concatenate(pair) for pair in zip(stayed, slipped, strict=True)))
+        return Fields._make(np.concatenate(pair) for pair in zip(stayed, slipped, strict=True))
 
     def told(self, fields: Fields, clue: Clue) -> Fields:
         """Given a clue. Whether it is sound or misled is weighed for each field, and then merged."""
@@ -189,7 +189,7 @@ class ErrorModel:
 
 def _solved(precision: Floats, pull: Floats) -> tuple[Floats, Floats, Floats]:
     """The mean, the covariance and the log integral of Gaussians in their natural form."""
-    covariance = np.linalg.inv(precision)
+    covariance = np.asarray(np.linalg.inv(precision), float)
     mean = (covariance @ pull[..., None])[..., 0]
     return mean, covariance, ((mean * pull).sum(axis=-1) - np.linalg.slogdet(precision)[1]) / 2
 

@@ -18,6 +18,7 @@ _FAINTEST_RUNNER_UP = 0.001
 # Two places are on one course if they lie within about these distances across it and along it.
 _ACROSS_DEG = 0.15
 _ALONG_DEG = 1.5
+_SUPPORT_POWER = 4
 # A rival lies beside the chosen line. Doubt about the place along it is no rival.
 _BESIDE_DEG = 0.3
 _RIVAL_SHARE = 0.1
@@ -42,7 +43,10 @@ def choose(opinions: Opinions, scene: Scene) -> Choice:
     feature, weight = scene.features[opinions.segment], opinions.weight
     support = _support(opinions.look, opinions.xy_px * opinions.scale[:, None], opinions.heading, weight)
     by_feature, supported = opinions.shares(feature, 1.0, support)
-    place, away = opinions.best(supported**2 / by_feature, weight), 1 - opinions.summed()
+    place, away = (
+        opinions.best(by_feature * (supported / by_feature) ** _SUPPORT_POWER, weight),
+        1 - opinions.summed(),
+    )
     on_line = away < 0.5
     return Choice(
         place,
@@ -55,6 +59,7 @@ def matches_of(
     opinions: Opinions, rows: Ints, scene: Scene, xy_px: Floats, corrected_px: Floats, viewing: Viewing
 ) -> Matches:
     """For fixations, of which `rows` are the looks. Each gets its feature and its likeliest street."""
+    opinions = opinions.tempered(scene.features)
     found, look, feature = Matches.none(len(xy_px)), opinions.look, scene.features[opinions.segment]
     first, found.segment[rows], found.confidence[rows] = choose(opinions, scene)
     on_line = found.matched[rows]

@@ -35,7 +35,7 @@ class ErrorChart(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setFixedHeight(130)
+        self.setFixedHeight(116)
         self.setAccessibleName("Tracker error over the session")
         self.course: ErrorCourse | None = None
         self._trial_ms = (0.0, 0.0)

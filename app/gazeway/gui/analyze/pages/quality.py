@@ -17,7 +17,7 @@ from gazeway.gui.widgets import EmptyPanel, hbox, plain_label, plain_tooltip, vb
 from gazeway.quality.validation import Validation
 from gazeway.rendering.validation import paint_validation
 
-_PICTURE_HEIGHT = 250
+_PICTURE_HEIGHT = 200
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _KINDS = {"before": "Before the trials", "between": "Between trials", "after": "After the trials"}
