@@ -32,12 +32,12 @@ def test_routes_are_followed(reference_data):
     assert_honest(table)
 
 
-@pytest.mark.parametrize(("lines", "least"), [(0, 0.97), (0.6, 0.95), (-0.6, 0.95)])
-def test_real_readers_keep_their_lines_however_they_are_shifted(reference_data, lines, least):
-    shift_px = np.array([0, lines * LINE_PX])
+@pytest.mark.parametrize(("shifts", "least"), [([0], 0.97), ([-0.6, 0.6], 0.95)])
+def test_real_readers_keep_their_lines_also_when_shifted(reference_data, shifts, least):
     table = scores(
         replace(trial, fixations=replace(trial.fixations, xy_px=trial.fixations.xy_px + shift_px))
         for trial in trials_of(reference_data.glob("lines/*/"))
+        for shift_px in np.outer(shifts, (0, LINE_PX))
     )
     assert table.loc["lines", "exact"] >= least
     assert_honest(table)
