@@ -12,6 +12,7 @@ from scipy import stats
 import gazeway
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.file import save_study
+from gazeway.analysis.study.findings import Findings
 from gazeway.analysis.study.heat import heat_pairs, overlaid
 from gazeway.analysis.study.run import run_study
 from gazeway.analysis.study.selection import Decision, Selection
@@ -19,6 +20,7 @@ from gazeway.analysis.study.tables import study_table
 from gazeway.analysis.tables.columns import Column
 from gazeway.exports import workbook
 from gazeway.exports.figures import study_figure
+from gazeway.importers.responses import read_responses
 from gazeway.markers.layout import drawn_layout
 from gazeway.rendering.canvas import png_bytes
 from gazeway.rendering.displays import render_stimulus
@@ -171,3 +173,20 @@ def test_a_factor_over_two_tasks_is_also_compared_in_each_and_a_search_is_no_cho
     assert rows["difference"].tolist() == pytest.approx([200, -200, 600])
     assert rows["trial_task"].tolist()[1:] == ["choose", "search"]
     assert set(study_table(study, "study_choices").query("factor == '(all)'")["offered"]) == {2}
+
+
+def test_conditions_that_only_deal_out_a_factor_are_compared_if_named(tmp_path):
+    for condition in ("red 1", "red 2", "blue 1"):
+        play(tmp_path, condition, [Played("B", "B", factors={"scheme": condition[:-2]})], condition=condition)
+    tables = run_study(tmp_path, workers=1).session_tables
+    assert list(Findings(tables).factors) == ["scheme"]
+    assert list(Findings(tables, ["condition"]).factors) == ["scheme", "condition"]
+
+
+def test_imported_answers_with_a_decimal_comma_are_numbers(tmp_path):
+    (tmp_path / "r.csv").write_text("trial;liking;said\na;0,5;no, thanks\nb;2;1,5\n")
+    replies = read_responses(tmp_path / "r.csv").replies[""]
+    assert [replies[name][0].answers for name in "ab"] == [
+        {"liking": "0.5", "said": "no, thanks"},
+        {"liking": "2", "said": "1,5"},
+    ]

@@ -51,6 +51,8 @@ def contrast_table(contrasts: list[Contrast]) -> Table:
 
 
 def comparisons(findings: Findings, factor: str) -> Iterator[Comparison]:
+    tasks = findings.summary.loc[findings.factors[factor].notna(), "trial_task"].dropna().unique()
+    pooled = f", over the tasks {', '.join(tasks)} together" * (len(tasks) > 1)
     for levels, group in groupby(contrasts_of(findings, factor), lambda each: each.levels):
         contrasts = list(group)
         tested = [each for each in contrasts if each.is_tested]
@@ -68,7 +70,9 @@ def comparisons(findings: Findings, factor: str) -> Iterator[Comparison]:
         fullest = max(contrasts, key=lambda each: each.row["participants_1"] + each.row["participants_2"])
         told = (differing or tested[:2])[:_MOST_TOLD]
         title = f"{factor}: {' against '.join(levels)}"
-        yield Comparison(title, f"{fullest.design.capitalize()}. {verdict}", told, contrast_table(contrasts))
+        yield Comparison(
+            title, f"{fullest.design.capitalize()}{pooled}. {verdict}", told, contrast_table(contrasts)
+        )
 
 
 def main_measures(findings: Findings, factor: str) -> list[str]:

@@ -249,7 +249,7 @@ def _analysis(results: StudyResults, entries: list[Entry]) -> Iterator[str]:
         yield f"All versions of the stimulus “{name}” were analysed as one."
     if "item" in results.levels:
         yield (
-            "On catalogs, a fixation counted for the item whose picture or caption was nearest, within "
+            "On catalogs, a fixation counted for the nearest region of a product, within "
             f"{settings.patterns.margin_deg:g}°."
         )
     if results.states:

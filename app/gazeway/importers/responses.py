@@ -3,13 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from gazeway.core.arrays import Objects
 from gazeway.core.errors import GazewayError
-from gazeway.core.tables import header_key, read_table
+from gazeway.core.tables import Table, header_key, read_table
 from gazeway.core.text import counted, folded, tidy
 from gazeway.importers.recording import Imported, Reply, Responses, TrialSpan, retimed
 
@@ -29,6 +31,18 @@ def _key(name: str) -> str:
     """A spreadsheet drops the zeros of 007."""
     key = folded(tidy(name))
     return key.lstrip("0") or "0" if key.isdecimal() else key
+
+
+def _answers(table: Table, name: str) -> Objects:
+    """A column's texts. Numbers with a decimal comma get a point, as typed ones do."""
+    texts = table.labels(name)
+    if any("," in text for text in texts):
+        # An ambiguous 1,234 stays text.
+        with suppress(GazewayError):
+            return np.array(
+                ["" if math.isnan(each) else f"{each:.15g}" for each in table.numbers(name)[:, 0]], object
+            )
+    return texts
 
 
 def read_responses(path: Path) -> Responses:
@@ -53,7 +67,7 @@ def read_responses(path: Path) -> Responses:
     times_ms = (
         table.numbers(time)[:, 0] * (1000 if time == _TIME_S else 1) if time else np.full(len(table), np.nan)
     )
-    answers = {tidy(header): table.labels(header_key(header)) for header in questions}
+    answers = {tidy(header): _answers(table, header_key(header)) for header in questions}
     replies: dict[str, dict[str, list[Reply]]] = defaultdict(lambda: defaultdict(list))
     for row, line in enumerate(table.cells.index):
         own = {question: column[row] for question, column in answers.items() if column[row] not in _MISSING}

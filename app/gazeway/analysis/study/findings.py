@@ -121,14 +121,23 @@ class Findings:
         """The grouping, if it only serves to give each participant one level of a trials' factor."""
         for name in self._with_role("factor"):
             pairs = self._candidates[[name, self.grouping]].dropna().drop_duplicates()
-            if len(pairs) > 1 and (pairs.nunique() == len(pairs)).all():
+            if pairs[name].nunique() > 1 and pairs[self.grouping].is_unique:
                 return [self.grouping]
         return []
 
     @cached_property
     def factors(self) -> pd.DataFrame:
         """For each row of `summary`, its level of every factor that can be compared."""
-        return self._candidates.loc[:, self._candidates.nunique().between(2, MOST_LEVELS)]
+        counts = self._candidates.nunique()
+        wanted = counts.between(2, MOST_LEVELS)
+        # Conditions that also counterbalance would add many tests, and each test weakens the others.
+        if (
+            self.mirrored == ["condition"]
+            and counts["condition"] > 2
+            and not is_named("condition", self._named)
+        ):
+            wanted["condition"] = False
+        return self._candidates.loc[:, wanted]
 
     @cached_property
     def possible_factors(self) -> list[str]:
@@ -211,7 +220,7 @@ class Findings:
             if not any(is_named(column, [name]) for column in known):
                 yield f'No trial has "{name}", which is named as a factor. {suggest(name, known)}'
         for factor, count in self._candidates.nunique().items():
-            if count > MOST_LEVELS:
+            if count > MOST_LEVELS and factor not in self.mirrored:
                 yield (
                     f'"{factor}" has {count} levels, and up to {MOST_LEVELS} are compared. '
                     "Fit a model to trial_summary instead."

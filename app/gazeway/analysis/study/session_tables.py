@@ -21,6 +21,7 @@ from gazeway.core.files import saving
 from gazeway.core.screen import Screen
 from gazeway.sessions.model import ShownStimulus
 from gazeway.sessions.reader import read_session, with_shared_stimuli
+from gazeway.stimuli.maps import MapStimulus
 
 # Those that a study writes. Its quality table is of all sessions at once, and samples are too many.
 WRITTEN = tuple(name for name in TABLES if name not in ("samples", "quality"))
@@ -32,6 +33,7 @@ _VERDICTS |= dict.fromkeys(_OF_EVERY_TRIAL, ("included", "response_included"))
 # A study's findings are made of these, so it never runs without them.
 _ALWAYS_MADE = (*_OF_EVERY_TRIAL, "cascade")
 _MOST_KEPT_STIMULI = 48
+_MOST_KEPT_BYTES, _AOI_BYTES = 64_000_000, 100_000
 _BATCH_ROWS = 50_000
 
 # So that a process prepares each map once.
@@ -45,8 +47,12 @@ def open_results(
 ) -> tuple[Results, dict[str, bytes]]:
     """Open a session's results for its included trials. Also give each stimulus's digest."""
     session, digests = with_shared_stimuli(read_session(path), kept_stimuli)
-    for key in list(kept_stimuli)[: -max(_MOST_KEPT_STIMULI, len(digests))]:
-        del kept_stimuli[key]
+    room = _MOST_KEPT_BYTES
+    for key in reversed(list(kept_stimuli)[: -max(_MOST_KEPT_STIMULI, len(digests))]):
+        # A picture or a catalog takes little more room than its PNG and its AOIs.
+        room -= len(kept_stimuli[key].picture_png) + _AOI_BYTES
+        if room < 0 or isinstance(kept_stimuli[key].stimulus, MapStimulus):
+            del kept_stimuli[key]
     return Results(session, settings, included), digests
 
 
