@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazeway.core.arrays import Floats, Ints
 
@@ -93,7 +94,7 @@ class Likeness:
         return np.hstack(estimates)
 
 
-def _squares(xy: Floats, other: Floats) -> Floats:
+def _squares(xy: NDArray[np.float32], other: NDArray[np.float32]) -> Floats:
     return np.asarray((xy[:, :1] - other[:, 0]) ** 2 + (xy[:, 1:] - other[:, 1]) ** 2)
 
 
@@ -109,7 +110,7 @@ class AttentionModel:
         stimuli = np.array([path.stimulus for path in paths], object)
         self._window_phase = np.repeat(np.arange(len(paths)), [len(path.windows_ms) for path in paths])
         self._stimuli = [
-            (own, Likeness([paths[each] for each in own], memory_ms))
+            (own, Likeness([paths[each] for each in own.tolist()], memory_ms))
             for name in dict.fromkeys(stimuli)
             for own in [np.flatnonzero(stimuli == name)]
         ]

@@ -1,7 +1,7 @@
 """Two successive intervals and the one above that holds both, as words that fit every catalog."""
 
 from collections.abc import Sequence
-from itertools import pairwise, product
+from itertools import pairwise, product, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +31,7 @@ def _can_occur(word: Word) -> bool:
 
 # By the steps from one item to the other in the order, cut to -2 and 2.
 _ORDERS = ("", "next higher", "far higher", "far lower", "next lower")
-WORDS = tuple(filter(_can_occur, (Word(*levels) for levels in product(Level, repeat=4))))
+WORDS = tuple(filter(_can_occur, starmap(Word, product(Level, repeat=4))))
 # With an order, a move from one item to another also says how the two compare.
 ORDERED_WORDS = WORDS + tuple(
     word._replace(order=order)

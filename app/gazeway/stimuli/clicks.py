@@ -136,7 +136,7 @@ def _features_at(stimulus: MapStimulus, xy_px: Floats, screen: Screen, view: Vie
     around = point.buffer(reach_map)
     shapely.prepare(around)
     near = [
-        (layer.geometries[row], _hit_on(layer, row))
+        (layer.geometries[row], _hit_on(layer, int(row)))
         for layer in present_layers(stimulus)
         for row in np.flatnonzero(shapely.intersects(around, layer.geometries))
     ]

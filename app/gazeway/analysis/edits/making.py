@@ -99,7 +99,7 @@ def aoi_text(result: TrialResult, aoi: int) -> str:
     row = result.aois.frame.iloc[aoi]
     if row["level"] == "feature" and row["feature_name"]:
         return f"{row['aoi']} ({row['layer']} {row['feature_id']})"
-    return str(row["aoi"]) + " (drawn)" * (row["level"] == "drawn")
+    return f"{row['aoi']} (drawn)" if row["level"] == "drawn" else str(row["aoi"])
 
 
 def shift_text(right_px: float, down_px: float) -> str:

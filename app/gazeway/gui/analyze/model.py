@@ -216,8 +216,8 @@ class State:
 
 
 def _same_fixations_and_aois(one: Inspection, other: Inspection) -> bool:
-    times_ms = (each.result.fixations.start_ms for each in (one, other))
-    return one.key == other.key and one.result.aois is other.result.aois and np.array_equal(*times_ms)
+    same_times = np.array_equal(one.result.fixations.start_ms, other.result.fixations.start_ms)
+    return one.key == other.key and one.result.aois is other.result.aois and same_times
 
 
 class Model:

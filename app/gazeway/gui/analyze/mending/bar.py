@@ -52,15 +52,16 @@ class MendBar(QFrame):
         for part in (self.first, plain_label("to"), self.last, plain_label("by"), self.right, self.down):
             row.addWidget(part)
         row = hbox(self, spacing=6, margins=(10, 2, 8, 2))
-        for part in (self._subject, self._shifting, self.target, self.reason):
-            row.addWidget(part, part in (self.target, self.reason))
+        for each, stretch in ((self._subject, 0), (self._shifting, 0), (self.target, 1), (self.reason, 1)):
+            row.addWidget(each, stretch)
         row.addWidget(self.keep_button)
         row.addWidget(self.drop_button)
         self.setFocusProxy(self.reason)
         model.watch("draft", self._refresh)
 
     def _spin_box(self, name: str, prefix: str = "") -> QSpinBox:
-        box = QSpinBox(prefix=prefix, suffix=" px" * bool(prefix), keyboardTracking=False)
+        box = QSpinBox(prefix=prefix, suffix=" px" * bool(prefix))
+        box.setKeyboardTracking(False)
         box.setRange(-MOST_SHIFT_PX, MOST_SHIFT_PX)
         box.setFixedWidth(self.fontMetrics().horizontalAdvance("x -000 px" if prefix else "0000") + 28)
         box.setAccessibleName(name)
