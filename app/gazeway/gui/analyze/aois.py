@@ -22,6 +22,8 @@ from gazeway.rendering.pictures import whole_picture
 
 
 class SessionLibrary:
+    writes = True
+
     def __init__(self, model: Model) -> None:
         self._model, self._state = model, model.state
         state = model.state
@@ -74,7 +76,8 @@ class SessionLibrary:
     def keep(self, changes: Mapping[str, Drawn], surfaces: Mapping[str, Surface]) -> None:
         """A study saves its own settings. Single sessions get the study file of their folder."""
         model, state = self._model, self._model.state
-        settings = replace(state.settings, aois={**state.settings.aois, **changes})
+        settings = replace(state.settings, aois={**self._state.settings.aois, **changes})
+        undone = state.settings.aois.keys() - settings.aois.keys()
         # With room left for later exclusions and comments.
         if len(study_text(settings).encode()) > 0.9 * MAX_TOML_BYTES:
             raise GazewayError(
@@ -85,7 +88,8 @@ class SessionLibrary:
             try:
                 for folder in dict.fromkeys(path.parent for path in state.listings):
                     stored = load_study(folder)
-                    save_study(folder, replace(stored, aois={**stored.aois, **settings.aois}))
+                    others = {name: aois for name, aois in stored.aois.items() if name not in undone}
+                    save_study(folder, replace(stored, aois={**others, **settings.aois}))
             except GazewayError as error:
                 model.change(unsaved=f"Your AOIs hold in this window, but are not saved. {error}")
             else:

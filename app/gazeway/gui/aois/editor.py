@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPoint, QSignalBlocker, Qt
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction, QActionGroup, QImage, QKeyEvent
 from PySide6.QtWidgets import QDialog, QFrame, QMenu, QMessageBox, QTreeWidgetItem, QWidget
 
 from gazeway.core.arrays import Floats
+from gazeway.core.errors import GazewayError
 from gazeway.core.text import counted
 from gazeway.gui.aois.canvas import AOICanvas, Tool
 from gazeway.gui.aois.commands import Commands
-from gazeway.gui.aois.document import Document
+from gazeway.gui.aois.document import Document, Drawn
 from gazeway.gui.aois.hints import hint
 from gazeway.gui.aois.library import Library, load_surfaces
 from gazeway.gui.aois.panel import SHAPE_ICONS, AOIPanel, flat_list
@@ -36,6 +37,8 @@ from gazeway.gui.widgets import (
 from gazeway.stimuli.aois import Frame
 
 _TOOL_KEYS: dict[Tool, str] = {"select": "V", "rectangle": "R", "ellipse": "E", "polygon": "P"}
+# How long a change waits to be written.
+_KEEP_MS = 3000
 
 
 def draw_aois_action(parent: QWidget, open_editor: Callable[[], object]) -> QAction:
@@ -60,6 +63,8 @@ class AOIEditor(QDialog):
         self.commands = Commands(self, library, document, self.canvas, self._flush)
         self._loading, self._reading_gaze = Latest(self), Latest(self)
         self._shown = self._problem = ""
+        self._kept: dict[str, Drawn] = {}
+        self._keeping = QTimer(self, singleShot=True, interval=_KEEP_MS)
         # By stimulus, once all sessions are read.
         self._gaze_px: dict[str, list[Floats]] = {}
         self._gaze_shown_px: list[Floats] = []
@@ -97,8 +102,7 @@ class AOIEditor(QDialog):
 
     def accept(self) -> None:
         self._flush()
-        changes = self.document.changes
-        if not changes or attempt(self, lambda: self._library.keep(changes, self.document.surfaces)):
+        if attempt(self, lambda: self._keep(self.document.changes)):
             super().accept()
 
     def reject(self) -> None:
@@ -106,6 +110,7 @@ class AOIEditor(QDialog):
         self.accept()
 
     def done(self, result: int) -> None:
+        self._keeping.stop()
         self._reading_gaze.cancel()
         self.commands.progress.cancel()
         super().done(result)
@@ -118,6 +123,7 @@ class AOIEditor(QDialog):
     def _connect(self) -> None:
         canvas, panel, document = self.canvas, self.panel, self.document
         document.watch(self._follow)
+        self._keeping.timeout.connect(self._keep_so_far)
         canvas.mode_changed.connect(self._say)
         canvas.menu_wanted.connect(self._show_menu)
         for part in (canvas, panel):
@@ -231,8 +237,26 @@ class AOIEditor(QDialog):
             self._load(document.stimulus)
         for name in document.surfaces:
             self._rows[name].setText(1, str(len({aoi.name for aoi in document.aois_of(name)})))
-        self.discard_button.setEnabled(bool(document.changes))
+        changes = document.changes
+        self.discard_button.setEnabled(bool(changes))
+        if self._library.writes and changes != self._kept and not self._keeping.isActive():
+            self._keeping.start()
         self._say()
+
+    def _keep(self, changes: dict[str, Drawn]) -> None:
+        if changes != self._kept:
+            self._library.keep(changes, self.document.surfaces)
+            self._kept = changes
+
+    def _keep_so_far(self) -> None:
+        try:
+            self._keep(self.document.changes)
+        except GazewayError as error:
+            self._say(str(error), "danger")
+
+    def _discard(self) -> None:
+        if attempt(self, lambda: self._keep({})):
+            self.done(QDialog.DialogCode.Rejected)
 
     def _load(self, name: str) -> None:
         known, library = dict(self.document.surfaces), self._library
@@ -314,5 +338,5 @@ class AOIEditor(QDialog):
         )
         box.setDefaultButton(box.addButton("Go on drawing", QMessageBox.ButtonRole.RejectRole))
         discard = box.addButton("Discard", QMessageBox.ButtonRole.DestructiveRole)
-        discard.clicked.connect(lambda: self.done(QDialog.DialogCode.Rejected))
+        discard.clicked.connect(self._discard)
         box.open()

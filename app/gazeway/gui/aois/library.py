@@ -26,6 +26,8 @@ class Library(Protocol):
     folder: Path
     # A sentence on where the AOIs are kept.
     home: str
+    # Whether `keep` writes to the disk. It is then called while the user draws, so that a crash loses little.
+    writes: bool
 
     def load(self, stimulus: str) -> Surface:
         """Slow, for a worker."""
@@ -34,7 +36,7 @@ class Library(Protocol):
         """Where people looked, a session at a time, or None before recording. Each step is for a worker."""
 
     def keep(self, changes: Mapping[str, Drawn], surfaces: Mapping[str, Surface]) -> None:
-        """Store the AOIs of the stimuli that were edited."""
+        """Store the AOIs of the stimuli that were edited. If it `writes`, in place of earlier changes."""
 
 
 def load_surfaces(library: Library, names: Iterable[str], known: Mapping[str, Surface]) -> dict[str, Surface]:

@@ -21,6 +21,7 @@ from gazeway.stimuli.files import keeping_files
 
 class DraftLibrary:
     home = "The AOIs become part of the study. The participant never sees them."
+    writes = False
 
     def __init__(self, draft: Draft, setup: Setup) -> None:
         self._draft, self._still, self._setup = draft, draft.copy(), setup
