@@ -169,12 +169,14 @@ def draft_folder(parent: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def without_folders(text: str, folder: Path) -> str:
+def without_folders(text: str, *folders: Path) -> str:
     """Cut the paths in a message down to their files' names, as a folder's name is often a person's.
 
-    `folder` is where the files are expected, and is found even if it is relative or has spaces.
+    `folders` are where the files are expected, and are found even if they are relative or have spaces.
     """
-    spellings = {str(each) for each in (folder, folder.absolute(), folder.resolve()) if each.name}
+    spellings = {
+        str(each) for folder in folders for each in (folder, folder.absolute(), folder.resolve()) if each.name
+    }
     for spelling in sorted(spellings | {repr(each)[1:-1] for each in spellings}, key=len, reverse=True):
         text = re.sub(rf"(?<![\w/\\]){re.escape(spelling)}[\\/]+", "", text)
     return _ABSOLUTE_FOLDER.sub("", text)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
 
 from gazeway.core.clock import slept_s
 from gazeway.core.errors import GazewayError
+from gazeway.core.files import without_folders
+from gazeway.core.log import log_path
 from gazeway.core.plan import PlannedValidation
 from gazeway.core.view import View
 from gazeway.markers.layout import clear_viewport_px
@@ -250,7 +252,7 @@ class Recording:
             return
         if (notice := self.writer.notice) and notice != self._writer_notice:
             self._writer_notice = notice
-            self.runner.note(notice)
+            self.runner.note("The recording's file was lost, and Gazeway saved all of it again.")
             self._tell(notice)
         self._calibrate()
         self._insist_on_calibration()
@@ -295,7 +297,8 @@ class Recording:
 
     def abort(self, failure: str) -> None:
         self.failure = failure
-        self.writer.add(Noted(self.clock(), f"The recording stopped by itself. {failure}"))
+        cause = without_folders(failure, self.writer.path.parent, log_path().parent)
+        self.writer.add(Noted(self.clock(), f"The recording stopped by itself. {cause}"))
         self.runner.stop()
 
     def finish(self) -> Path:

@@ -6,20 +6,24 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import h5py
 import numpy as np
+import tomlkit
 from numpy.typing import NDArray
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import explaining_disk_errors
 from gazeway.core.text import folded
 from gazeway.sessions.filenames import unfinished
-from gazeway.sessions.format.datasets import table_of, text_array, write_array, write_text
+from gazeway.sessions.format.datasets import read_text, table_of, text_array, write_array, write_text
 from gazeway.sessions.opening import open_session
 from gazeway.sessions.recovering.sources import read_part_infos
 from gazeway.sessions.writing.disk import draft_of, replace_file, writing_hdf5
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
+
+_OUTSIDE_FOLDERS = re.compile(r"(?:[A-Za-z]:|\.\.|~)?[\\/](?=\S)(?:.*[\\/])?")
 
 
 def copy_with_results(
@@ -40,11 +44,32 @@ def copy_with_results(
             with writing_hdf5(draft, "r+") as file:
                 if "results" in file:
                     del file["results"]
+                _cut_paths(file)
                 write_text(file, "results/parameters_json", parameters_json)
                 for name, frame in tables.items():
                     if columns := {str(label): _stored(column) for label, column in frame.items()}:
                         write_array(file, f"results/{name}", table_of(columns))
             replace_file(draft, out)
+
+
+def _cut_paths(file: h5py.File) -> None:
+    """Cut the experiment's paths that lead out of the study's folder down to their files' names."""
+
+    def cut(values: dict[str, Any] | list[Any]) -> None:
+        for key, value in list(values.items() if isinstance(values, dict) else enumerate(values)):
+            if isinstance(value, dict | list):
+                cut(value)
+            elif isinstance(value, str) and (folders := _OUTSIDE_FOLDERS.match(value)):
+                values[key] = value[folders.end() :] or "."  # type: ignore[index]
+
+    stored = file["experiment_toml"]
+    text = read_text(stored)
+    cut(document := tomlkit.parse(text))
+    if (bare := tomlkit.dumps(document)) != text:
+        # The bytes of a deleted dataset would stay in the file.
+        stored.id.write_direct_chunk((0,), bytes(stored.id.get_storage_size()))
+        del file["experiment_toml"]
+        write_text(file, "experiment_toml", bare)
 
 
 def _is_export_of(path: Path, part_ids: set[str]) -> bool:

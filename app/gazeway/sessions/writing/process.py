@@ -62,9 +62,9 @@ def write_part(path: Path, part: Path, inbox: SimpleQueue[Message], report: Call
                 # If the folder has gone this very moment, the next check finds that.
                 with suppress(OSError, GazewayError):
                     if not warned and (warned := lacks_room(guarded.path)):
-                        report(f"The disk that holds {folder} is nearly full.")
+                        report(f"The disk that holds {guarded.path} is nearly full.")
                     if shutil.disk_usage(folder).free < sum(r.nbytes for r in batch.values()) + _LAST_BYTES:
-                        report(f"The disk that holds {folder} is full.")
+                        report(f"The disk that holds {guarded.path} is full.")
                         break
                 if batch:
                     guarded.append(batch)
