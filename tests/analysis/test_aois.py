@@ -3,6 +3,7 @@
 import io
 from dataclasses import replace
 
+import fiona
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,6 +25,7 @@ from gazeway.core.view import View
 from gazeway.markers.layout import drawn_layout
 from gazeway.sessions.model import Response
 from gazeway.sessions.writing.writer import start_session
+from gazeway.stimuli.aoi_tables import read_aois
 from gazeway.stimuli.aois import DrawnAOI
 from gazeway.stimuli.maps import Layer
 from gazeway.stimuli.pictures import PictureStimulus
@@ -224,6 +226,36 @@ def test_what_the_eyes_rested_on_before_the_onset_is_dwell_but_no_first_look(
     assert row["first_look_ms"] == pytest.approx(first_look_ms, abs=20)
     assert (row["visits"], row["carried_over"]) == (2, first_look_ms > 0)
     assert results.table("fixations")["carried_over"][0] == (first_look_ms > 0)
+
+
+def test_long_codes_that_differ_in_their_last_digit_are_different_values(tmp_path):
+    (table := tmp_path / "aois.csv").write_text(
+        "name,left_px,top_px,right_px,bottom_px,ean,serial\n"
+        "tea,0,0,200,200,4006381333931,12345678901234567891\n"
+        "jam,300,0,500,200,4006381333932,12345678901234567892\n"
+    )
+    stimulus = replace(tiny_map(), drawn=read_aois(table))
+    path = build_session(tmp_path, [looks((100, 100), (400, 100), (100, 100))], stimulus=stimulus)
+    aois = gazeway.analyze(path, correction=False, **EXACT).table("aois")
+    assert at(aois, "ean", ["visits"]) == {"4006381333931": (2,), "4006381333932": (1,)}
+    assert at(aois, "serial", ["visits"]) == {"12345678901234567891": (2,), "12345678901234567892": (1,)}
+
+
+def test_attributes_that_differ_between_maps_in_type_or_letter_case_reach_a_studys_files(tmp_path):
+    for name, attributes in {
+        "first": {"lanes": np.array([1.0, 2, 2]), "WIDTH": np.array([3.0, 4, 5])},
+        "second": {"lanes": objects(["2", "2", "many"]), "width": np.array([6.0, 7, 8])},
+    }.items():
+        stimulus = tiny_map(name)
+        stimulus = replace(stimulus, layers=(replace(stimulus.layers[0], attributes=attributes),))
+        build_session(tmp_path, [looks(*[NORTH] * len(name))], participant=name, stimulus=stimulus)
+    study = gazeway.analyze_study(tmp_path, workers=1, correction=False, **EXACT)
+    study.export(out := tmp_path / "results")
+    for table in (study.table("features"), pd.read_parquet(out / "study_features.parquet")):
+        assert sorted(table["lanes"]) == ["1", "2", "2", "2", "2", "many"]
+    with fiona.open(out / "study.gpkg", layer="study_features") as layer:
+        widths = [each.properties["WIDTH"] or each.properties["width_attribute"] for each in layer]
+    assert sorted(widths) == [3, 4, 5, 6, 7, 8]
 
 
 def test_a_map_is_measured_by_layer_class_and_attribute(tmp_path):

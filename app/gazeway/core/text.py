@@ -4,6 +4,8 @@ import re
 import unicodedata
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
+# Digits that are no number: one would lose the 0 in front, or all after the fifteenth.
+_CODE = re.compile(r"0\d|\d{16,}$")
 
 
 def tidy(text: str) -> str:
@@ -18,6 +20,15 @@ def folded(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def is_code(text: str) -> bool:
+    return bool(_CODE.match(text))
+
+
+def number_text(value: float) -> str:
+    """Without the noise of binary fractions. A whole number keeps every digit, as it may be a code."""
+    return f"{value:.0f}" if value % 1 == 0 and abs(value) <= 2**53 else f"{value:.12g}"
 
 
 def printable(text: str) -> str:

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from gazeway.core.errors import GazewayError
+from gazeway.core.text import number_text
 from gazeway.experiment.fields import (
     Bounds,
     Color,
@@ -46,7 +47,7 @@ def _in_any_case(word: object) -> object:
 
 
 def _as_text(value: object) -> object:
-    return f"{value:.12g}" if type(value) in (int, float) else value
+    return number_text(value) if type(value) is float else str(value) if type(value) is int else value
 
 
 _any_case = BeforeValidator(_in_any_case)

@@ -21,6 +21,7 @@ from gazeway.analysis.tables.rows import TRIAL_COLUMNS, rounded_times
 from gazeway.core.arrays import Floats, Objects
 from gazeway.core.files import draft_folder, writing_output
 from gazeway.core.held_files import when_free
+from gazeway.core.text import folded
 from gazeway.exports.descriptions import reserve_table, write_descriptions
 from gazeway.exports.formats import ending_of
 from gazeway.stimuli.maps import MapStimulus
@@ -162,7 +163,7 @@ def _write_geopackage(draft: Path, layers: Mapping[str, _Spool]) -> None:
             crs = next(iter(spool.systems)) if len(spool.systems) == 1 else LON_LAT
             schema = {
                 "geometry": next(iter(spool.shapes)) if len(spool.shapes) == 1 else "Unknown",
-                "properties": {column.name: _FIELD_TYPES[column.kind] for column in spool.columns},
+                "properties": _fields(spool.columns),
             }
             # By its code, as GDAL does not recognise the definition from another release of PROJ.
             named = crs if re.fullmatch(r"EPSG:\d+", crs) else parse_crs(crs).to_wkt()
@@ -178,6 +179,18 @@ def _write_geopackage(draft: Path, layers: Mapping[str, _Spool]) -> None:
                         for geometry, row in zip(geometries, values, strict=True)
                     )
         when_free(lambda: path.replace(draft))
+
+
+def _fields(columns: list[Column]) -> dict[str, str]:
+    """A GeoPackage takes names that differ only in case for one, and two maps' attributes may differ so."""
+    fields, taken = {}, set()
+    for column in columns:
+        name = column.name
+        while folded(name) in taken:
+            name += "_attribute"
+        taken.add(folded(name))
+        fields[name] = _FIELD_TYPES[column.kind]
+    return fields
 
 
 def _write_geojson(draft: Path, layers: Mapping[str, _Spool]) -> None:

@@ -12,7 +12,7 @@ import shapely
 from gazeway.core.arrays import Objects
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.tables import Table, as_spreadsheet_text, header_key, read_table
-from gazeway.core.text import folded, tidy
+from gazeway.core.text import folded, is_code, tidy
 from gazeway.stimuli.aois import MAX_AOIS, DrawnAOI, Frame, Point, Shape
 
 Choice = TypeVar("Choice", bound=str)
@@ -107,7 +107,7 @@ def _numbers(table: Table, names: Sequence[str]) -> Any:
 def _values(table: Table, header: str) -> list[Any]:
     """Numbers if every cell is one, and else text. Codes such as 007 stay text."""
     texts: Objects = _texts(table, header)
-    if any(text[:1] == "0" and text[1:2].isdigit() for text in texts):
+    if any(map(is_code, texts)):
         return list(texts)
     try:
         return list(table.numbers(header)[:, 0].tolist())

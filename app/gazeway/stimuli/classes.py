@@ -9,6 +9,7 @@ import numpy as np
 
 from gazeway.core.arrays import Floats, Ints, Objects
 from gazeway.core.errors import GazewayError, suggest
+from gazeway.core.text import number_text
 from gazeway.stimuli.maps import Classification, Layer
 
 Method = Literal["natural", "quantile", "equal", "categories"]
@@ -35,7 +36,7 @@ def field_values(layer: Layer, field: str) -> Floats | Objects | None:
 def as_texts(values: Floats | Objects) -> Objects:
     if values.dtype.kind != "f":
         return np.asarray(values, object)
-    return np.array(["" if math.isnan(value) else f"{value:.12g}" for value in values.tolist()], object)
+    return np.array(["" if math.isnan(value) else number_text(value) for value in values.tolist()], object)
 
 
 def as_numbers(values: Floats | Objects) -> Floats:

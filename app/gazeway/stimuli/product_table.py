@@ -11,7 +11,7 @@ import pandas as pd
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.numerals import MISSING
 from gazeway.core.tables import Table, header_key, read_table
-from gazeway.core.text import tidy
+from gazeway.core.text import is_code, tidy
 
 MAX_CELL_LETTERS = 2000
 
@@ -103,8 +103,7 @@ class ProductTable:
         amounts = [found for cell in cells.values() if (found := _AMOUNT.fullmatch(cell))]
         # A1 and 007 are codes.
         coded = any(
-            re.match(r"0\d", found[2]) or (found[1].isalpha() and found.end(1) == found.start(2))
-            for found in amounts
+            is_code(found[2]) or (found[1].isalpha() and found.end(1) == found.start(2)) for found in amounts
         )
         readings = [list(cells.values())]
         if len(amounts) == len(cells) and len({(found[1], found[3]) for found in amounts}) == 1:

@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gazeway.core.arrays import Floats, Ints
+from gazeway.core.text import number_text
 
 # The stimulus's own content, the names written on that, what was drawn on it, and what covers it.
 # Each takes the same gaze by itself.
@@ -80,7 +81,7 @@ def level_title(level: str) -> str:
 
 
 def label_of(value: Any) -> str:
-    return value if isinstance(value, str) else f"{value:.12g}"
+    return value if isinstance(value, str) else number_text(value)
 
 
 def attribute_frame(rows: pd.DataFrame) -> pd.DataFrame:

@@ -11,11 +11,12 @@ from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.study.scan_paths import similarity_parts, typical_paths
 from gazeway.analysis.study.session_tables import batched, united
 from gazeway.analysis.tables.attention import AOIS, FEATURES, STREETS, AOIColumns
-from gazeway.analysis.tables.columns import Column, describe, with_missing_values
+from gazeway.analysis.tables.columns import USERS_OWN, Column, describe, with_missing_values
 from gazeway.analysis.tables.registry import TABLES
 from gazeway.analysis.tables.rows import labelled
 from gazeway.analysis.tables.states import STATE_TABLES, state_table, state_tables
 from gazeway.core.errors import GazewayError, suggest
+from gazeway.core.text import number_text
 
 
 @dataclass(frozen=True)
@@ -121,9 +122,28 @@ def file_name_of(name: str) -> str:
 def study_parts(results: StudyResults, name: str) -> tuple[list[Column], Iterable[pd.DataFrame]]:
     """A table's columns, and its rows in pieces that may lack some. A table with no rows has neither."""
     if name not in STUDY_TABLES:
-        return results.session_tables.columns(name), results.session_tables.parts(name)
+        columns = results.session_tables.columns(name)
+        return columns, (_spelt_alike(part, columns) for part in results.session_tables.parts(name))
     parts = list(batched(STUDY_TABLES[name].build(results)))
-    return united(describe(part, name.removeprefix("states-")) for part in parts), parts
+    columns = united(describe(part, name.removeprefix("states-")) for part in parts)
+    return columns, [_spelt_alike(part, columns) for part in parts]
+
+
+def _spelt_alike(rows: pd.DataFrame, columns: list[Column]) -> pd.DataFrame:
+    """A user's column may have numbers on one stimulus and text on another. Then 2 is "2" on both."""
+
+    def spelt(value: object) -> str:
+        return number_text(value) if isinstance(value, float) else str(value)
+
+    texts = [
+        each.name for each in columns if each.kind == "text" and (each.role or each.meaning == USERS_OWN)
+    ]
+    mixed = [name for name in texts if name in rows and not isinstance(rows[name].dtype, pd.StringDtype)]
+    if mixed:
+        rows = rows.copy(deep=False)
+        for name in mixed:
+            rows[name] = rows[name].astype(object).map(spelt, na_action="ignore").astype("str")
+    return rows
 
 
 def study_table(results: StudyResults, name: str) -> pd.DataFrame:

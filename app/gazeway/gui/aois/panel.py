@@ -185,7 +185,7 @@ def parse_attributes(text: str) -> Attributes:
             raise GazewayError(f'"{pair.strip()[:40]}" is no attribute. Write: price = 4.99; brand = Acme')
         if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", value):
             raise GazewayError(f"The comma in {value} could mean two things. Use a point, or leave it out.")
-        is_number = re.fullmatch(r"-?(0|[1-9]\d{0,17})([.,]\d+)?(e[-+]\d\d)?", value)
+        is_number = re.fullmatch(r"-?(0|[1-9]\d{0,14})([.,]\d+)?(e[-+]\d\d)?", value)
         attributes[name] = float(value.replace(",", ".")) if is_number else value
     return attributes
 
