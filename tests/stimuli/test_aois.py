@@ -54,6 +54,11 @@ def test_an_aoi_on_the_screen_keeps_its_share_of_another_screen():
     assert areas_px([half], BLANK, SCREEN)[0].bounds == (0, 0, 640, 1024)
 
 
+def test_an_aoi_in_a_picture_s_pixels_is_refused_where_its_size_is_not_known():
+    with pytest.raises(GazewayError, match="Fix it to the screen"):
+        areas_px([DrawnAOI("a", "rectangle", ((10, 20), (30, 40)), frame="picture")], BLANK, SCREEN)
+
+
 def test_aois_come_back_from_their_table(tmp_path):
     aois = (
         DrawnAOI(

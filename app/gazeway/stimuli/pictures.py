@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
 from xml.etree import ElementTree
 
 import numpy as np
@@ -41,7 +40,7 @@ class PictureStimulus:
     # It stands for whatever an imported trial showed, until that is attached.
     blank: bool = False
     drawn: tuple[DrawnAOI, ...] = ()
-    # The picture's own width and height. Where they are not known, its pixels are the screen's.
+    # The picture's own width and height. Where they are not known, AOIs can only be fixed to the screen.
     size_px: tuple[float, float] | None = None
     # Of the picture file's bytes, by which it is known on any screen. Empty where it is not known.
     sha256: str = ""
@@ -50,13 +49,16 @@ class PictureStimulus:
     # All of a page that scrolls, at the size at which it is shown. A session keeps it.
     page_png: bytes = b""
 
-    own_frame: ClassVar[Frame] = "picture"
-
     def __post_init__(self) -> None:
         if self.picture and self.size_px is None:
             object.__setattr__(self, "size_px", picture_size_px(self.picture))
         if self.picture:
             object.__setattr__(self, "sha256", hashlib.sha256(self.picture).hexdigest())
+
+    @property
+    def own_frame(self) -> Frame:
+        """Without its own size, as in a session of the first release, it has only the screen's pixels."""
+        return "picture" if self.size_px or self.picture or self.blank else "screen"
 
     def is_like(self, other: object) -> bool:
         """Whether that is known to be this picture, perhaps on another screen."""

@@ -20,6 +20,7 @@ from gazeway.core.view import Box
 from gazeway.sessions.model import Header, ShownStimulus
 from gazeway.stimuli.aois import DrawnAOI
 from gazeway.stimuli.extents import around
+from gazeway.stimuli.pictures import PictureStimulus
 
 MOST_SEQUENCES = 100
 _HEAT_CELLS = 320  # along the screen's longer side
@@ -164,7 +165,7 @@ class StimulusAttention:
     def is_like(self, other: ShownStimulus) -> bool:
         """Whether that is this stimulus, perhaps on another screen, and not just one of the same name."""
         return self.shown.stimulus.is_like(other.stimulus) or (
-            other.picture_png == self.shown.picture_png and other.stimulus.own_frame == "picture"
+            other.picture_png == self.shown.picture_png and isinstance(other.stimulus, PictureStimulus)
         )
 
     def enrol(self, aois: pd.DataFrame, attributes: pd.DataFrame) -> tuple[int, Ints]:
