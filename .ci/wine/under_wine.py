@@ -1,8 +1,5 @@
-"""Keeps Python from calls that Wine 8 lacks, and ends the process for. Runs at every start under Wine."""
+"""Keeps Python from a call that Wine 8 lacks and aborts in. It then copies files the older way."""
 
 import _winapi
-import sys
 
-# Python has an older way for each: to copy a file, and to ask for the version of Windows.
 del _winapi.CopyFile2
-sys.modules["_wmi"] = None
