@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gazeway.gui.aois.canvas import AOICanvas, Tool
 from gazeway.stimuli.aois import DrawnAOI
+from gazeway.stimuli.catalogs import CatalogStimulus
 
 _TOOLS: dict[Tool, str] = {
     "select": "Click an AOI, or drag around several. Shift+click adds one.",
@@ -22,6 +23,11 @@ def hint(canvas: AOICanvas, chosen: Sequence[DrawnAOI]) -> str:
     if not chosen:
         is_movable = canvas.surface is not None and canvas.surface.movable_map is not None
         first_view = " The dashed line is the participant's first view." * is_movable
+        stimulus = canvas.surface and canvas.surface.stimulus
+        if isinstance(stimulus, CatalogStimulus) and stimulus.design_sha256:
+            return (
+                f"{_TOOLS[canvas.tool]} This page is shuffled: a shape measures a place, whatever is in it."
+            )
         return f"{_TOOLS[canvas.tool]} The wheel zooms, and the right button pans.{first_view}"
     if len(chosen) > 1:
         return "Drag them, or give them one group on the right. Esc lets go of them."
