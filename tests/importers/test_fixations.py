@@ -246,3 +246,18 @@ def test_a_table_of_saccades_is_not_taken_for_fixations(tmp_path):
     assert "no gaze" in fault_of(
         tmp_path, "event,start_ms,duration_ms,x,y\nsaccade,0,30,500,300\nsaccade,300,40,700,300\n"
     )
+
+
+def test_fixations_beside_the_screen_count_as_lost(tmp_path):
+    places = {"on": [200, 400, 600, 800, 2500], "off": [200, 2500, 2600, 2700, 2800]}
+    lines = [
+        f"{trial},{50 + 500 * at},400,{x_px},300"
+        for trial, own in places.items()
+        for at, x_px in enumerate(own)
+    ]
+    text = "\n".join(["trial,start_ms,duration_ms,x_px,y_px", *lines])
+    results = gazeway.analyze(session_of(tmp_path, text, origin="top-left"))
+    quality = results.table("quality")
+    assert quality["off_screen_loss"].tolist() == pytest.approx([0.2, 0.8])
+    assert quality["reason"].tolist() == ["", "gaze off the screen for 80%"]
+    assert results.table("fixations")["x_px"].tolist() == [200, 400, 600, 800, 200]

@@ -17,6 +17,7 @@ from gazeway.analysis.gaze.on_screen import DOUBTFUL_MARKERS, ScreenGaze, screen
 from gazeway.analysis.gaze.onset import LOOK_BACK_MS, carried_over
 from gazeway.analysis.settings import AUTO, Settings
 from gazeway.core.arrays import Bools, Floats, Ints, Objects
+from gazeway.core.artefacts import off_screen
 from gazeway.core.gaze import Fixations, Gaze
 from gazeway.core.navigation import ViewTrack
 from gazeway.fixations.methods import DETECTORS
@@ -243,12 +244,13 @@ def response_in(trial: Trial, phase: Phase) -> Response | None:
 def _imported(
     session: Session, trial: Trial, settings: Settings, gaze: ScreenGaze, given: Fixations
 ) -> TrialResult:
-    """Another program's fixations, as they are. Each belongs to the first phase that it reaches into."""
+    """Another program's fixations on the screen. Each belongs to the first phase that it reaches into."""
     own = given[slice(*np.searchsorted(given.start_ms, (trial.start_ms, trial.end_ms)))]
     onset_ms, end_ms = np.reshape([(phase.start_ms, phase.end_ms) for phase in trial.phases], (-1, 2)).T
     phase_index = np.searchsorted(end_ms, own.start_ms, side="right")
     shown_ms = np.append(onset_ms, np.inf)[phase_index]
     kept = (own.start_ms >= shown_ms) | (own.end_ms > shown_ms)
+    kept &= ~off_screen(own.xy_px, session.header.screen)
     shown, carried = session.stimuli[trial.stimulus], (own.start_ms < shown_ms)[kept]
     return TrialResult(
         session.header, trial, shown, settings, IMPORTED, gaze, own[kept], phase_index[kept], carried

@@ -11,6 +11,7 @@ from gazeway.analysis.gaze.on_screen import DOUBTFUL_MARKERS, screen_gaze
 from gazeway.analysis.gaze.validations import MeasuredValidation, measure_validations
 from gazeway.analysis.settings import DEFAULT_SETTINGS, Settings
 from gazeway.analysis.tracker_error import tracker_fit
+from gazeway.core.artefacts import off_screen
 from gazeway.core.screen import Screen
 from gazeway.core.timing import samples_due
 from gazeway.matching.route.session_error import ErrorCourse
@@ -84,8 +85,13 @@ def _trial_table(session: Session, settings: Settings, checks: list[_Check]) -> 
 
 def _losses(session: Session, trial: Trial, settings: Settings) -> tuple[float, float, float, float, float]:
     """The shares of `_Figures`. Samples that were left out are eye loss, and none is lost in two ways."""
-    if not trial.phases or session.imported_fixations is not None:
+    if not trial.phases:
         return math.nan, math.nan, math.nan, math.nan, math.nan
+    if (given := session.imported_fixations) is not None:
+        own = given[(given.start_ms >= trial.start_ms) & (given.start_ms < trial.end_ms)]
+        beside_ms = own.duration_ms[off_screen(own.xy_px, session.header.screen)].sum()
+        share = float(beside_ms / own.duration_ms.sum()) if len(own) else math.nan
+        return math.nan, math.nan, math.nan, share, math.nan
     due = seen = unplaced = doubtful = beside = stuck = 0
     for phase in trial.phases:
         part = sum(part.start_ms <= phase.start_ms for part in session.parts[1:])
@@ -158,10 +164,11 @@ def _reason(trial: Trial, figures: _Figures, limits: QualityLimits, validated: b
         "gaze frozen": figures.frozen_loss,
     }
     lost = ", ".join(f"{how} for {share:.0%}" for how, share in losses.items() if share >= 0.005)
+    lost_share = sum(filter(math.isfinite, losses.values()))
     faults = {
         trial.outcome: trial.outcome != "completed",
         "no stimulus was shown": trial.outcome == "completed" and not trial.phases,
-        lost or "gaze lost for under 1%": sum(losses.values()) > limits.max_eye_loss_percent / 100,
+        lost or "gaze lost for under 1%": lost_share > limits.max_eye_loss_percent / 100,
         f"markers lost for {marker_loss:.0%}": marker_loss > limits.max_marker_loss_percent / 100,
         f"{figures.gap_ms / 1000:.1f} s of gaps" + f" ({causes})" * bool(causes): figures.gap_ms
         > limits.max_gap_ms,
