@@ -9,6 +9,7 @@ import gazeway
 from gazeway.analysis.gaze.quality import session_quality
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.tracker_error import tracker_fit
+from gazeway.analysis.trials import joined
 from gazeway.gui.analyze.pages.error_chart import describe
 from gazeway.sessions.model import Response
 from tests.support.sessions import build_session
@@ -76,23 +77,52 @@ def test_a_well_calibrated_tracker_is_not_touched(tmp_path):
     assert not len(session_quality(session).error.slips_ms)
 
 
+@pytest.mark.parametrize("trials", [1, 4])
+def test_a_few_looks_away_from_the_lines_correct_nothing(tmp_path, trials):
+    elsewhere = gaze(np.array([(100, 100), (400, 100), (100, 100)]), 0, 0)
+    for result in gazeway.analyze(build_session(tmp_path, [elsewhere] * trials)).trials:
+        assert len(result.fixations) == 3
+        np.testing.assert_array_equal(result.fixations.xy_px, result.measured_px)
+
+
 def test_the_fit_is_shared_until_a_setting_changes_that_it_rests_on(slipped):
     fit = tracker_fit(slipped, Settings())
     assert tracker_fit(slipped, Settings.parse(None, {"hmm": {"sigma_px": 9}})) is fit
     assert tracker_fit(slipped, Settings.parse(None, {"route": {"drift_deg": 0.2}})) is not fit
 
 
-@pytest.mark.parametrize(("astray", "expected_px"), [(range(8), SPOT_PX), ([3], SPOT_PX + 2 * SLIP_PX)])
-def test_clicks_show_an_error_only_if_they_agree(tmp_path, astray, expected_px):
+def clicked(folder, clicks_px):
+    """Trials with nothing to follow, the gaze resting 3° beside the spot, and a click at each one's end."""
     spot = np.random.default_rng(0).normal(SPOT_PX + 2 * SLIP_PX, 0.5, (60, 2))
-    session = viewing(gazeway.read_session(build_session(tmp_path, [spot] * 8)), 0)
-    clicks = [tuple(SPOT_PX if index in astray else spot[0]) for index in range(8)]
+    session = viewing(gazeway.read_session(build_session(folder, [spot] * len(clicks_px))), 0)
     trials = [
-        replace(trial, responses=(Response(trial.end_ms, "click", "", xy_px),))
-        for trial, xy_px in zip(session.trials, clicks, strict=True)
+        replace(trial, responses=(Response(trial.end_ms, "click", "", tuple(xy_px)),))
+        for trial, xy_px in zip(session.trials, clicks_px, strict=True)
     ]
-    found_px = gazeway.analyze(replace(session, trials=tuple(trials))).trials[3].fixations.xy_px[0]
-    assert np.hypot(*(found_px - expected_px)) < 20
+    return replace(session, trials=tuple(trials))
+
+
+def test_clicks_that_agree_show_an_error(tmp_path):
+    found_px = gazeway.analyze(clicked(tmp_path, [SPOT_PX] * 8)).trials[3].fixations.xy_px[0]
+    assert np.hypot(*(found_px - SPOT_PX)) < 20
+
+
+@pytest.mark.parametrize(
+    "clicks_px",
+    [[SPOT_PX, *[SPOT_PX + 2 * SLIP_PX] * 7], [(0, 0)] * 8],
+    ids=["one astray", "never looked at"],
+)
+def test_other_clicks_correct_nothing(tmp_path, clicks_px):
+    for result in gazeway.analyze(clicked(tmp_path, clicks_px)).trials:
+        np.testing.assert_array_equal(result.fixations.xy_px, result.measured_px)
+
+
+def test_imported_fixations_stay_as_they_are(slipped):
+    given = joined([each.fixations for each in gazeway.analyze(slipped, correction=False).trials])
+    found = joined(
+        [each.fixations for each in gazeway.analyze(replace(slipped, imported_fixations=given)).trials]
+    )
+    np.testing.assert_array_equal(found.xy_px, given.xy_px)
 
 
 def test_the_chart_is_told_in_words(slipped):

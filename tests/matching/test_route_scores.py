@@ -21,7 +21,7 @@ def scores(trials):
 
 
 def assert_honest(table):
-    assert (table["sure"] >= 0.4).all()
+    assert (table["sure"] >= 1 / 3).all()
     assert (table["right"] >= 0.95).all()
 
 
@@ -55,7 +55,7 @@ def test_few_fixations_are_sure_and_wrong_on_a_dense_map(reference_data):
     views = {"monaco": TUNING["monaco"]}
     found = [
         offline(trial, "route")
-        for trial in simulated_trials(reference_data, views, ["head", "curved", "slip"], 2)
+        for trial in simulated_trials(reference_data, views, ["head", "curved", "slip"], 6)
     ]
     fixations, sure, right = (sum(each[count] for each in found) for count in ("fixations", "sure", "right"))
     assert sure - right <= 0.02 * fixations, (sure, right, fixations)

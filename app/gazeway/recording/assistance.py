@@ -62,7 +62,7 @@ class LiveMap:
                 f"No feature of {path} lies within the bounds. Give them as (xmin, ymin, xmax, ymax) in the "
                 "file's CRS, or name theirs with crs."
             )
-        self._trial = LiveTrial(
+        self._trial: LiveTrial = LiveTrial(
             scene, task, fixations, settings=settings, earlier=earlier._trial if earlier else None
         )
         self._moved_ms = -math.inf

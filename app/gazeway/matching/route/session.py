@@ -13,18 +13,21 @@ from gazeway.matching.route.parameters import RouteParameters
 from gazeway.matching.route.session_error import SessionError, known_clue
 from gazeway.matching.route.tracker_error import Clue, ErrorHistory, ErrorModel
 from gazeway.matching.route.trial import Reading, read_trial
-from gazeway.matching.route.verdicts import matches_of
+from gazeway.matching.route.verdicts import doubt_crowds, matches_of
 from gazeway.matching.scene import Matches
 
 _PASSES = 3
 _FAR_WIDER = 1.15
+# A few looks beside a line may be at something else. Only so many trials of so many vouch for an error.
+_FEWEST_TRIALS = 3
+_FEWEST_LOOKS = 6
 _MOMENT_S = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
 class SessionFit:
     matches: list[Matches]  # for each following, in the order given
-    error: SessionError
+    error: SessionError  # by the known looks alone, if too little was followed
     habits: Habits
 
 
@@ -65,13 +68,18 @@ def fit_session(
             break
 
     error, matches = SessionError(history, screen), [Matches.none(len(each.fixations)) for each in followings]
+    habits = Habits.of(tally, parameters)
     for index, reading in readings.items():
         each, own = followings[index], looks[index]
         xy_px = each.fixations.xy_px
         corrected_px = np.full(xy_px.shape, np.nan)
         corrected_px[own.rows] = xy_px[own.rows] - error.error_px(own.t_s * 1000, xy_px[own.rows])
         matches[index] = matches_of(reading.opinions, own.rows, each.scene, xy_px, corrected_px, each.viewing)
-    return SessionFit(matches, error, Habits.of(tally, parameters))
+        if len(readings) == 1 and not fixed:
+            doubt_crowds(matches[index], reading.opinions, own.rows, habits.scatter_deg)
+    if sum(len(own) >= _FEWEST_LOOKS for own in looks) < _FEWEST_TRIALS:
+        error = SessionError.from_known(known, screen, parameters, resets_ms)
+    return SessionFit(matches, error, habits)
 
 
 def _beside(clue: Clue, trials: Sequence[Looks]) -> Clue:

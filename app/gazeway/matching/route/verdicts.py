@@ -11,6 +11,7 @@ from gazeway.core.arrays import Bools, Floats, Ints, Objects, runs
 from gazeway.matching.places import places_at
 from gazeway.matching.route import moves
 from gazeway.matching.route.opinions import Opinions
+from gazeway.matching.route.roads import HOP_DEG
 from gazeway.matching.scene import MOST_CANDIDATES, UNMATCHED, Matches, Scene
 from gazeway.matching.viewing import Viewing
 
@@ -23,6 +24,10 @@ _SUPPORT_POWER = 4
 _BESIDE_DEG = 0.3
 _RIVAL_SHARE = 0.1
 _RIVAL_LOOKS = 4
+# Crowding is the scatter over the usual distance between lines. These were set on simulated trials.
+_CROWDED = 0.25
+_DOUBT_PER_CROWDING = 1.0
+_LEAST_TRUST = 0.6
 # Which point or polygon a glance away fell on is not modelled, so it is never called likely.
 PLACE_CONFIDENCE = 0.5
 
@@ -88,6 +93,20 @@ def matches_of(
         found.street_confidence[glances] = found.probabilities[glances, -1] = found.confidence[glances]
     tied = scene.matches(xy_px, found.segment, viewing)
     return replace(found, distance_px=tied.distance_px, point_px=tied.point_px, corrected_px=corrected_px)
+
+
+def doubt_crowds(matches: Matches, opinions: Opinions, rows: Ints, scatter_deg: float) -> None:
+    """Lower the confidences where lines crowd, for a trial that had nothing to say what the error is.
+
+    Many paths then fit under some error, and the search may have dropped the true one.
+    """
+    for row, sight, place in zip(rows, opinions.sights, opinions.best(opinions.weight), strict=True):
+        if place >= 0:
+            around_deg = sight.roads.graph.around_px[opinions.state[place] >> 1] * sight.scale
+            crowding = max(around_deg / (np.pi * HOP_DEG**2) * scatter_deg - _CROWDED, 0)
+            trust = max(1 - _DOUBT_PER_CROWDING * crowding, _LEAST_TRUST)
+            matches.confidence[row] *= trust
+            matches.street_confidence[row] *= trust
 
 
 @moves.compiled
