@@ -64,7 +64,8 @@ def test_each_phase_gets_its_tasks_matcher_and_no_other_runs(session, monkeypatc
     result = gazeway.analyze(session).trial(1)
     assert not calls
     auto, following = result.matches["auto"], result.phase_index == 1
-    assert calls == ["nearest", "route"]
+    # What `route` found comes from the fit of the whole session.
+    assert calls == ["nearest"]
     assert list(result.methods()) == list(np.where(following, "route", "nearest"))
     assert (auto.segment[following] == result.matches["route"].segment[following]).all()
 
