@@ -28,7 +28,7 @@ def test_accuracy_comes_from_behaviour_and_never_from_the_phases_lengths(tmp_pat
     list(simulate_sessions(experiment, tmp_path, participants=4, seed=1, tracker=tracker))
     study = gazeway.analyze_states(tmp_path)
     found = {each.method: each.evaluation for each in study.compare() if each.states == study.states}
-    assert len(found) == 3
+    assert len(found) == 4
     for evaluation in found.values():
         assert evaluation.permuted.mean() == pytest.approx(1 / 3, abs=0.02)
     if browsing == "alike":

@@ -45,7 +45,7 @@ def test_the_command_and_python_give_the_same_documented_tables(folder, capsys):
     assert list(report["accuracy"]) == ["triplets", "bigrams", "saccades", "attention"]
     assert report["accuracy"]["triplets"] > 0.7
     assert (report["simulated"], report["states"]) == (True, ["input", "decision", "free"])
-    assert [len(each["confusion"]) for each in report["comparisons"]] == [3] * 3 + [2] * 9
+    assert [len(each["confusion"]) for each in report["comparisons"]] == [3] * 4 + [2] * 12
     assert np.sum(report["comparisons"][0]["confusion"], axis=1).tolist() == [12, 6, 18]
 
     study = gazeway.analyze_states(folder)

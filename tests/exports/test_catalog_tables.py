@@ -82,7 +82,9 @@ def test_every_table_of_a_mixed_session_is_written_and_documented(results, tmp_p
     manual = (Path(__file__).parents[2] / "docs/exports.md").read_text(encoding="utf-8")
     for what in TABLES:
         gazeway.export(results, what, tmp_path / f"{what}.csv")
-        assert {what, *gazeway.table(results, what)} - {"class"} <= set(re.findall(r"`(\w+)`", manual))
+        # These are named after the study's own AOIs and attributes.
+        own = [name for name in gazeway.table(results, what) if not re.fullmatch(r"class|dwell_.+_ms", name)]
+        assert {what, *own} <= set(re.findall(r"`(\w+)`", manual))
     gazeway.export(results, "session", tmp_path / "copy.h5")
     with h5py.File(tmp_path / "copy.h5") as file:
         assert len(file["results/items"]) == 32
