@@ -64,6 +64,19 @@ def test_planted_differences_have_the_intervals_that_scipy_gives_from_the_export
     assert set(found["tests"]) == {found["p_value"].count()}
 
 
+def test_two_kinds_of_region_are_compared_within_participants(study):
+    trials, found = read(study, "trial_summary"), read(study, "dwell_contrasts")
+    means = trials.groupby("participant")[["dwell_caption_ms", "dwell_picture_ms"]].mean()
+    wanted = stats.ttest_rel(means["dwell_caption_ms"], means["dwell_picture_ms"])
+    assert found[["factor", "level_1", "level_2"]].to_numpy().tolist() == [
+        ["attribute", "caption", "picture"]
+    ]
+    assert found.loc[0, ["low", "high", "p_value"]].tolist() == pytest.approx(
+        [*wanted.confidence_interval(), wanted.pvalue]
+    )
+    assert "Regions compared" in (study.folder / "out" / "report.html").read_text("utf-8")
+
+
 def test_a_named_answer_is_a_factor_and_a_misspelt_one_is_reported(study):
     assert list(read(study, "contrasts")["factor"].unique()) == ["design", "hand", "condition"]
     assert [note[:20] for note in study.notes] == ['No trial has "mood",']

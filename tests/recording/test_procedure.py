@@ -43,7 +43,9 @@ def assert_whole(session):
     assert (find.responses[0].hit, find.answers[0].answer, find.correct) == ("Hotel Kämp", "Ost", True)
     # A metre of UTM is 0.9996 m of ground on its central meridian.
     lengths_m = walk.ways[-1].length_m, walk.ways[-1].shortest_m
-    assert lengths_m == pytest.approx((1400 / 0.9996, 1000 / 0.9996), abs=0.1) and walk.correct
+    assert lengths_m == pytest.approx((1400 / 0.9996, 1000 / 0.9996), abs=0.1)
+    # With no time limit, reaching B is no verdict.
+    assert walk.ways[-1].reached and walk.correct is None
 
 
 def test_the_tables_hold_all_that_was_done(whole):
@@ -58,6 +60,7 @@ def test_the_tables_hold_all_that_was_done(whole):
     assert trials.loc[0, "hit_id"] == "h" and trials.loc[1, "way_wkt"].startswith(
         "LINESTRING (500000 5200000"
     )
+    assert gazeway.table(results, "trial_summary").loc[1, "detour"] == pytest.approx(0.4, abs=1e-3)
     assert answers["question"].tolist() == ["consent", "age", "town", "side", "effort"]
     assert answers["trial"].notna().tolist() == answers["correct"].notna().tolist() == [0, 0, 0, 1, 0]
 
@@ -68,7 +71,7 @@ def test_an_anonymous_copy_has_no_typed_answer(whole, tmp_path):
     assert {each.question: each.answer for each in copy.answers} == ANSWERS | {"age": "", "town": ""}
     assert [(trial.factors, trial.correct) for trial in copy.trials] == [
         ({"design": "A"}, True),
-        ({"design": "B"}, True),
+        ({"design": "B"}, None),
     ]
     with h5py.File(tmp_path / "copy.h5") as file:
         assert b"\\u4eac" not in file["raw/1/events_jsonl"][()].tobytes()

@@ -30,6 +30,8 @@ def _means(findings: Findings, factor: str, measure: str) -> tuple[Means, Contra
         # The means that were compared, which leave out whoever lacks half of a pair.
         columns = [[f"mean_{n}", f"low_{n}", f"high_{n}"] for n in (1, 2)] + [["difference", "low", "high"]]
         told = np.array([[found[0].row[name] for name in own] for own in columns]) * quantity.scale
+        if quantity.unit == "%" and measure != "detour":
+            told[:2] = told[:2].clip(0, 100)
         return Means(quantity.label, people, told[:2], told[2], " − ".join(levels)), found[0]
     mean, half = people.mean().to_numpy(), margin(people.std().to_numpy(), people.count().to_numpy())
     return Means(quantity.label, people, np.column_stack([mean, mean - half, mean + half])), None

@@ -1,13 +1,16 @@
 """The part of the report that answers the study's question: its contrasts and its choices, as plain text."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import pandas as pd
 
 from gazeway.analysis.aoi.choices import LOOKS
-from gazeway.analysis.study.findings import Findings
+from gazeway.analysis.aoi.model import level_title
+from gazeway.analysis.study.dwell import dwell_contrasts
+from gazeway.analysis.study.findings import Findings, Quantity
+from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.study.selection import EVERYONE
 from gazeway.core.text import counted
 from gazeway.exports.contrast_text import NONE, Contrast, contrasts_of, number, p_text, tests_made
@@ -17,6 +20,7 @@ from gazeway.exports.report_tables import Cell, Table
 # A factor's figure shows its first measures, whatever their results.
 MOST_PANELS = 9
 _MOST_TOLD, _MOST_ATTRIBUTES = 4, 4
+_LEGEND = "dwell_legend_ms"
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,36 @@ def contrast_table(contrasts: list[Contrast]) -> Table:
     return Table(head, rows, range(1, len(head)), f"{one} minus {other}")
 
 
+def _with_its_task(contrast: Contrast, trials: pd.DataFrame) -> Contrast:
+    """Among measures that pool several tasks, one that a single task gave says so."""
+    tasks = trials.loc[trials[contrast.row["measure"]].notna(), "trial_task"].dropna().unique()
+    if len(tasks) != 1:
+        return contrast
+    title = f"{contrast.quantity.title}, in “{tasks[0]}”"
+    return replace(contrast, quantity=replace(contrast.quantity, title=title))
+
+
+def _one_of_each_kind(findings: Findings, measures: Iterable[str]) -> list[str]:
+    """In their order, with only the first attribute of the choice, the first answer and the first dwell."""
+    firsts: dict[str, str] = {}
+    for name in measures:
+        firsts.setdefault(findings.role_of(name) or name, name)
+    return list(firsts.values())
+
+
+def dwell_tables(results: StudyResults) -> Iterator[Table]:
+    """Dwell on one kind of region against another: a table for each level of AOIs."""
+    for level, rows in dwell_contrasts(results).groupby("factor", sort=False):
+        contrasts = [Contrast(row, Quantity("Dwell", "s", 1e-3)) for row in rows.to_dict("records")]
+        yield replace(contrast_table(contrasts), caption=f"{level_title(str(level))}: first minus second")
+
+
 def comparisons(findings: Findings, factor: str) -> Iterator[Comparison]:
-    tasks = findings.summary.loc[findings.factors[factor].notna(), "trial_task"].dropna().unique()
+    rows = findings.summary[findings.factors[factor].notna()]
+    tasks = rows["trial_task"].dropna().unique()
     pooled = f", over the tasks {', '.join(tasks)} together" * (len(tasks) > 1)
     for levels, group in groupby(contrasts_of(findings, factor), lambda each: each.levels):
-        contrasts = list(group)
+        contrasts = [_with_its_task(each, rows) if pooled else each for each in group]
         tested = [each for each in contrasts if each.is_tested]
         differing = [each for each in tested if each.is_significant]
         if not tested:
@@ -68,7 +97,8 @@ def comparisons(findings: Findings, factor: str) -> Iterator[Comparison]:
                 "The intervals say how large one could still be."
             )
         fullest = max(contrasts, key=lambda each: each.row["participants_1"] + each.row["participants_2"])
-        told = (differing or tested[:2])[:_MOST_TOLD]
+        responses = set(_one_of_each_kind(findings, [each.row["measure"] for each in tested])[:_MOST_TOLD])
+        told = differing[:_MOST_TOLD] or [each for each in tested if each.row["measure"] in responses]
         title = f"{factor}: {' against '.join(levels)}"
         yield Comparison(
             title, f"{fullest.design.capitalize()}{pooled}. {verdict}", told, contrast_table(contrasts)
@@ -79,11 +109,9 @@ def main_measures(findings: Findings, factor: str) -> list[str]:
     """The first that vary at all. No one kind crowds out the others."""
     found = contrasts_of(findings, factor)
     varying = dict.fromkeys(each.row["measure"] for each in found if each.is_tested or each.row["difference"])
-    surplus = [
-        name
-        for kind, most in (("chosen_", 1), ("dwell_", 4))
-        for name in [each for each in varying if each.startswith(kind)][most:]
-    ]
+    # A map's layers come first in the table, but its legend is what a design is asked about.
+    dwells = sorted((name for name in varying if name.startswith("dwell_")), key=lambda name: name != _LEGEND)
+    surplus = [name for name in varying if name.startswith("chosen_")][1:] + dwells[4:]
     return [name for name in varying if name not in surplus][:MOST_PANELS]
 
 

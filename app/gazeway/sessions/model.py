@@ -135,8 +135,8 @@ class Trial:
     target: str = ""
     # Of a phase with the task "plan": the way at its onset, and after every change.
     ways: tuple[Way, ...] = ()
-    # Whether the target was clicked, B was reached and every question with a right answer got it, as far as
-    # the trial asks for each. None if it asks for none of them, or was not completed.
+    # Whether the target was clicked, B was reached within a time limit and every question with a right answer
+    # got it, as far as the trial asks for each. None if it asks for none of them, or was not completed.
     correct: bool | None = None
 
     @property

@@ -110,6 +110,10 @@ def contrast_table(participants: pd.Series, factors: pd.DataFrame, values: pd.Da
     for factor, own in factors.items():
         if len(levels := levels_of(own)) <= MOST_LEVELS:
             found += _pairs(str(factor), participant_means(participants, own, values), levels)
-    rows = pd.DataFrame(found, columns=list(COLUMNS))
+    return corrected(pd.DataFrame(found, columns=list(COLUMNS)))
+
+
+def corrected(rows: pd.DataFrame) -> pd.DataFrame:
+    """Contrasts with Holm's correction over all of them."""
     p_values = rows["p_value"].to_numpy(float)
     return rows.assign(p_holm=holm(p_values), tests=int(np.isfinite(p_values).sum()))

@@ -36,7 +36,7 @@ _MEASURES: dict[str, Quantity | None] = {
     "correct": Quantity("Correct", "%", 100),
     "response_time_ms": Quantity("Response time", "s", 1e-3),
     "answer_time_ms": Quantity("Time to answer", "s", 1e-3),
-    "way_m": Quantity("Length of the way", "m"),
+    "detour": Quantity("Detour", "%", 100),
     "target_first_look_ms": Quantity("First look at the target", "s", 1e-3),
     "product": None,
     "answer": None,
@@ -99,6 +99,10 @@ class Findings:
             if len(own.contrasts):
                 found[task] = own
         return found
+
+    def role_of(self, column: str) -> str:
+        """Such as "answer" or "dwell" for a column of `summary` that has a user's name, and else empty."""
+        return next(each.role or "" for each in self._columns if each.name == column)
 
     def _with_role(self, *roles: Role) -> list[str]:
         return [each.name for each in self._columns if each.role in roles]

@@ -7,6 +7,7 @@ from functools import partial
 import pandas as pd
 
 from gazeway.analysis.aoi.measures import Unseen
+from gazeway.analysis.study.dwell import dwell_contrasts
 from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.study.scan_paths import similarity_parts, typical_paths
 from gazeway.analysis.study.session_tables import batched, united
@@ -62,6 +63,10 @@ STUDY_TABLES = {
                 for task, own in results.findings.by_task.items()
             )
         ),
+    ),
+    "dwell_contrasts": StudyTable(
+        "pair of kinds of region, or of groups of AOIs: the difference in dwell and its test",
+        _marked(lambda results: [dwell_contrasts(results)]),
     ),
     "participant_means": StudyTable(
         "factor, level, participant and measure: what the contrasts compare",

@@ -53,6 +53,7 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
         ("correct", "boolean", "Whether the click, the way or the answer was right; empty if none can be"),
         ("way_m", "number", "The length on the ground of the way that the participant clicked"),
         ("shortest_way_m", "number", "The length of the shortest way from A to B"),
+        ("detour", "number", "By what share the clicked way is longer than the shortest"),
         ("way_wkt", "text", "That clicked way as well-known text, in the map's coordinates"),
         ("page", "text", "The page that asked the question, if no trial did"),
         ("question", "text", "The question's name"),
@@ -184,6 +185,8 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
     ],
     "Contrasts": [
         ("factor", "text", "A factor of the trials, condition, group, or (all) for everyone together"),
+        ("factor in dwell_contrasts", "text", "The level of the two AOIs: attribute or group"),
+        ("measure in dwell_contrasts", "text", "Always dwell_ms, the dwell in one trial"),
         ("factor_level", "text", "One of its levels"),
         ("measure", "text", "A column of trial_summary. Yes and no count as 1 and 0"),
         ("mean", "number", "The participant's mean over the trials at this level"),
@@ -195,7 +198,7 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
         ("low_1 high_1 low_2 high_2", "number", "An end of that mean's 95 % interval"),
         ("difference", "number", "The mean at level_1 minus the mean at level_2, in the measure's unit"),
         (
-            "low high in contrasts task_contrasts",
+            "low high in contrasts task_contrasts dwell_contrasts",
             "number",
             "An end of the difference's 95 % interval, uncorrected",
         ),
@@ -203,7 +206,7 @@ DESCRIPTIONS: dict[str, list[tuple[str, Kind, str]]] = {
         ("effect_size_kind", "text", "Cohen's dz for pairs, or Hedges' g between participants"),
         ("t df", "number", "The test's statistic, and its degrees of freedom"),
         (
-            "p_value in contrasts task_contrasts",
+            "p_value in contrasts task_contrasts dwell_contrasts",
             "number",
             "Two-sided and uncorrected; empty with too few or all alike",
         ),

@@ -32,6 +32,7 @@ _OPTIONAL = (
         "answer_time_ms",
         "way_m",
         "shortest_way_m",
+        "detour",
         "offered",
         *_CHOSEN,
         "target_first_look_ms",
@@ -125,7 +126,9 @@ def _response(decision: Decision) -> dict[str, Any]:
     if phase and response:
         found |= {"response": response.value, "response_time_ms": response.t_ms - phase.start_ms}
     if trial.ways and trial.ways[-1].reached:
-        found |= {"way_m": trial.ways[-1].length_m, "shortest_way_m": trial.ways[-1].shortest_m}
+        way_m, shortest_m = trial.ways[-1].length_m, trial.ways[-1].shortest_m
+        found |= {"way_m": way_m, "shortest_way_m": shortest_m}
+        found["detour"] = round(way_m / shortest_m - 1, 6) + 0.0 if shortest_m else None
     return found
 
 
@@ -184,6 +187,10 @@ def _gaze(session: Session, result: TrialResult, decisions: Decisions, at: int) 
     return found
 
 
+def dwell_column(aoi: str) -> str:
+    return f"dwell_{'_'.join(aoi.split())}_ms"
+
+
 def _dwell_columns(aois: AOIs) -> dict[int, str]:
     """By AOI, the column that holds its dwell. A drawn AOI that is in a group has none of its own."""
     names, found = names_of(aois), dict[int, str]()
@@ -193,7 +200,7 @@ def _dwell_columns(aois: AOIs) -> dict[int, str]:
             own = own[aois.frame["parent"].to_numpy(object)[own] == ""]
         if len(own) <= _MOST_GROUPS:
             listed = (aoi for aoi in own if level != "furniture" or names.aoi[aoi] not in _NOBODYS_QUESTION)
-            found |= {int(aoi): f"dwell_{'_'.join(names.aoi[aoi].split())}_ms" for aoi in listed}
+            found |= {int(aoi): dwell_column(names.aoi[aoi]) for aoi in listed}
     return found
 
 

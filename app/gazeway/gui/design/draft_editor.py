@@ -56,7 +56,7 @@ class DraftEditor(QSplitter):
             "tray-arrow-down",
             "Drop in a map, a product table or a picture",
             "A map is a shapefile, a GeoPackage, or a GeoJSON, KML, GPX or OpenStreetMap file.\nA product "
-            "table is a CSV or Excel file with the columns name, category, caption and picture.",
+            "table is a CSV or Excel file with a row for each product, and a column of names.",
             *self.adding.values(),
         )
         self._pages = QStackedWidget()
@@ -201,6 +201,7 @@ class DraftEditor(QSplitter):
     def _pick(self, field: Place) -> None:
         def take(value: object) -> None:
             attempt(self, partial(arranging.put, self.draft, field, value))
+            self._enter(field)
 
         self.flush()
         stimulus, setup = arranging.stimulus_at(self.draft, field[:-1]), self.preview.canvas.setup

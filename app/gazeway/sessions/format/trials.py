@@ -57,7 +57,8 @@ def _is_correct(trial: model.Trial, planned: PlannedTrial) -> bool | None:
     if planned.target and any(phase.until == "click" and phase.task != "plan" for phase in planned.phases):
         clicks = [each.correct for each in trial.responses if each.correct is not None]
         verdicts.append(bool(clicks) and clicks[-1])
-    if trial.ways:
+    # With no time limit everyone reaches B, which would only dilute the other trials' verdicts.
+    if trial.ways and any(phase.task == "plan" and phase.duration_s for phase in planned.phases):
         verdicts.append(trial.ways[-1].reached)
     return None if not verdicts or (is_open and all(verdicts)) else all(verdicts)
 

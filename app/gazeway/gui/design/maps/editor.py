@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QDragEnterEvent, QDropEvent, QHideEvent
-from PySide6.QtWidgets import QFrame, QTabWidget, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
 
 from gazeway.core.screen import Screen
 from gazeway.experiment.draft import Draft
@@ -61,7 +62,11 @@ class MapEditor(QWidget):
 
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.setFixedWidth(max(272, 17 * self.fontMetrics().height()))
-        self.tabs.addTab(self.layers, "Layers")
+        # It scrolls, so that a small screen has room for the list of mistakes too.
+        self._layers_page = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._layers_page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._layers_page.setWidget(self.layers)
+        self.tabs.addTab(self._layers_page, "Layers")
         self.tabs.addTab(self.look, "Style")
         self.tabs.addTab(self.route, "Route")
         self.tabs.addTab(self.options_panel, "Options")
@@ -86,6 +91,9 @@ class MapEditor(QWidget):
             self.canvas.end_gesture()
             self.canvas.end_box()
             self._map.name, self._seen, self.canvas.user_crs = name, {}, None
+            # Or a drag that is meant to move the next map would begin a route on it.
+            self.moving.setChecked(True)
+            self.canvas.marking = False
             self.extent.forget()
             self.preview.clear()
             self.layers.fill(self._map.table(), anew=True)
@@ -102,7 +110,7 @@ class MapEditor(QWidget):
             # The files are read by now, and the map may have changed meanwhile.
             if name == edited.name:
                 edited.write(with_files(edited.draft, edited.table(), paths))
-                self.tabs.setCurrentWidget(self.layers)
+                self.tabs.setCurrentWidget(self._layers_page)
 
         run_in_background(self, partial(with_files, edited.draft.copy(), edited.table(), paths), add)
 
@@ -150,7 +158,7 @@ class MapEditor(QWidget):
         if isinstance(drawing := self.canvas.drawing, MapDrawing):
             self.layers.contents |= drawing.contents
             if not drawing.ground:
-                self.tabs.setCurrentWidget(self.layers)
+                self.tabs.setCurrentWidget(self._layers_page)
         self.extent.follow_drawing()
         self._fill()
 
