@@ -63,12 +63,13 @@ def _with_its_task(contrast: Contrast, trials: pd.DataFrame) -> Contrast:
     return replace(contrast, quantity=replace(contrast.quantity, title=title))
 
 
-def _one_of_each_kind(findings: Findings, measures: Iterable[str]) -> list[str]:
-    """In their order, with only the first attribute of the choice, the first answer and the first dwell."""
+def _leading(findings: Findings, measures: Iterable[str]) -> list[str]:
+    """What is told where nothing differs: one of each kind, the choice and the answer before the rest."""
     firsts: dict[str, str] = {}
     for name in measures:
         firsts.setdefault(findings.role_of(name) or name, name)
-    return list(firsts.values())
+    kinds = sorted(firsts, key=lambda kind: kind not in ("product", "answer"))
+    return [firsts[kind] for kind in kinds[:_MOST_TOLD]]
 
 
 def dwell_tables(results: StudyResults) -> Iterator[Table]:
@@ -97,8 +98,8 @@ def comparisons(findings: Findings, factor: str) -> Iterator[Comparison]:
                 "The intervals say how large one could still be."
             )
         fullest = max(contrasts, key=lambda each: each.row["participants_1"] + each.row["participants_2"])
-        responses = set(_one_of_each_kind(findings, [each.row["measure"] for each in tested])[:_MOST_TOLD])
-        told = differing[:_MOST_TOLD] or [each for each in tested if each.row["measure"] in responses]
+        leading = _leading(findings, [each.row["measure"] for each in tested])
+        told = differing[:_MOST_TOLD] or [each for each in tested if each.row["measure"] in leading]
         title = f"{factor}: {' against '.join(levels)}"
         yield Comparison(
             title, f"{fullest.design.capitalize()}{pooled}. {verdict}", told, contrast_table(contrasts)

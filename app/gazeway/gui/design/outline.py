@@ -209,11 +209,11 @@ class Outline(QFrame):
             for index, trial in enumerate(trials):
                 stimulus = str(trial.get("stimulus"))
                 look = ICONS.get(kinds.get(stimulus, ""), "help")
-                rows[*block, "trials", index] = (
-                    block or TRIALS,
-                    f"{index + 1}.  {trial.get('name') or stimulus}",
-                    look,
-                )
+                text = f"{index + 1}.  {trial.get('name') or stimulus}"
+                # The versions of a trial share its name, and differ in their factors.
+                if isinstance(levels := trial.get("factors"), dict) and levels:
+                    text += f" · {', '.join(map(str, levels.values()))}"
+                rows[*block, "trials", index] = block or TRIALS, text, look
         return rows
 
     def _show_current(self, place: Place) -> None:
