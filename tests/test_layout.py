@@ -13,3 +13,8 @@ def test_only_gui_uses_widgets():
         if "QtWidgets" in path.read_text(encoding="utf-8")
     }
     assert users == {"gui"}
+
+
+def test_no_widget_is_asked_for_its_monitor():
+    # PySide would delete the monitor with the widget, and a running session would pause.
+    assert not [path for path in PACKAGE.rglob("*.py") if "self.screen()" in path.read_text(encoding="utf-8")]

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QSettings, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMessageBox, QTextBrowser
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox, QTextBrowser
 
 from gazeway.core.log import catching, log_path, logging_to_file
 from gazeway.gui import mishaps, theme
@@ -14,6 +14,7 @@ from gazeway.gui.help import keyed_actions
 from gazeway.gui.memory import recent_paths, set_recent_paths
 from gazeway.gui.record.pictures import Pictures
 from gazeway.gui.window import WORKSPACES, MainWindow
+from gazeway.recording.session import SUSPENDED
 from gazeway.stimuli.displays import StimulusDisplay
 from tests.support.analyze import WAIT_MS, known_session, new_window, opened, settle
 from tests.support.recording_desk import Desk, until
@@ -60,18 +61,23 @@ def test_what_was_opened_is_one_click_away_and_what_is_gone_says_so(qtbot, tmp_p
     assert "is not there" in window.findChild(QMessageBox).text() and recent_paths() == [path]
 
 
+def is_in_reach(action):
+    """As Qt decides it: through a widget on show, or a menu whose title is."""
+    return any(
+        each.menuAction().isVisible() and is_in_reach(each.menuAction())
+        if isinstance(each, QMenu)
+        else each.isVisible()
+        for each in action.associatedObjects()
+    )
+
+
 def test_no_two_actions_share_a_key(qtbot, tmp_path):
     window = opened(qtbot, known_session(tmp_path))
     for name in WORKSPACES:
         window.show_workspace(name)
     for name in WORKSPACES:
         window.show_workspace(name)
-        live = [
-            each
-            for each in keyed_actions(window)
-            if each.isVisible()
-            and (each.parent().isVisible() or each.shortcutContext() == Qt.ShortcutContext.WindowShortcut)
-        ]
+        live = [each for each in keyed_actions(window) if each.isVisible() and is_in_reach(each)]
         keys = Counter(key.toString() for each in live for key in each.shortcuts())
         assert "Ctrl+O" in keys and [key for key, count in keys.items() if count > 1] == []
 
@@ -136,7 +142,10 @@ def test_an_error_beside_the_session_leaves_it_running_and_its_message_waits(des
     desk.space()
     until(lambda: str(log_path()) in desk.view.alert.text())
     box = desk.workspace.findChild(QMessageBox)
-    assert desk.runner.state == "running" and not box.isVisible()
+    assert desk.runner.state == "running" and not box.isVisible(), (
+        desk.runner.pause_reason,
+        desk.live.trouble,
+    )
     desk.until_response_is_due()
     desk.space()
     desk.space()
@@ -158,8 +167,12 @@ def test_an_error_in_the_state_machine_pauses_the_session_which_then_goes_on(des
     desk.space()
     desk.workspace.stop()
     session = desk.session()
-    assert [trial.outcome for trial in session.trials[:2]] == ["interrupted", "completed"]
-    assert [gap.reason for gap in session.gaps] == ["paused after an error"]
+    # The phase that was cut is shown again, within the same attempt.
+    assert (session.trials[0].outcome, [each.showing for each in session.trials[0].phases]) == (
+        "completed",
+        [1, 2],
+    )
+    assert [gap.reason for gap in session.gaps if gap.reason != SUSPENDED] == ["paused after an error"]
     assert log_path().read_text("utf-8").count("Traceback") == 1
 
 

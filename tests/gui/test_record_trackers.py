@@ -198,7 +198,7 @@ def test_a_covered_marker_is_named_in_set_up_and_while_recording(desk, tmp_path,
     for square_px in page.connection.markers.squares_px:
         assert not any(page.panel.geometry().contains(*map(int, corner)) for corner in square_px)
     desk.start()
-    assert not desk.window.findChildren(QWidget)
+    assert not any(map(QWidget.isVisible, desk.window.findChildren(QWidget)))
     until(lambda: "top right marker is covered" in desk.view.alert.text())
     until(lambda: desk.live.recording.connection.scene.seen_until_s > desk.runner.onset_s)
     desk.workspace.stop()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import qtawesome
 from PySide6.QtCore import QMimeData, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QDropEvent, QIcon, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QDropEvent, QGuiApplication, QIcon, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -88,6 +88,13 @@ def action(
     made.setToolTip((tip or made.iconText()) + (f" ({key})" if key else ""))
     made.triggered.connect(lambda: on_trigger())
     return made
+
+
+def room_on_screen(widget: QWidget) -> QSize:
+    """The size that windows may have on a widget's monitor."""
+    # Not the widget's own `screen`: PySide then takes the monitor for its child, and deletes it with it.
+    monitor = QGuiApplication.screenAt(widget.window().geometry().center()) or QGuiApplication.primaryScreen()
+    return monitor.availableSize()
 
 
 def tool_button(of: QAction, *, with_text: bool = False) -> QToolButton:

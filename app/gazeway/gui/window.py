@@ -38,6 +38,7 @@ from gazeway.gui.widgets import (
     icon,
     local_paths,
     message_box,
+    room_on_screen,
     show_error,
     tool_button,
     vbox,
@@ -91,7 +92,7 @@ class MainWindow(QMainWindow):
         menus.closing_wanted.connect(self._close_sessions)
         self._build_frame()
         self.show_workspace("Start")
-        self.resize(self.screen().availableSize().boundedTo(QSize(1680, 1000)) - QSize(16, 40))
+        self.resize(room_on_screen(self).boundedTo(QSize(1680, 1000)) - QSize(16, 40))
         if memory and memory.contains("geometry"):
             self.restoreGeometry(memory.value("geometry"))
 

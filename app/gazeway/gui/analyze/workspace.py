@@ -40,6 +40,7 @@ from gazeway.gui.widgets import (
     busy_bar,
     icon,
     plain_label,
+    room_on_screen,
     tool_button,
     vbox,
 )
@@ -268,7 +269,7 @@ class AnalyzeWorkspace(QSplitter):
         toggle.setIcon(icon("dock-right"))
         toggle.setIconText("Details")
         for each in (toggle, self.centre.intervals):
-            each.setChecked(self.screen().availableGeometry().width() >= _ROOMY_SCREEN_PX)
+            each.setChecked(room_on_screen(self).width() >= _ROOMY_SCREEN_PX)
         return menu
 
     def _trial_menu(self) -> QMenu:

@@ -32,6 +32,7 @@ from gazeway.gui.widgets import (
     icon,
     plain_label,
     plain_tooltip,
+    room_on_screen,
     vbox,
 )
 from gazeway.importers.attaching import FileOutcome
@@ -175,7 +176,7 @@ class ImportDialog(QDialog):
         self._grow()
 
     def _grow(self) -> None:
-        self.resize(self.size().expandedTo(QSize(0, min(700, self.screen().availableSize().height() - 50))))
+        self.resize(self.size().expandedTo(QSize(0, min(700, room_on_screen(self).height() - 50))))
 
     def _take_responses(self) -> None:
         def read() -> None:
