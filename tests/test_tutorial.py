@@ -43,6 +43,6 @@ def test_the_tutorial_leads_to_a_report(tmp_path, monkeypatch):
     streets = pd.read_csv(results / "study_streets.csv").query("phase == 'follow'")
     assert streets.groupby("stimulus")["participants"].max().to_dict() == {"helsinki": 3, "helsinki-2": 2}
     assert "Eteläesplanadi" in set(streets.nlargest(3, "mean_dwell_ms")["street"])
-    assert len(pd.read_csv(results / "answers.csv")) == 5
+    assert pd.read_csv(results / "answers.csv")["included"].value_counts().to_dict() == {True: 5, False: 1}
     assert Path("recordings/helsinki.png").read_bytes().startswith(b"\x89PNG")
     assert list(Path("recordings/for-the-lab").rglob(MAP.name))
