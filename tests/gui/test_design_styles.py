@@ -96,3 +96,15 @@ def test_a_restyled_map_has_the_first_ones_aois_until_it_gets_its_own(hand_on):
     assert [aoi.name for aoi in surface.stimulus.drawn] == ["A"]
     library.keep({"b": ()}, {"b": surface})
     assert [len(hand.draft.stimulus(name, surface.screen).drawn) for name in ("town", "b")] == [1, 0]
+
+
+def test_the_map_editor_leaves_a_small_screen_room_and_drops_its_route_tool_on_another_map(hand_on):
+    hand = hand_on('layers = "town.gpkg"')
+    editor = hand.editor
+    assert editor.minimumSizeHint().height() < 500
+    editor.marking.trigger()
+    assert editor.canvas.marking
+    editor.options_panel.added.connect(lambda place: editor.edit(place[1]))
+    editor.options_panel.copy.click()
+    hand.settle()
+    assert editor.moving.isChecked() and not editor.canvas.marking

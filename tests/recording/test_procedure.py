@@ -208,3 +208,9 @@ def test_simulated_people_do_every_step_and_are_sometimes_wrong(study, tmp_path)
     detours = [way.length_m / way.shortest_m for way in ways]
     assert all(way.reached for way in ways) and min(detours) == pytest.approx(1)
     assert not any(each.notes for each in sessions)
+
+
+def test_reaching_b_is_right_under_a_time_limit(qapp, tmp_path):
+    limited = PROCEDURE.replace("\nway = {", '\nphases = [{ task = "plan", duration_s = 600 }]\nway = {')
+    study = prepare_study(write_procedure(tmp_path, limited), SCREEN)
+    assert Visitor(study, tmp_path / "out").go_to("closing").finish().trials[1].correct is True

@@ -246,7 +246,7 @@ def _on_map(
 def _roads(attention: Attention, color: bool) -> Body | None:
     found = [(each.line_map, ms / 1000 / attention.participants) for each, ms in attention.stretch_ms.items()]
     return _on_map(
-        attention, found, f"Dwell on each {STRETCH_DEG:g}° of road, mean per participant (s)", color
+        attention, found, f"Expected dwell on each {STRETCH_DEG:g}° of road, mean per participant (s)", color
     )
 
 
@@ -260,7 +260,7 @@ def _places(attention: Attention, color: bool) -> Body | None:
         if (layer.name, feature_id) in dwell_s
         and not (layer.followed and shapely.get_dimensions(geometry) == LINES)
     ]
-    return _on_map(attention, found, "Dwell on each feature, mean per participant (s)", color)
+    return _on_map(attention, found, "Expected dwell on each feature, mean per participant (s)", color)
 
 
 def _items(attention: Attention, color: bool) -> Body | None:
@@ -269,7 +269,7 @@ def _items(attention: Attention, color: bool) -> Body | None:
         return None
     own_s = np.array([dwell_s.get(item.name, 0) for item in shown.items])
     areas, tags = shapely.box(*shown.item_boxes_px.T), [f"{each:.1f} s" for each in own_s]
-    label = "Dwell on each item, mean per participant (s)"
+    label = "Expected dwell on each item, mean per participant (s)"
     return area_map(_ground(attention.stimulus, None, color), areas, own_s, tags, label)
 
 
@@ -281,7 +281,11 @@ def _drawn(attention: Attention, color: bool) -> Body | None:
     tags = [f"{aoi.name}  {each:.1f} s" for aoi, each in zip(stimulus.drawn, own_s, strict=True)]
     areas = areas_px(stimulus.drawn, stimulus.shown.stimulus, stimulus.screen)
     return area_map(
-        _ground(stimulus, None, color), areas, own_s, tags, "Dwell on each AOI, mean per participant (s)"
+        _ground(stimulus, None, color),
+        areas,
+        own_s,
+        tags,
+        "Expected dwell on each AOI, mean per participant (s)",
     )
 
 

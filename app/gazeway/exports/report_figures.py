@@ -121,7 +121,9 @@ class ReportFigures:
             for kind in (["heat"] if self.is_abridged else _kinds(whole, wholes))
             for level in (stimulus.main_levels if kind in BY_LEVEL else [""])
         }
-        groups = [] if self.is_abridged else _groups(stimulus, whole)
+        # Groups that only deal out a factor are compared as that factor.
+        is_needless = self.is_abridged or self._results.findings.mirrored
+        groups = [] if is_needless else _groups(stimulus, whole)
         for index, each in enumerate(groups, 1):
             wanted[f"{stem}_heat_{index}_{file_stem(each.group)}"] = partial(
                 draw, "heat", each, beside=groups

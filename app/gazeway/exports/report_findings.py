@@ -110,9 +110,10 @@ def main_measures(findings: Findings, factor: str) -> list[str]:
     """The first that vary at all. No one kind crowds out the others."""
     found = contrasts_of(findings, factor)
     varying = dict.fromkeys(each.row["measure"] for each in found if each.is_tested or each.row["difference"])
-    # A map's layers come first in the table, but its legend is what a design is asked about.
-    dwells = sorted((name for name in varying if name.startswith("dwell_")), key=lambda name: name != _LEGEND)
-    surplus = [name for name in varying if name.startswith("chosen_")][1:] + dwells[4:]
+    dwells = [name for name in varying if name.startswith("dwell_")]
+    # Of all a map's layers and furniture, the legend is what a design is asked about.
+    surplus = [name for name in dwells if name != _LEGEND] if _LEGEND in findings.measures else dwells[4:]
+    surplus += [name for name in varying if name.startswith("chosen_")][1:]
     return [name for name in varying if name not in surplus][:MOST_PANELS]
 
 
@@ -120,10 +121,9 @@ def task_tables(findings: Findings, factor: str) -> Iterator[tuple[str, Table]]:
     """Each task's own contrasts of a factor, with a title."""
     for task, own in findings.by_task.items():
         if contrasts := contrasts_of(own, factor):
-            differing = counted(sum(each.is_significant for each in contrasts), "measure")
-            title = (
-                f"Only the task “{task}”: a difference in {differing}, corrected over its {tests_made(own)}"
-            )
+            count = sum(each.is_significant for each in contrasts)
+            differing = f"a difference in {counted(count, 'measure')}" if count else "no difference holds"
+            title = f"Only the task “{task}”: {differing}, corrected over its {tests_made(own)}"
             yield title, contrast_table(contrasts)
 
 

@@ -231,7 +231,7 @@ def _analysis(results: StudyResults, entries: list[Entry]) -> Iterator[str]:
         if "feature" in each.stimulus.levels:
             phases.setdefault(settings.matcher_for(each.task), {})[f"“{each.phase}”"] = None
     if phases:
-        yield f"They were assigned to the maps’ vector features by gaze map matching, following {_KIEFER}."
+        yield f"Fixations were assigned to the maps’ features by gaze map matching, following {_KIEFER}."
     for matcher, names in phases.items():
         which = f"The phase{'s' * (len(names) > 1)} {_listed(names)}" if len(phases) > 1 else "All phases"
         yield f"{which} used {described(matcher)}."
