@@ -102,7 +102,7 @@ class _Session:
             rows = rows.merge(self._attempts[["trial", "included"]], "left", on="trial")
         elif name in _OF_EVERY_TRIAL:
             rows = with_verdicts(rows[rows["trial"].isin(self._speaking)], judged)
-        return labelled(rows, judged.iloc[0][["participant", "group", "session"]].to_dict())
+        return labelled(rows, {name: judged[name].iat[0] for name in ("participant", "group", "session")})
 
 
 class SessionTables:

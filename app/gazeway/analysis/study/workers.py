@@ -1,5 +1,6 @@
 """Runs a job for each session or stimulus, on all cores, with the results in order."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, wait
@@ -9,7 +10,7 @@ from threading import Event
 from typing import Any, Self, TypeVar
 
 # Unlike multiprocessing, this does not run the caller's script again in each worker, and can stop mid-job.
-from joblib.externals.loky import ProcessPoolExecutor, cpu_count  # type: ignore[import-untyped]
+from joblib.externals.loky import ProcessPoolExecutor, cpu_count, process_executor  # type: ignore[import-untyped]
 
 from gazeway.catalog.threads import one_thread
 from gazeway.core.errors import GazewayError
@@ -83,7 +84,9 @@ class Workers:
             return Fault(job[0], "Its analysis crashed or ran out of memory. Try it with fewer workers.")
 
     def _submit(self, job: Job[Result]) -> "Future[Result | Fault]":
-        self._pool = self._pool or ProcessPoolExecutor(self.count, env=_ONE_THREAD | _NO_CONSOLE)
+        self._pool = self._pool or ProcessPoolExecutor(
+            self.count, initializer=_keep_worker, env=_ONE_THREAD | _NO_CONSOLE
+        )
         future: Future[Result | Fault] = self._pool.submit(_attempt, job)
         return future
 
@@ -96,6 +99,11 @@ class Workers:
         if self._pool:
             self._pool.shutdown(kill_workers=True)
         self._pool = None
+
+
+def _keep_worker() -> None:
+    """Where psutil is installed, loky takes the prepared maps for a leak, and starts the worker again."""
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
 
 
 def _attempt(job: Job[Result]) -> Result | Fault:

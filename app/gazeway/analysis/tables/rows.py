@@ -28,8 +28,11 @@ def trial_values(trial: Trial) -> dict[str, object]:
 
 def labelled(rows: pd.DataFrame, labels: Mapping[str, object]) -> pd.DataFrame:
     """With these values in its first columns."""
-    rest = rows.drop(columns=[name for name in labels if name in rows])
-    return pd.concat([pd.DataFrame(labels, rows.index), rest], axis=1)
+    replaced = [name for name in labels if name in rows]
+    rows = rows.drop(columns=replaced) if replaced else rows.copy(deep=False)
+    for place, (name, value) in enumerate(labels.items()):
+        rows.insert(place, name, value)
+    return rows
 
 
 def with_verdicts(rows: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
