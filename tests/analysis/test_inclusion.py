@@ -133,7 +133,7 @@ def test_the_methods_tell_of_every_attempt_that_the_report_lists(tmp_path):
         record_trial(writer, 0, start_s, gaze_along_route(), outcome=outcome)
     writer.finish()
     study = gazeway.analyze_study(tmp_path, workers=1, matcher="closest")
-    assert exclusions(study.roll).rows == [["P01", "trial-1, attempt 1", "Not counted", "interrupted"]]
+    assert exclusions(study.inclusion).rows == [["P01", "trial-1, attempt 1", "Not counted", "interrupted"]]
     text = methods_text(study)[0]
     assert "No trial was excluded" not in text and "another attempt at the same trial was: 1 attempt" in text
     assert "In 1 included trial, a phase that had been shown before was repeated." in text

@@ -12,7 +12,7 @@ import gazeway
 from gazeway.analysis.learning import LearningStudy
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.file import save_study
-from gazeway.analysis.study.run import read_roll, run_study
+from gazeway.analysis.study.run import read_inclusion, run_study
 from gazeway.analysis.study.selection import EVERYONE, Decision, Selection
 from gazeway.analysis.study.workers import CancelledError, Fault, Workers
 from gazeway.core.navigation import PanZoom
@@ -102,7 +102,7 @@ def test_a_person_who_saw_a_map_twice_counts_once(tmp_path):
 
 
 def test_decisions_by_hand_come_before_rules_and_a_trial_before_its_participant(small):
-    assert read_roll(small, Settings()).grid["trial-1"].tolist() == [
+    assert read_inclusion(small, Settings()).grid["trial-1"].tolist() == [
         "included",
         "included",
         "eyes lost for 50%",
@@ -115,7 +115,7 @@ def test_decisions_by_hand_come_before_rules_and_a_trial_before_its_participant(
         Decision("P9", "", False, "a slip"),
     )
     results = run_study(small, Settings(selection=Selection(decisions, {"p3": "c"})), workers=1)
-    assert results.roll.grid["trial-1"].tolist() == ["withdrew", "included", "included"]
+    assert results.inclusion.grid["trial-1"].tolist() == ["withdrew", "included", "included"]
     assert {each.group: each.participants for each in results.attention} == {EVERYONE: 2, "b": 1, "c": 1}
     assert [note for note in results.notes if "P9" in note]
 
@@ -132,7 +132,7 @@ def test_practice_and_abandoned_attempts_never_count(tmp_path):
     save_study(tmp_path, Settings(selection=Selection((Decision("P01", "", True, "all of it"),))))
     results = analyze(tmp_path)
     assert of_group(results)["fixations"].to_dict() == {"north": 1, "south": 0, "link": 1}
-    assert results.roll.grid.loc["P01"].to_dict() == {"trial-2": "included", "trial-3": "not run"}
+    assert results.inclusion.grid.loc["P01"].to_dict() == {"trial-2": "included", "trial-3": "not run"}
 
 
 def test_copies_and_bad_files_change_no_number(small, folder):
@@ -141,7 +141,7 @@ def test_copies_and_bad_files_change_no_number(small, folder):
     (folder / "P0.h5").write_bytes((folder / "P2.h5").read_bytes()[:3000])
     results = analyze(folder)
     assert results.table().equals(analyze(small).table())
-    assert [each.path.name for each in results.roll.faults] == ["P0.h5"]
+    assert [each.path.name for each in results.inclusion.faults] == ["P0.h5"]
     assert "A copy.h5 is left out: it is a copy of P1.h5." in results.notes
 
 
@@ -150,7 +150,7 @@ def test_simulated_gaze_is_not_mixed_with_real(folder):
         folder, [looks(SOUTH, LINK)], participant="real", tracker=TrackerInfo("test", rate_hz=100.0)
     )
     results = analyze(folder)
-    assert (results.simulated, list(results.roll.grid.index)) == (False, ["real"])
+    assert (results.simulated, list(results.inclusion.grid.index)) == (False, ["real"])
 
 
 def test_heat_lands_on_the_same_place_from_another_screen_and_a_panned_view(tmp_path):

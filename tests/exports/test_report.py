@@ -151,8 +151,8 @@ def test_the_methods_count_each_tracker_and_report_accepted_validations(tmp_path
     results = run_study(tmp_path, Settings(matcher="closest"), workers=1)
     row = {"kind": "before", "decision": "accepted", "rms_s2s_deg": 0.1, "correction": "none"}
     rows = [row | {"mean_deg": 0.4}, row | {"mean_deg": 0.6}, row | {"mean_deg": 5, "decision": "repeated"}]
-    results.roll.entries[0] = replace(results.roll.entries[0], validations=rows)
-    results.roll.trials["accuracy_deg"] = [0.7, 0.9, np.nan]
+    results.inclusion.entries[0] = replace(results.inclusion.entries[0], validations=rows)
+    results.inclusion.trials["accuracy_deg"] = [0.7, 0.9, np.nan]
     text = " ".join(methods_text(results))
     assert "at 60 Hz [1 session] and the tracker “Eye” at 120 Hz [2 sessions]" in text
     assert (

@@ -58,7 +58,10 @@ def on_study(qtbot, folder):
 
 
 def click_cell(window, who, column):
-    table, line = window.analyze.study.grid.table, window.analyze.model.state.roll.grid.index.get_loc(who)
+    table, line = (
+        window.analyze.study.grid.table,
+        window.analyze.model.state.inclusion.grid.index.get_loc(who),
+    )
     at = table.visualItemRect(table.item(line, column)).center()
     QTest.mouseClick(table.viewport(), LEFT, pos=at)
     return at
@@ -99,11 +102,11 @@ def test_a_participant_is_excluded_from_the_list_and_one_trial_is_taken_back(qtb
     menu = shown(sessions, QMenu)
     QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(menu.actions()[0]).center())
     answer(window, "glasses")
-    assert settle(qtbot, window).roll.grid.loc["P02"].tolist() == ["glasses"] * 2
+    assert settle(qtbot, window).inclusion.grid.loc["P02"].tolist() == ["glasses"] * 2
     assert row.child(0).text(1) == "excluded"
     click_cell(window, "P02", 2)
     page.grid.decisions.undo.trigger()
-    assert settle(qtbot, window).roll.grid.loc["P02"].tolist() == ["included", "glasses"]
+    assert settle(qtbot, window).inclusion.grid.loc["P02"].tolist() == ["included", "glasses"]
 
 
 def test_the_window_and_the_command_give_the_same_numbers(qtbot, folder, tmp_path, monkeypatch):

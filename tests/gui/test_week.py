@@ -197,14 +197,14 @@ def test_the_week(window, qtbot, tmp_path):
     tabs = analyze.pages.tabBar()
     QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(analyze.pages.indexOf(analyze.study)).center())
     push(analyze.study, "Open the folder as a study")
-    until(lambda: analyze.model.state.roll)
-    roll = settle(qtbot, window).roll
+    until(lambda: analyze.model.state.inclusion)
+    inclusion = settle(qtbot, window).inclusion
     table = analyze.study.grid.table
-    cell = table.item(roll.grid.index.get_loc("P02"), 2 + roll.grid.columns.get_loc("shop"))
+    cell = table.item(inclusion.grid.index.get_loc("P02"), 2 + inclusion.grid.columns.get_loc("shop"))
     QTest.mouseClick(table.viewport(), LEFT, pos=table.visualItemRect(cell).center())
     push(analyze.study, "Exclude")
     answer(window, REASON)
-    assert settle(qtbot, window).roll.grid.loc["P02", "shop"] == REASON
+    assert settle(qtbot, window).inclusion.grid.loc["P02", "shop"] == REASON
 
     click(analyze.study.export_button)
     choose(window, out)

@@ -12,7 +12,7 @@ import shapely
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.results import analyze_trial
 from gazeway.analysis.settings import QUALITY, Settings
-from gazeway.analysis.study.inclusion import Entry, Roll, entry_of
+from gazeway.analysis.study.inclusion import Entry, Inclusion, entry_of
 from gazeway.analysis.study.workers import Fault
 from gazeway.core.errors import GazewayError
 from gazeway.fixations.methods import DETECTORS
@@ -60,7 +60,7 @@ class LearningStudy:
         self.paper = HmmParameters.model_validate(settings.parameters("hmm"))
         self._scenes: dict[bytes, Scene] = {}
         read = [self._read(path, settings) for path in paths]
-        inclusion = Roll(
+        inclusion = Inclusion(
             (each.entry if isinstance(each, _Read) else each for each in read), settings.selection
         )
         self.simulated = inclusion.simulated
@@ -115,7 +115,7 @@ class LearningStudy:
             measured = replace(result.fixations, xy_px=result.measured_px)
             yield Following(measured[rows], scene, on_route, result.viewing[rows])
 
-    def _gather(self, sessions: list[_Read], inclusion: Roll) -> list[Header]:
+    def _gather(self, sessions: list[_Read], inclusion: Inclusion) -> list[Header]:
         """Fill `phases`, and give the headers of the sessions that add to them."""
         headers = []
         for each in sessions:

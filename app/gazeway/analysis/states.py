@@ -12,7 +12,7 @@ import numpy as np
 from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.settings import PATTERNS, QUALITY, STATES, Settings
 from gazeway.analysis.study.file import Sessions, session_paths, study_of
-from gazeway.analysis.study.inclusion import Roll
+from gazeway.analysis.study.inclusion import Inclusion
 from gazeway.analysis.windows import PhaseWindows, SessionWindows
 from gazeway.catalog.attention import AttentionModel, ScanPath
 from gazeway.catalog.evaluation import Estimate, Evaluation, Examples, evaluate
@@ -50,7 +50,7 @@ class StateStudy:
     def __init__(self, sessions: Iterable[SessionWindows], settings: Settings) -> None:
         self.settings = settings
         sessions = list(sessions)
-        inclusion = Roll((each.entry for each in sessions), settings.selection)
+        inclusion = Inclusion((each.entry for each in sessions), settings.selection)
         self.simulated = inclusion.simulated
         # Whole sentences on what was left out.
         self.notes = [*inclusion.left_out, *inclusion.exclusion_notes]

@@ -69,11 +69,11 @@ def run(
 def _summary(results: "StudyResults") -> list[str]:
     from gazeway.exports.report_tables import trial_count
 
-    cells, (included, run) = results.roll.cells, trial_count(results.roll)
-    left_out = results.roll.tally
+    cells, (included, run) = results.inclusion.cells, trial_count(results.inclusion)
+    left_out = results.inclusion.tally
     people = cells.loc[cells["included"], "participant"].nunique()
     lines = [
-        f"Participants included: {people} of {len(results.roll.grid)}.",
+        f"Participants included: {people} of {len(results.inclusion.grid)}.",
         f"Trials included: {included} of {run}. Excluded by rule: "
         f"{left_out['rule']}, by hand: {left_out['hand']}, "
         f"unfinished or duplicate: {left_out['unfinished']}.",

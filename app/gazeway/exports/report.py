@@ -35,7 +35,7 @@ def write_report(
     )
     pages.filters["counted"] = counted
     style = pages.get_template("report.css").render()
-    titles = dict.fromkeys(each.header.plan.title for each in results.roll.entries)
+    titles = dict.fromkeys(each.header.plan.title for each in results.inclusion.entries)
     page = pages.get_template("report.jinja").render(
         results=results,
         notes=[without_folders(note, results.folder) for note in results.notes],

@@ -54,9 +54,11 @@ METHOD_TEXTS = {
 
 def methods_text(results: StudyResults) -> list[str]:
     """Paragraphs on recording, analysis and statistics, of the sessions with an included trial."""
-    trials = results.roll.trials
+    trials = results.inclusion.trials
     counting = set(trials.loc[trials["included"], "session"])
-    entries = [each for each in results.roll.entries if each.path.name in counting] or results.roll.entries
+    entries = [
+        each for each in results.inclusion.entries if each.path.name in counting
+    ] or results.inclusion.entries
     recording = [*_apparatus(results, entries), *_validations(results, entries), *_exclusions(results)]
     return list(filter(None, map(" ".join, [recording, _analysis(results, entries), _statistics(results)])))
 
@@ -91,7 +93,9 @@ def _screen(header: Header) -> str:
 
 def _apparatus(results: StudyResults, entries: list[Entry]) -> Iterator[str]:
     headers = [each.header for each in entries]
-    people = counted(len(results.roll.grid), "simulated participant" if results.simulated else "participant")
+    people = counted(
+        len(results.inclusion.grid), "simulated participant" if results.simulated else "participant"
+    )
     if results.simulated:
         yield "All gaze in this study is simulated; no person took part."
     yield f"The gaze of {people} was recorded with {_each_kind(map(_tracker, headers))}."
@@ -116,7 +120,7 @@ def _validations(results: StudyResults, entries: list[Entry]) -> Iterator[str]:
         )
     elif every:
         yield "No correction was applied."
-    if (errors_deg := validation_errors_deg(results.roll)).empty:
+    if (errors_deg := validation_errors_deg(results.inclusion)).empty:
         yield "No included trial has a validation beside it, so accuracy is not reported."
         return
     yield (
@@ -168,34 +172,34 @@ def _statistics(results: StudyResults) -> Iterator[str]:
 
 
 def _exclusions(results: StudyResults) -> Iterator[str]:
-    limits, roll = results.settings.limits, results.roll
+    limits, inclusion = results.settings.limits, results.inclusion
     rules = [
         f"gaze was lost, frozen or off the screen for more than {limits.max_eye_loss_percent:g} % of the time"
     ]
-    if any(each.header.head_mounted for each in roll.entries):
+    if any(each.header.head_mounted for each in inclusion.entries):
         rules.append(f"the markers were lost for more than {limits.max_marker_loss_percent:g} %")
     rules.append(f"the recording had more than {limits.max_gap_ms:g} ms of gaps")
-    if any(each.validations for each in roll.entries):
+    if any(each.validations for each in inclusion.entries):
         rules.append(
             f"an adjacent validation showed a mean error above {limits.max_error_deg:g}° or none saw gaze"
         )
-    if not all(each.fixations_only for each in roll.entries):
+    if not all(each.fixations_only for each in inclusion.entries):
         yield f"A trial was excluded if {', '.join(rules[:-1])}, or {rules[-1]}."
-    included, run = trial_count(roll)
+    included, run = trial_count(inclusion)
     ways = {"rule": "by these limits", "hand": "by hand", "unfinished": "as unfinished or duplicate"}
-    out = +Counter({by: roll.tally[by] for by in ways})
+    out = +Counter({by: inclusion.tally[by] for by in ways})
     if out:
         how = _listed(f"{out[by]} {way}" for by, way in ways.items() if out[by])
         verb = "was" if out.total() == 1 else "were"
         yield f"Of {counted(run, 'trial')}, {out.total()} {verb} excluded ({how})."
-    elif not roll.tally["replaced"]:
+    elif not inclusion.tally["replaced"]:
         yield "No trial was excluded."
-    if replaced := roll.tally["replaced"]:
+    if replaced := inclusion.tally["replaced"]:
         yield f"Not counted, since another attempt at the same trial was: {counted(replaced, 'attempt')}."
-    counting = roll.trials[roll.trials["included"]]
+    counting = inclusion.trials[inclusion.trials["included"]]
     if repeats := int(counting["repeat"].sum()):
         yield f"In {counted(repeats, 'included trial')}, a phase that had been shown before was repeated."
-    if files := len(roll.read) - len(roll.entries):
+    if files := len(inclusion.read) - len(inclusion.entries):
         yield f"Left out as unreadable, simulated, copied or declined: {counted(files, 'session file')}."
     if included and (kept := int((~counting["usable"]).sum())):
         yield f"Against the limits, {counted(kept, 'trial')} {'was' if kept == 1 else 'were'} kept by hand."

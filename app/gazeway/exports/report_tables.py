@@ -8,7 +8,7 @@ import pandas as pd
 from gazeway.analysis.aoi.model import level_title
 from gazeway.analysis.settings import AOIS, AUTO, PATTERNS, QUALITY, STATES, STREETS
 from gazeway.analysis.study.aggregate import Attention, StimulusAttention
-from gazeway.analysis.study.inclusion import Roll
+from gazeway.analysis.study.inclusion import Inclusion
 from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.tables.attention import AOIColumns
 from gazeway.exports.contrast_text import NONE, number
@@ -48,36 +48,36 @@ class Table:
     foot: Sequence[str | Cell] = ()
 
 
-def trial_count(roll: Roll) -> tuple[int, int]:
+def trial_count(inclusion: Inclusion) -> tuple[int, int]:
     """How many trials are included, and of how many. Practice and replaced attempts do not count."""
-    return roll.tally["included"], roll.tally.total() - roll.tally["replaced"]
+    return inclusion.tally["included"], inclusion.tally.total() - inclusion.tally["replaced"]
 
 
 def summary(results: StudyResults) -> list[tuple[str, str]]:
     """Pairs of a figure and what it is."""
-    roll, rows = results.roll, results.roll.trials[results.roll.trials["included"]]
-    included, run = trial_count(roll)
+    inclusion, rows = results.inclusion, results.inclusion.trials[results.inclusion.trials["included"]]
+    included, run = trial_count(inclusion)
     figures = [
-        (f"{rows['participant'].nunique()} of {len(roll.grid)}", "participants included"),
+        (f"{rows['participant'].nunique()} of {len(inclusion.grid)}", "participants included"),
         (f"{included:,} of {run:,}", "trials included"),
         (f"{len(results.stimuli):,}", "stimulus" if len(results.stimuli) == 1 else "stimuli"),
     ]
     if included and rows["eye_loss"].notna().any():
         figures.append((f"{number(100 * rows['eye_loss'].mean())} %", "mean eye loss"))
-    if len(errors_deg := validation_errors_deg(roll)):
+    if len(errors_deg := validation_errors_deg(inclusion)):
         figures.append((f"{errors_deg.mean():.2f}°", "validation error"))
     return figures
 
 
-def validation_errors_deg(roll: Roll) -> "pd.Series[float]":
+def validation_errors_deg(inclusion: Inclusion) -> "pd.Series[float]":
     """The report's one figure for accuracy: each participant's mean `accuracy_deg` over included trials."""
-    rows = roll.trials[roll.trials["included"]].reindex(columns=["participant", "accuracy_deg"])
+    rows = inclusion.trials[inclusion.trials["included"]].reindex(columns=["participant", "accuracy_deg"])
     return rows.groupby("participant")["accuracy_deg"].mean().dropna()
 
 
-def quality_grids(roll: Roll) -> Iterator[Table]:
+def quality_grids(inclusion: Inclusion) -> Iterator[Table]:
     """Each cell has the eye loss in per cent, and a sign where the trial does not simply count."""
-    cells = {(row["participant"], row["trial_name"]): row for row in roll.cells.to_dict("records")}
+    cells = {(row["participant"], row["trial_name"]): row for row in inclusion.cells.to_dict("records")}
 
     def cell(participant: str, trial: str) -> Cell:
         if (row := cells.get((participant, trial))) is None:
@@ -89,18 +89,19 @@ def quality_grids(roll: Roll) -> Iterator[Table]:
             return Cell(f"! {loss}", "kept", f"Kept despite {row['reason']}: {why}")
         return Cell(loss, "in")
 
-    names = list(roll.grid.columns)
+    names = list(inclusion.grid.columns)
     for first in range(0, len(names), _GRID_COLUMNS):
         part = names[first : first + _GRID_COLUMNS]
         yield Table(
-            ["Participant", *part], [[who, *(cell(who, name) for name in part)] for who in roll.grid.index]
+            ["Participant", *part],
+            [[who, *(cell(who, name) for name in part)] for who in inclusion.grid.index],
         )
 
 
-def exclusions(roll: Roll) -> Table:
+def exclusions(inclusion: Inclusion) -> Table:
     """With what was kept by hand against the limits."""
     rows = []
-    decided = roll.trials[~roll.trials["practice"] & (roll.trials["decided_by"] != "")]
+    decided = inclusion.trials[~inclusion.trials["practice"] & (inclusion.trials["decided_by"] != "")]
     keys = ["participant", "included", "decided_by", "decision_reason"]
     for (who, included, by, reason), own in decided.groupby(keys, sort=False):
         verdict = {"hand": "Excluded by hand", "rule": "Excluded by the limits", "design": "Not counted"}[by]
@@ -110,13 +111,13 @@ def exclusions(roll: Roll) -> Table:
     return Table(["Participant", "Trials", "Decision", "Reason"], rows)
 
 
-def groups(roll: Roll) -> Table:
+def groups(inclusion: Inclusion) -> Table:
     rows = []
-    for group, own in sorted(roll.trials.groupby("group"), key=lambda pair: natural_order(pair[0])):
+    for group, own in sorted(inclusion.trials.groupby("group"), key=lambda pair: natural_order(pair[0])):
         counting = own[own["included"]]
         people = list(dict.fromkeys(counting["participant"]))
         rows.append([group or "In no group", f"{len(people)}", f"{len(counting)}", ", ".join(people)])
-    has_groups = (roll.trials["group"] != "").any()
+    has_groups = (inclusion.trials["group"] != "").any()
     return Table(["Group", "Participants", "Trials", "Included"], rows if has_groups else [], range(1, 3))
 
 

@@ -132,7 +132,7 @@ def _write_tables(results: StudyResults, folder: Path, check: Callable[[], None]
                 write_parts(
                     columns, with_layers(name, columns, workbook.passing(name, columns, parts)), *paths
                 )
-    _write_grid(results.roll.grid, folder / "quality_grid.csv")
+    _write_grid(results.inclusion.grid, folder / "quality_grid.csv")
     if results.states:
         (folder / "states.json").write_text(states_json(results.states), "utf-8")
     check()
@@ -155,7 +155,7 @@ def _write_record(results: StudyResults, folder: Path) -> None:
     record = {
         "software_version": version("gazeway"),
         "simulated": results.simulated,
-        "sessions": [each.path.name for each in results.roll.entries],
+        "sessions": [each.path.name for each in results.inclusion.entries],
         "fixations": results.detectors,
         "matcher": settings.matcher,
         "correction": settings.correction,

@@ -183,10 +183,10 @@ class MainWindow(QMainWindow):
         from gazeway.analysis.study.file import session_paths
 
         if path.is_dir() and alone:
-            self.analyze.keeper.open_study(path, trial)
+            self.analyze.study_controller.open_study(path, trial)
         else:
             found = session_paths(path) if path.is_dir() else [path]
-            self.analyze.keeper.open_sessions(found, enter=True, trial=trial)
+            self.analyze.study_controller.open_sessions(found, enter=True, trial=trial)
         self.show_workspace("Analyze")
 
     def import_paths(self, paths: Sequence[Path]) -> None:
@@ -356,7 +356,7 @@ class MainWindow(QMainWindow):
         self._demo.start()
 
     def _add_demo_session(self, path: Path) -> None:
-        self.analyze.keeper.open_sessions([path], trial=FIRST_SHOWN)
+        self.analyze.study_controller.open_sessions([path], trial=FIRST_SHOWN)
 
     def _end_demo(self, trouble: str) -> None:
         self.menus.run_demo.setEnabled(True)
@@ -368,4 +368,4 @@ class MainWindow(QMainWindow):
         if trouble:
             show_error(self, trouble)
         else:
-            self.analyze.keeper.adopt(self._demo.folder)
+            self.analyze.study_controller.adopt(self._demo.folder)

@@ -60,7 +60,7 @@ def _cut_paths(file: h5py.File) -> None:
             if isinstance(value, dict | list):
                 cut(value)
             elif isinstance(value, str) and (folders := _OUTSIDE_FOLDERS.match(value)):
-                values[key] = value[folders.end() :] or "."  # type: ignore[index]
+                values[key] = value[folders.end() :] or "."  # type: ignore[call-overload]
 
     stored = file["experiment_toml"]
     text = read_text(stored)

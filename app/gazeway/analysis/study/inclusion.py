@@ -67,7 +67,7 @@ def read_entry(path: Path, settings: Settings) -> Entry | Fault:
         return Fault(path, str(error))
 
 
-class Roll:
+class Inclusion:
     """Which sessions and trials count in a study, its states and its learned parameters.
 
     Make it from `read_entry` of each file. That is quick, so make it anew when `selection` changes.
@@ -149,13 +149,13 @@ class Roll:
         for subject in dict.fromkeys(unknown):
             self.notes.append(f"The study file names {subject}, but no session has that. Check the spelling.")
 
-    def without(self, faults: dict[Path, Fault]) -> "Roll":
+    def without(self, faults: dict[Path, Fault]) -> "Inclusion":
         """With files that failed later on. Their copies stay out, as nothing was made of them."""
         taking_part = {each.path for each in self.entries}
         read = [each for each in self.read if isinstance(each, Fault) or each.path in taking_part]
-        roll = Roll([faults.get(each.path, each) for each in read], self.selection)
-        roll.notes = list(dict.fromkeys([*self.notes, *roll.notes]))
-        return roll
+        inclusion = Inclusion([faults.get(each.path, each) for each in read], self.selection)
+        inclusion.notes = list(dict.fromkeys([*self.notes, *inclusion.notes]))
+        return inclusion
 
     def participant(self, entry: Entry) -> str:
         """In one spelling for all of a person's sessions."""

@@ -19,7 +19,7 @@ from gazeway.analysis.study.aggregate import Attention, StimulusAttention
 from gazeway.analysis.study.file import load_study, session_paths
 from gazeway.analysis.study.findings import Findings
 from gazeway.analysis.study.gathering import Gathering, SessionHits, session_hits
-from gazeway.analysis.study.inclusion import Entry, Roll, read_entry
+from gazeway.analysis.study.inclusion import Entry, Inclusion, read_entry
 from gazeway.analysis.study.session_tables import (
     Saved,
     SessionTables,
@@ -41,15 +41,15 @@ Progress = Callable[[str, int, int], object]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StudyResults:
-    """`roll` has the sessions, the quality tables and the exclusions. The rest is of included trials."""
+    """`inclusion` has the sessions, the quality tables and the exclusions. The rest is of included trials."""
 
     folder: Path
     settings: Settings
-    roll: Roll
+    inclusion: Inclusion
     stimuli: list[StimulusAttention]
     # None with no catalogs, or one phase; or too few for a comparison, as `notes` then says.
     states: StateStudy | None
-    # Whole sentences on what was left out, and on what may mislead. They include the roll's.
+    # Whole sentences on what was left out, and on what may mislead. They include the inclusion's.
     notes: list[str]
     # The matchers that were run.
     matchers: list[str]
@@ -64,8 +64,8 @@ class StudyResults:
 
     def __repr__(self) -> str:
         facts = [
-            counted(len(self.roll.grid), "participant"),
-            f"{counted(self.roll.tally['included'], 'trial')} included",
+            counted(len(self.inclusion.grid), "participant"),
+            f"{counted(self.inclusion.tally['included'], 'trial')} included",
         ]
         return (
             f"<Results of the study {self.folder.name}: {', '.join(facts + ['simulated'] * self.simulated)}>"
@@ -73,11 +73,11 @@ class StudyResults:
 
     @property
     def simulated(self) -> bool:
-        return self.roll.simulated
+        return self.inclusion.simulated
 
     @property
     def detectors(self) -> list[str]:
-        plans = (each.header.plan for each in self.roll.entries if not each.fixations_only)
+        plans = (each.header.plan for each in self.inclusion.entries if not each.fixations_only)
         return sorted(set(map(self.settings.detector_for, plans)))
 
     @property
@@ -123,24 +123,24 @@ class _Analysed:
     edits: list[TrialEdits]
 
 
-def read_roll(
+def read_inclusion(
     folder: str | PathLike[str],
     settings: Settings,
     *,
     progress: Progress = lambda *_: None,
     cancel: Event | None = None,
-) -> Roll:
+) -> Inclusion:
     """The quality and the exclusions alone, which takes no matching."""
-    return _read_roll(session_paths(folder), settings, Workers(1, 1, cancel), progress)
+    return _read_inclusion(session_paths(folder), settings, Workers(1, 1, cancel), progress)
 
 
-def _read_roll(paths: list[Path], settings: Settings, workers: Workers, progress: Progress) -> Roll:
+def _read_inclusion(paths: list[Path], settings: Settings, workers: Workers, progress: Progress) -> Inclusion:
     read: list[Entry | Fault] = []
     progress("Reading", 0, len(paths))
     for each in workers.run([(path, partial(read_entry, path, settings)) for path in paths]):
         read.append(each)
         progress("Reading", len(read), len(paths))
-    return Roll(read, settings.selection)
+    return Inclusion(read, settings.selection)
 
 
 def run_study(
@@ -169,15 +169,15 @@ def run_study(
     matchers, scores = set[str](), list[pd.DataFrame]()
     try:
         with using as pool:
-            roll = _read_roll(paths, settings, pool, progress)
-            if not roll.entries:
-                raise GazewayError(" ".join([f"No session in {folder} can be read.", *roll.notes]))
-            entries = [each for each in roll.entries if len(each.quality)]
+            inclusion = _read_inclusion(paths, settings, pool, progress)
+            if not inclusion.entries:
+                raise GazewayError(" ".join([f"No session in {folder} can be read.", *inclusion.notes]))
+            entries = [each for each in inclusion.entries if len(each.quality)]
             jobs = [
                 (
                     each.path,
                     partial(
-                        _analyse, each.path, settings, roll.included(each.path), kept.names, kept.stem(n)
+                        _analyse, each.path, settings, inclusion.included(each.path), kept.names, kept.stem(n)
                     ),
                 )
                 for n, each in enumerate(entries)
@@ -187,9 +187,9 @@ def run_study(
                 if isinstance(analysed, Fault):
                     faults[entry.path] = analysed
                 else:
-                    who = roll.participant(entry)
-                    names = gathering.add(entry, who, roll.group(entry), analysed.hits)
-                    kept.add(entry.path, number, roll.judged(entry), names, analysed.saved)
+                    who = inclusion.participant(entry)
+                    names = gathering.add(entry, who, inclusion.group(entry), analysed.hits)
+                    kept.add(entry.path, number, inclusion.judged(entry), names, analysed.saved)
                     windows += [SessionWindows(entry, analysed.windows)] if analysed.windows else []
                     scores += [analysed.scores.assign(participant=who)] if len(analysed.scores) else []
                     matchers |= analysed.matchers
@@ -198,10 +198,10 @@ def run_study(
     finally:
         kept_stimuli.clear()
     gathering.finish()
-    roll = roll.without(faults) if faults else roll
-    notes = [*roll.notes, *gathering.notes, *_notes(folder, settings, roll, gathering)]
+    inclusion = inclusion.without(faults) if faults else inclusion
+    notes = [*inclusion.notes, *gathering.notes, *_notes(folder, settings, inclusion, gathering)]
     notes += (findings := Findings(kept, settings.factors)).notes
-    notes += edit_notes(settings.edits, roll.entries, edits)
+    notes += edit_notes(settings.edits, inclusion.entries, edits)
     states = _states(windows, settings, notes, progress, pool)
     stimuli = sorted(gathering.stimuli, key=lambda each: natural_order(each.name))
     all_scores = pd.concat(scores or [score_table([])], ignore_index=True)
@@ -209,7 +209,7 @@ def run_study(
     return StudyResults(
         folder,
         settings,
-        roll,
+        inclusion,
         stimuli,
         states,
         notes,
@@ -238,7 +238,7 @@ def _analyse(
     )
 
 
-def _notes(folder: Path, settings: Settings, roll: Roll, gathering: Gathering) -> Iterator[str]:
+def _notes(folder: Path, settings: Settings, inclusion: Inclusion, gathering: Gathering) -> Iterator[str]:
     for path in unfinished(folder):
         yield f"{path.name} was interrupted or is still being recorded. Use gazeway recover to include it."
     if not gathering.stimuli:
@@ -246,12 +246,14 @@ def _notes(folder: Path, settings: Settings, roll: Roll, gathering: Gathering) -
     if bare := [f'"{each.name}"' for each in gathering.stimuli if not each.main_levels]:
         which = ", ".join(bare[:3]) + f" and {len(bare) - 3} more" * (len(bare) > 3)
         yield f"There is no dwell to measure on {which}. Draw AOIs there, or attach a map or a catalog."
-    shown = {trial.stimulus for each in roll.entries for trial in each.header.plan.trials}
+    shown = {trial.stimulus for each in inclusion.entries for trial in each.header.plan.trials}
     for name in sorted({*settings.aois, *settings.same} - shown):
         yield f'The study file names the stimulus "{name}", but no session has that. Check the spelling.'
-    counting = set(roll.trials.loc[roll.trials["included"], "session"])
+    counting = set(inclusion.trials.loc[inclusion.trials["included"], "session"])
     plans = (
-        each.header.plan for each in roll.entries if each.path.name in counting and not each.fixations_only
+        each.header.plan
+        for each in inclusion.entries
+        if each.path.name in counting and not each.fixations_only
     )
     if len(detectors := sorted(set(map(settings.detector_for, plans)))) > 1:
         yield (

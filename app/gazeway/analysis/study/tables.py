@@ -103,7 +103,7 @@ STUDY_TABLES = {
     ),
     "quality": StudyTable(
         "attempt, with its figures, whether it is included, and why not",
-        lambda results: [results.roll.trials],
+        lambda results: [results.inclusion.trials],
     ),
     **{f"states-{name}": StudyTable("", partial(_of_states, name=name)) for name in STATE_TABLES},
 }

@@ -33,7 +33,7 @@ class Learner(QObject):
         self._asked: object = None
         self._reading = Settings()
         self._windows: dict[Listing, SessionWindows] = {}
-        model.watch("sessions unread settings study roll states_wanted", self._start_over)
+        model.watch("sessions unread settings study inclusion states_wanted", self._start_over)
 
     def _start_over(self) -> None:
         state = self._model.state

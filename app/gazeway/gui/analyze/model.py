@@ -12,7 +12,7 @@ from gazeway.analysis.gaze.quality import SessionQuality
 from gazeway.analysis.gaze.scene import SceneVideo
 from gazeway.analysis.settings import AUTO, Settings
 from gazeway.analysis.states import StateStudy
-from gazeway.analysis.study.inclusion import Roll
+from gazeway.analysis.study.inclusion import Inclusion
 from gazeway.analysis.trials import TrialResult
 from gazeway.analysis.windows import SessionWindows
 from gazeway.core.arrays import Floats, Ints
@@ -117,9 +117,9 @@ class State:
     inspection: Inspection | None = None
     computing: bool = False
     failure: str = ""
-    # The folder whose sessions are open as a study, its roll once that is read, and why it is not saved.
+    # The folder whose sessions are open as a study, its inclusion once that is read, and why it is not saved.
     study: Path | None = None
-    roll: Roll | None = None
+    inclusion: Inclusion | None = None
     unsaved: str = ""
     # None while they are being learned, or else why there are none.
     learned: Learned | str | None = None
@@ -158,23 +158,23 @@ class State:
     @property
     def settled(self) -> bool:
         """Whether it is known which sessions and trials count."""
-        return not self.unread and (self.study is None or self.roll is not None)
+        return not self.unread and (self.study is None or self.inclusion is not None)
 
     def counting(self, kind: type | None = None) -> dict[Path, Listing]:
-        """As `having`, but in a study only those with an included trial, in the roll's order."""
+        """As `having`, but in a study only those with an included trial, in the inclusion's order."""
         having = self.having(kind)
         if self.study is None:
             return having
-        if self.roll is None:
+        if self.inclusion is None:
             return {}
-        names = self.roll.trials.loc[self.roll.trials["included"], "session"].unique()
+        names = self.inclusion.trials.loc[self.inclusion.trials["included"], "session"].unique()
         return {path: having[path] for name in names if (path := self.study / name) in having}
 
     def included(self, path: Path) -> list[int] | None:
         """The numbers of a session's trials that count in the study, if there is one."""
-        if self.roll is None:
+        if self.inclusion is None:
             return None
-        rows = self.roll.trials
+        rows = self.inclusion.trials
         return list(rows.loc[rows["included"] & (rows["session"] == path.name), "trial"])
 
     @property

@@ -123,7 +123,7 @@ class SessionList(QTreeWidget):
         self._decisions = Decisions(model, self)
         self._excluded: dict[str, dict[int, str]] = {}
         model.watch("current", self._follow)
-        model.watch("roll study", self._take_roll)
+        model.watch("inclusion study", self._take_inclusion)
 
     def _fill(self) -> None:
         sessions = self._model.state.sessions
@@ -140,11 +140,15 @@ class SessionList(QTreeWidget):
     def _seek_rivals(self) -> None:
         self.rivals.want([path for path, (_, row) in self._rows.items() if row.isExpanded()])
 
-    def _take_roll(self) -> None:
+    def _take_inclusion(self) -> None:
         state = self._model.state
-        if state.roll or not state.study:
+        if state.inclusion or not state.study:
             self._excluded = {}
-            rows = state.roll.trials.query("not included and decided_by != 'design'") if state.roll else None
+            rows = (
+                state.inclusion.trials.query("not included and decided_by != 'design'")
+                if state.inclusion
+                else None
+            )
             for row in () if rows is None else rows.to_dict("records"):
                 self._excluded.setdefault(row["session"], {})[row["trial"]] = row["decision_reason"]
             self._mark()

@@ -31,7 +31,7 @@ from gazeway.gui.analyze.replay.tools import TabTools
 from gazeway.gui.analyze.session_list import SessionList, trial_marks
 from gazeway.gui.aois.editor import AOIEditor, draw_aois_action
 from gazeway.gui.importing.attach_dialog import AttachDialog
-from gazeway.gui.study.keeper import StudyKeeper
+from gazeway.gui.study.controller import StudyController
 from gazeway.gui.study.page import StudyPage
 from gazeway.gui.widgets import (
     EmptyPanel,
@@ -111,8 +111,8 @@ class AnalyzeWorkspace(QSplitter):
     def __init__(self) -> None:
         super().__init__(handleWidth=1, childrenCollapsible=False)
         self.model = model = Model()
-        # First, so that the others never take an outdated roll for the current one.
-        self.keeper = StudyKeeper(model, self)
+        # First, so that the others never take an outdated inclusion for the current one.
+        self.study_controller = StudyController(model, self)
         self._loader = Loader(model, self)
         self._learner = Learner(model, self)
         self.sessions = SessionList(model)
@@ -186,7 +186,7 @@ class AnalyzeWorkspace(QSplitter):
         first = menu.actions()[0]
         menu.insertAction(first, study.export_action)
         menu.insertSeparator(first)
-        study.folder_wanted.connect(self.keeper.open_study)
+        study.folder_wanted.connect(self.study_controller.open_study)
         study.started.connect(partial(self.pages.setCurrentWidget, study))
         study.grid.trial_chosen.connect(self._show_trial)
         study.grid.rules_wanted.connect(self._show_rules)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QMenu, QTableWidgetItem, QWidget
 
-from gazeway.analysis.study.inclusion import Roll
+from gazeway.analysis.study.inclusion import Inclusion
 from gazeway.gui.analyze.model import Model, TrialKey
 from gazeway.gui.study.decisions import Decisions, Subject
 from gazeway.gui.tables import COPIED, CopyingTable, copy_table, text_box
@@ -62,8 +62,8 @@ def _about(row: _Row) -> str:
     return f"{row['participant']}, {row['trial_name']}. {verdict.title}{reason}.\n{measured}"
 
 
-def _exclusions(roll: Roll) -> list[str]:
-    rows = roll.cells[roll.cells["decided_by"] != ""]
+def _exclusions(inclusion: Inclusion) -> list[str]:
+    rows = inclusion.cells[inclusion.cells["decided_by"] != ""]
     lines = []
     for _, own in rows.groupby(["participant", "included", "decided_by", "decision_reason"], sort=False):
         row = own.iloc[0]
@@ -82,7 +82,7 @@ class QualityGrid(QWidget):
     def __init__(self, model: Model) -> None:
         super().__init__()
         self._model = model
-        self._roll: Roll | None = None
+        self._inclusion: Inclusion | None = None
         self._cells: dict[tuple[int, int], _Row] = {}
         self.decisions = Decisions(model, self)
         self.table = table = CopyingTable("Quality by participant and trial")
@@ -109,7 +109,7 @@ class QualityGrid(QWidget):
         self.attempt_button.setToolTip("Choose which attempt at the selected trial counts")
         self.reasons = text_box("Exclusions and notes")
         self._lay_out()
-        model.watch("roll study", self._fill)
+        model.watch("inclusion study", self._fill)
         model.watch("settings", self._state_rules)
 
     def _lay_out(self) -> None:
@@ -146,29 +146,29 @@ class QualityGrid(QWidget):
     def _fill(self) -> None:
         state, table = self._model.state, self.table
         if state.study is None:
-            self._roll, self._cells = None, {}
+            self._inclusion, self._cells = None, {}
             table.setRowCount(0)
             table.setColumnCount(0)
             self.reasons.hide()
-        elif roll := state.roll:  # The last one stays while the next is made.
-            self._roll = roll
-            self._fill_table(roll)
-            lines = [*roll.notes, *_exclusions(roll)]
+        elif inclusion := state.inclusion:  # The last one stays while the next is made.
+            self._inclusion = inclusion
+            self._fill_table(inclusion)
+            lines = [*inclusion.notes, *_exclusions(inclusion)]
             self.reasons.setPlainText("\n".join(lines))
             self.reasons.setFixedHeight(min(len(lines) + 1, 4) * self.fontMetrics().lineSpacing() + 10)
             self.reasons.setVisible(bool(lines))
         self._aim()
 
-    def _fill_table(self, roll: Roll) -> None:
-        grid, table, first = roll.grid, self.table, len(_BEFORE_TRIALS)
+    def _fill_table(self, inclusion: Inclusion) -> None:
+        grid, table, first = inclusion.grid, self.table, len(_BEFORE_TRIALS)
         table.setRowCount(len(grid))
         table.setColumnCount(first + len(grid.columns))
         table.setVerticalHeaderLabels(list(grid.index))
         for column, name in enumerate([*_BEFORE_TRIALS, *grid.columns]):
             table.setHorizontalHeaderItem(column, _cell(name, name))
         signs = {each: icon(each.sign, each.color) for each in VERDICTS.values()}
-        rows = {(row["participant"], row["trial_name"]): row for row in roll.cells.to_dict("records")}
-        groups = {roll.participant(each): roll.group(each) for each in roll.entries}
+        rows = {(row["participant"], row["trial_name"]): row for row in inclusion.cells.to_dict("records")}
+        groups = {inclusion.participant(each): inclusion.group(each) for each in inclusion.entries}
         self._cells = {}
         for line, who in enumerate(grid.index):
             own = [rows.get((who, name)) for name in grid.columns]
@@ -193,9 +193,9 @@ class QualityGrid(QWidget):
     def _aim(self) -> None:
         chosen = sorted((each.row(), each.column()) for each in self.table.selectedIndexes())
         subjects: list[Subject] = []
-        if self._roll:
+        if self._inclusion:
             whole = {line for line, column in chosen if column < len(_BEFORE_TRIALS)}
-            subjects = [(self._roll.grid.index[line], "") for line in sorted(whole)]
+            subjects = [(self._inclusion.grid.index[line], "") for line in sorted(whole)]
             rows = (self._cells[at] for at in chosen if at in self._cells and at[0] not in whole)
             subjects += [
                 (row["participant"], row["trial_name"]) for row in rows if row["decided_by"] != "design"
@@ -212,8 +212,8 @@ class QualityGrid(QWidget):
     def _offer_attempts(self, cell: _Row | None) -> None:
         """Each attempt at one trial that does not count now because another does, or it was cut short."""
         self.attempts.clear()
-        if cell and self._roll:
-            rows, who, name = self._roll.trials, cell["participant"], cell["trial_name"]
+        if cell and self._inclusion:
+            rows, who, name = self._inclusion.trials, cell["participant"], cell["trial_name"]
             own = rows[(rows["session"] == cell["session"]) & (rows["trial_name"] == name)]
             for row in own[own["decided_by"] == "design"].to_dict("records"):
                 title = f"Count attempt {row['attempt']} ({row['outcome']})…"
@@ -229,8 +229,8 @@ class QualityGrid(QWidget):
             self.trial_chosen.emit()
 
     def _copy(self) -> None:
-        if self._roll:
-            copy_table(self._roll.grid.reset_index(allow_duplicates=True))
+        if self._inclusion:
+            copy_table(self._inclusion.grid.reset_index(allow_duplicates=True))
             self.said.emit(COPIED)
 
 

@@ -99,7 +99,7 @@ class StudyPage(QWidget):
         self.progress.busy_changed.connect(self._refresh)
         self.progress.cancelled.connect(lambda: self.said.emit("The analysis was cancelled."))
         model.watch("study", self._forget)
-        model.watch("study roll settings sessions unread unsaved", self._refresh)
+        model.watch("study inclusion settings sessions unread unsaved", self._refresh)
 
     def _lay_out(self) -> None:
         words, head = vbox(), hbox(spacing=6, margins=(12, 8, 12, 2))
@@ -153,12 +153,12 @@ class StudyPage(QWidget):
         for each in (self.run_action, self.export_action, self.run_button, self.export_button):
             each.setEnabled(bool(state.study) and not (state.unread or self.progress.busy))
         self.title.setText(state.study.name if state.study else "")
-        if roll := state.roll:
-            included = roll.cells[roll.cells["included"]]
+        if inclusion := state.inclusion:
+            included = inclusion.cells[inclusion.cells["included"]]
             facts = [
-                f"{included['participant'].nunique()} of {counted(len(roll.grid), 'participant')} and "
-                f"{len(included):,} of {counted(len(roll.cells), 'trial')} included",
-                "simulated gaze" * (roll.simulated and bool(roll.entries)),
+                f"{included['participant'].nunique()} of {counted(len(inclusion.grid), 'participant')} and "
+                f"{len(included):,} of {counted(len(inclusion.cells), 'trial')} included",
+                "simulated gaze" * (inclusion.simulated and bool(inclusion.entries)),
                 f"changes are kept in {STUDY_FILE}" * (not state.unsaved),
             ]
             self.summary.setText(" · ".join(filter(None, facts)))

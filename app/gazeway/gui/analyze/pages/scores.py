@@ -103,7 +103,7 @@ class ScoresPage(QWidget):
         layout.addLayout(self._pages, 1)
         self._pages.addWidget(self._empty)
         self._pages.addWidget(self.table)
-        model.watch("settings study roll", self._start_over)
+        model.watch("settings study inclusion", self._start_over)
         model.watch("sessions unread", self._go_on)
 
     @property

@@ -63,7 +63,8 @@ class MapEditor(QWidget):
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.setFixedWidth(max(272, 17 * self.fontMetrics().height()))
         # It scrolls, so that a small screen has room for the list of mistakes too.
-        self._layers_page = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._layers_page = QScrollArea(widgetResizable=True)
+        self._layers_page.setFrameShape(QFrame.Shape.NoFrame)
         self._layers_page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._layers_page.setWidget(self.layers)
         self.tabs.addTab(self._layers_page, "Layers")

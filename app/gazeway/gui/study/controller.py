@@ -1,4 +1,4 @@
-"""Keeps the settings on screen, the folder's study file and the roll in step."""
+"""Keeps the settings on screen, the folder's study file and the inclusion in step."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.file import STUDY_FILE, load_study, save_study, study_of
-from gazeway.analysis.study.inclusion import Entry, Roll
-from gazeway.analysis.study.run import read_roll
+from gazeway.analysis.study.inclusion import Entry, Inclusion
+from gazeway.analysis.study.run import read_inclusion
 from gazeway.analysis.study.selection import Selection
 from gazeway.analysis.study.workers import Fault
 from gazeway.core.errors import GazewayError
@@ -29,14 +29,20 @@ def _stored(folder: Path) -> bytes | None:
     return None
 
 
-def _judge(folder: Path, settings: Settings, read: Sequence[Entry | Fault] | None, cancel: Event) -> Roll:
-    roll = read_roll(folder, settings, cancel=cancel) if read is None else Roll(read, settings.selection)
+def _judge(
+    folder: Path, settings: Settings, read: Sequence[Entry | Fault] | None, cancel: Event
+) -> Inclusion:
+    inclusion = (
+        read_inclusion(folder, settings, cancel=cancel)
+        if read is None
+        else Inclusion(read, settings.selection)
+    )
     # Asking makes the tables, which must not be left to the GUI thread.
-    _ = roll.grid
-    return roll
+    _ = inclusion.grid
+    return inclusion
 
 
-class StudyKeeper(QObject):
+class StudyController(QObject):
     """The open sessions are a study for as long as they are exactly those of the opened folder."""
 
     def __init__(self, model: Model, parent: QWidget) -> None:
@@ -140,15 +146,15 @@ class StudyKeeper(QObject):
         self._basis, self._selection = basis, settings.selection
         self._stop()
         self._cancel = Event()
-        model.change(roll=None)
+        model.change(inclusion=None)
         if state.study and ready:
             work = partial(_judge, state.study, settings, self._read, self._cancel)
             self._jobs.run(work, self._enter, self._fail)
 
-    def _enter(self, roll: Roll) -> None:
-        self._read = roll.read
-        if {each.path for each in roll.read} == self._paths or self._model.state.study is None:
-            self._model.change(roll=roll)
+    def _enter(self, inclusion: Inclusion) -> None:
+        self._read = inclusion.read
+        if {each.path for each in inclusion.read} == self._paths or self._model.state.study is None:
+            self._model.change(inclusion=inclusion)
         else:
             self.open_study(self._model.state.study)  # The folder has gained or lost a session.
 
