@@ -67,6 +67,18 @@ def test_a_target_and_a_way_are_clicked_and_simulated_people_find_them(design):
     assert way.reached and way.shortest_m == pytest.approx(1000, abs=10)
 
 
+def test_a_target_that_its_map_lacks_is_a_mistake_also_in_a_restyled_map(design):
+    def places():
+        until(lambda: not design.mistakes.is_checking)
+        return [place for place, _ in design.mistakes.lines]
+
+    design.draft.set(("maps", "night"), {"like": "town"})
+    design.draft.set(("trials", 0), {"stimulus": "night", "target": "Hotel Kämp"})
+    assert places() == []
+    design.draft.set(("maps", "town", "layers"), ["grid.gpkg"])
+    assert places() == [("trials", 0, "target")]
+
+
 def test_a_typed_question_is_built_in_japanese_and_answered_through_an_input_method(design):
     design.editor.outline.select(("texts",))
     choose(design, ("language",), "ja")

@@ -12,12 +12,15 @@ from gazeway.core.screen import Screen
 from gazeway.experiment.arranging import stimulus_kinds
 from gazeway.experiment.draft import Draft, named_files
 from gazeway.experiment.mistakes import Mistakes, Place, in_words
+from gazeway.experiment.restyling import in_effect
+from gazeway.experiment.tasks import task_mistakes
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import explain, icon
 from gazeway.markers.layout import clear_viewport_px
 from gazeway.rendering.catalogs import check_catalog
 from gazeway.rendering.displays import render_stimulus
 from gazeway.stimuli.catalogs import CatalogStimulus
+from gazeway.stimuli.displays import Stimulus
 from gazeway.stimuli.files import keeping_files
 from gazeway.stimuli.pictures import PictureStimulus
 
@@ -60,8 +63,8 @@ class MistakeList(QListWidget):
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.lines: Lines = []
         self.is_checking = False
-        # Preparing a map is slow, so each stimulus that is right is prepared only once.
-        self._right: set[str] = set()
+        # Preparing a map is slow, so a stimulus that is right is kept, with its key, until it changes.
+        self._right: dict[str, tuple[str, Stimulus]] = {}
         self._wanted: tuple[Draft, Screen, MarkerLayout | None] | None = None
         self._jobs = Latest(self)
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -85,25 +88,33 @@ class MistakeList(QListWidget):
 
     def _find(self, wanted: tuple[Draft, Screen, MarkerLayout | None]) -> Lines:
         (draft, screen, markers), right, lines = wanted, self._right, []
+        experiment, stimuli = None, {}
         try:
-            draft.experiment()
+            experiment = draft.experiment()
         except GazewayError as error:
             # An empty study is a beginning, not a mistake.
             lines = [line for line in in_lines(error) if line[0]]
         for name, kind in stimulus_kinds(draft.get()).items():
-            key = repr((draft.get(kind, name), draft.folder, screen, markers, _stamps(draft, kind, name)))
-            if key in right or wanted is not self._wanted:
-                continue
+            if wanted is not self._wanted:
+                return []
             try:
+                keys = in_effect(draft.get(kind), name) if kind == "maps" else draft.get(kind, name)
+                key = repr((keys, draft.folder, screen, markers, _stamps(draft, kind, name)))
+                if name in right and right[name][0] == key:
+                    stimuli[name] = right[name][1]
+                    continue
                 with keeping_files():
                     stimulus = draft.stimulus(name, screen, clear_viewport_px(screen, markers))
                 if isinstance(stimulus, CatalogStimulus):
                     check_catalog(stimulus, screen)
                 elif isinstance(stimulus, PictureStimulus):
                     render_stimulus(stimulus, screen)
-                right.add(key)
+                right[name], stimuli[name] = (key, stimulus), stimulus
             except GazewayError as error:
                 lines += in_lines(error, (kind, name))
+        if experiment:
+            for mistake in task_mistakes(experiment.keys, stimuli, screen):
+                lines += in_lines(GazewayError(str(mistake)), mistake.place)
         return list(dict.fromkeys(lines))
 
     def _height(self) -> int:
