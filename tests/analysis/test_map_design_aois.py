@@ -94,6 +94,15 @@ def test_a_pages_legend_and_margin_hide_the_features_that_lie_there(tmp_path):
     assert counts(results, "furniture") == {"legend": 1, "margin": 1}
 
 
+def test_a_pages_margin_also_takes_a_look_just_off_the_screen(tmp_path):
+    write_page(tmp_path)
+    page = f'print_layout = {{ path = "sheet.png", {MAP_BOX} }}\n'
+    sheet = built(tmp_path, page + layers(roads=""), SCREEN)
+    results = analysed(tmp_path, sheet, [(600, -5), (300, SCREEN.height_px + 5)])
+    assert counts(results, "furniture") == {"margin": 2}
+    assert results.table("matches")["feature_id"].isna().all()
+
+
 @pytest.mark.parametrize("keys", ['raster = "sheet.png"\npan_zoom = true', 'print_layout = "sheet.png"'])
 def test_gaze_on_a_picture_alone_has_map_coordinates(tmp_path, keys):
     write_page(tmp_path)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from gazeway.analysis.aoi.drawn import Furniture, furniture_at
+from gazeway.analysis.aoi.drawn import Furniture
 from gazeway.analysis.aoi.labels import MapLabels
 from gazeway.analysis.aoi.maps import map_furniture, map_levels
 from gazeway.analysis.aoi.model import Level, Located
@@ -140,7 +140,7 @@ class MapResult(TrialResult):
     @cached_property
     def on_map(self) -> Fixations:
         """The fixations as matchers get them. A look at the furniture is none at the map beneath it."""
-        covered = furniture_at(self.furniture, self.fixations.xy_px) >= 0
+        covered = self.furniture_hit >= 0
         return replace(self.fixations, xy_px=np.where(covered[:, None], np.nan, self.fixations.xy_px))
 
     @cached_property
@@ -155,7 +155,7 @@ class MapResult(TrialResult):
     def label_part(self) -> Ints:
         """For each fixation, the label that it is on, or -1."""
         xy_px = self.fixations.xy_px
-        is_elsewhere = (furniture_at(self.furniture, xy_px) >= 0) | (self.by_hand["own"] != KEPT)
+        is_elsewhere = (self.furniture_hit >= 0) | (self.by_hand["own"] != KEPT)
         return np.where(is_elsewhere, -1, self.map.labels.at(xy_px, self.views))
 
     def shapes_px(self, aoi: int) -> Objects:

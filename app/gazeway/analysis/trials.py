@@ -109,10 +109,15 @@ class TrialResult:
         margin_px = self.settings.aoi_margin_deg * self.header.screen.px_per_deg
         return self.mended("drawn", area_at(areas, distances_px, margin_px))
 
+    @cached_property
+    def furniture_hit(self) -> Ints:
+        """For each fixation, an index into `furniture`, or -1. Just off the screen counts as at its edge."""
+        return furniture_at(self.furniture, np.clip(self.fixations.xy_px, 0, self.header.screen.size_px))
+
     @property
     def furniture_part(self) -> Ints:
-        """For each fixation, an index into `furniture`, or -1."""
-        return self.mended("furniture", furniture_at(self.furniture, self.fixations.xy_px))
+        """`furniture_hit`, as mended by hand."""
+        return self.mended("furniture", self.furniture_hit)
 
     @cached_property
     def fits(self) -> tuple[fitting.Fit, ...]:
