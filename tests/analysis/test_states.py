@@ -49,7 +49,7 @@ def test_the_command_and_python_give_the_same_documented_tables(folder, capsys):
     assert np.sum(report["comparisons"][0]["confusion"], axis=1).tolist() == [12, 6, 18]
 
     study = gazeway.analyze_states(folder)
-    assert gazeway.table(study, "accuracy")["accuracy"][:3].tolist() == list(report["accuracy"].values())
+    assert gazeway.table(study, "accuracy")["accuracy"][:4].tolist() == list(report["accuracy"].values())
     manual = (Path(__file__).parents[2] / "docs/states.md").read_text(encoding="utf-8")
     for what in STATE_TABLES:
         written = pd.read_csv(folder / f"tables/states-{what}.csv")

@@ -46,13 +46,16 @@ def wait_for(condition):
     return found
 
 
-def first_trial_is_on_disk(folder):
-    return any(b'"completed"' in part.read_bytes() for part in folder.glob("*.part"))
+def second_trial_is_on_show(folder):
+    journals = (part.read_bytes() for part in folder.glob("*.part"))
+    return any(b'"phase_started"' in each.partition(b'"completed"')[2] for each in journals)
 
 
 def test_a_killed_recording_is_recovered_and_resumes_at_its_trial(record, tmp_path):
+    # The kill must fall in the first phase: cut in a later one, a trial stays one attempt.
+    write_study(tmp_path, overview_s=3, follow_s=0.2)
     process = record()
-    wait_for(lambda: first_trial_is_on_disk(tmp_path))
+    wait_for(lambda: second_trial_is_on_show(tmp_path))
     process.kill()
     killed_s = time.perf_counter()
     (interrupted,) = wait_for(lambda: find_interrupted(tmp_path))
