@@ -55,12 +55,12 @@ def copy_with_results(
 def _cut_paths(file: h5py.File) -> None:
     """Cut the experiment's paths that lead out of the study's folder down to their files' names."""
 
-    def cut(values: dict[str, Any] | list[Any]) -> None:
+    def cut(values: Any) -> None:
         for key, value in list(values.items() if isinstance(values, dict) else enumerate(values)):
             if isinstance(value, dict | list):
                 cut(value)
             elif isinstance(value, str) and (folders := _OUTSIDE_FOLDERS.match(value)):
-                values[key] = value[folders.end() :] or "."  # type: ignore[call-overload]
+                values[key] = value[folders.end() :] or "."
 
     stored = file["experiment_toml"]
     text = read_text(stored)
