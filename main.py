@@ -8,6 +8,7 @@ that an old Python can read, so that it can tell the user which Python to get.
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import os
 import platform
@@ -16,11 +17,16 @@ import runpy
 import shutil
 import subprocess
 import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+# Beside .venv, which is emptied when it is made.
+LOCK = ROOT / ".venv.lock"
 SUPPORTED = ("3.13", "3.12", "3.11")
 TRACKER_EXTRAS = ("pupil", "neon", "lsl", "eyelink")
 
@@ -32,6 +38,38 @@ def say(message: str) -> None:
 def succeeds(*command: str | Path) -> bool:
     """Run a set-up step, keeping standard output free for the command's result."""
     return subprocess.call(command, stdout=sys.stderr, stdin=subprocess.DEVNULL) == 0
+
+
+def try_lock(descriptor: int) -> bool:
+    """Lock a file until it is closed or this process ends. False if another process has it."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        if error.errno in (errno.EACCES, errno.EAGAIN):
+            return False
+        raise
+    return True
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """Wait until no other main.py is installing, and keep the others waiting meanwhile."""
+    with ExitStack() as held:
+        # A read-only folder, or a drive that has no locks, is no reason not to start.
+        with suppress(OSError):
+            descriptor = held.enter_context(LOCK.open("a")).fileno()
+            if not try_lock(descriptor):
+                say("Waiting for another main.py, which is setting up Gazeway.")
+                while not try_lock(descriptor):
+                    time.sleep(0.2)
+        yield
 
 
 def supported_python() -> list[str]:
@@ -74,7 +112,9 @@ def install_project(extra: str) -> None:
     )
     if pip.returncode:
         sys.exit(f"{pip.stdout}\nThe installation failed. {remedy(pip.stdout)}")
-    stamp.write_text(wanted)
+    # Or a plain start would install again, under a Gazeway that runs.
+    for each in (stamp, VENV / "installed-gazeway"):
+        each.write_text(wanted)
 
 
 def remedy(pip_said: str) -> str:
@@ -124,12 +164,14 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["install"]:
         if not arguments[1:] or not set(arguments[1:]) <= set(TRACKER_EXTRAS):
             sys.exit(f"Name the tracker's package to install: {', '.join(TRACKER_EXTRAS)}.")
-        for extra in arguments[1:]:
-            install_project(extra)
+        with alone():
+            for extra in arguments[1:]:
+                install_project(extra)
         return 0
     testing = arguments[:1] == ["test"]
-    install_project("test" if testing else "")
-    install_system_packages()
+    with alone():
+        install_project("test" if testing else "")
+        install_system_packages()
     if testing:
         os.chdir(ROOT)
         command = [str(VENV_PYTHON), "-m", "pytest", *(arguments[1:] or ["-n", "auto", "--maxprocesses=4"])]

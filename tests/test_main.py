@@ -2,6 +2,7 @@
 
 import platform
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 
 from gazeway.trackers import link
 
+MAIN = Path(__file__).parents[1] / "main.py"
 NO_WHEEL = "ERROR: No matching distribution found for fiona>=1.10\n"
 OFFLINE = "WARNING: Retrying (Retry(total=4)) after connection broken by 'NewConnectionError'\n" + NO_WHEEL
 LONG_PATH = (
@@ -20,7 +22,7 @@ LONG_PATH = (
 
 @pytest.fixture
 def failing_install(tmp_path, monkeypatch):
-    install = runpy.run_path(str(Path(__file__).parents[1] / "main.py"))["install_project"]
+    install = runpy.run_path(str(MAIN))["install_project"]
     install.__globals__.update(VENV=tmp_path, VENV_PYTHON=Path(sys.executable), succeeds=lambda *_: True)
     run = subprocess.run
 
@@ -61,6 +63,26 @@ def test_a_failed_installation_names_its_own_cause(failing_install, pip_says, ca
     message = failing_install(pip_says)
     assert cause in message
     assert ("connection" in message) == (pip_says == OFFLINE)
+
+
+def test_a_second_start_waits_while_the_first_installs_and_goes_on_if_that_is_killed(tmp_path):
+    shutil.copy(MAIN, tmp_path)
+    slow_install = (
+        "import main; main.install_project = lambda _: (main.say('installing'), input()); "
+        "main.main(['install', 'lsl'])"
+    )
+
+    def start():
+        pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([sys.executable, "-c", slow_install], cwd=tmp_path, **pipes)
+
+    with start() as first:
+        assert first.stderr.readline() == "installing\n"
+        with start() as second:
+            assert second.stderr.readline().startswith("Waiting for another main.py")
+            first.kill()
+            assert second.communicate("\n", timeout=60)[1] == "installing\n"
+            assert second.returncode == 0
 
 
 def test_the_installed_window_names_a_python_with_a_console_for_pip(monkeypatch):
