@@ -17,6 +17,7 @@ from gazeway.fixations.methods import DETECTORS
 from gazeway.recording.acquisition import SILENCE_S
 from gazeway.trackers.cameras import default_camera
 from gazeway.trackers.eyes import covered_by_other_eye
+from gazeway.trackers.protocol import SpoiledCalibrationError
 from gazeway.trackers.pupil.messages import gaze_sample
 from tests.support.devices.pupil import Pairing, PupilEmulator
 from tests.support.drivers import build, listening
@@ -93,6 +94,17 @@ def test_a_calibration_ends_when_it_is_cancelled_or_capture_restarts():
                     calibrating.result(20)
                 link.until(lambda: not emulator.calibrating_until_s)
                 link.fresh()
+
+
+def test_escape_in_captures_own_window_spoils_the_calibration():
+    with PupilEmulator(glasses_source()) as emulator, ThreadPoolExecutor() as pool:
+        emulator.calibration_s = math.inf
+        with listening(build(emulator.spec)) as link:
+            calibrating = pool.submit(link.tracker.calibrate, print, Event())
+            link.until(lambda: emulator.calibrating_until_s)
+            emulator.press_escape(targets=4)
+            with pytest.raises(SpoiledCalibrationError, match="few targets"):
+                calibrating.result(20)
 
 
 def test_a_poor_eye_is_lost_but_kept_and_late_samples_keep_their_time():

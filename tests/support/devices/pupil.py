@@ -26,6 +26,8 @@ _GOOD, _POOR, _THRESHOLD = 0.97, 0.2, 0.6
 _WAITING_PUPILS = 10
 _BURST_S = 1 / 30
 _CALIBRATION_S = 0.2
+# Where the scene camera sees the markers of a whole calibration.
+_TARGETS = (0.5, 0.5), (0.35, 0.65), (0.65, 0.65), (0.65, 0.35), (0.35, 0.35)
 
 
 @dataclass(frozen=True)
@@ -222,24 +224,30 @@ class PupilEmulator(Emulator):
             return f"3.6, {EMULATOR_NAME}"
         if request == b"C":
             self._notify("started")
+            self._targets = _TARGETS
             self.calibrating_until_s = self._clock() + self.calibration_s
         elif request != b"c":
             return "Unknown command."
         elif self.calibrating_until_s is not None:
-            # Capture has no abort: it fits whatever it has collected.
-            self.calibrating_until_s = 0.0
+            self.press_escape(targets=1)
         return "OK"
+
+    def press_escape(self, targets: int) -> None:
+        """Capture has no abort: it fits whatever it has collected."""
+        self._targets, self.calibrating_until_s = _TARGETS[:targets], 0.0
 
     def _end_calibration(self, failure: str | None) -> None:
         self.calibrating_until_s = None
         self.calibrated |= not failure
         self._notify("stopped")
+        marks = [{"norm_pos": (x + sway / 2000, y)} for x, y in self._targets for sway in range(40)]
+        self._notify("setup.v2", calib_data={"ref_list": marks, "pupil_list": [{"id": 0}] * 20_000})
         if failure:
             self._notify("failed", reason=failure)
         else:
             self._notify("successful")
 
-    def _notify(self, stage: str, **more: str) -> None:
+    def _notify(self, stage: str, **more: Any) -> None:
         subject = f"calibration.{stage}"
         self._notices.append({"topic": f"notify.{subject}", "subject": subject, **more})
 

@@ -21,17 +21,19 @@ from gazeway.trackers.cameras import CameraFile, default_camera, file_camera, re
 from gazeway.trackers.capture import Capture
 from gazeway.trackers.link import POLL_S, TIMEOUT_S, Link
 from gazeway.trackers.protocol import EMULATOR_NAME, Reading, SpoiledCalibrationError
-from gazeway.trackers.pupil.messages import PackedFrame, gaze_sample, unpack
+from gazeway.trackers.pupil.messages import PackedFrame, gaze_sample, targets_seen, unpack
 from gazeway.trackers.pupil.options import PupilOptions
 
 _CALIBRATION = "notify.calibration."
-# Named one by one, as the same prefix also brings all of a calibration's input.
 _STAGES = ("started", "stopped", "successful", "failed")
+# All of a calibration's input comes before the verdict. Only it tells Esc from the last target's end.
+_INPUT, _TARGETS = "setup.v2", 5
 # How long Capture may take to show its targets, and to work out its verdict.
 _START_S, _VERDICT_S = 10.0, 60.0
 # ZeroMQ's default of 1000 messages would drop gaze after a stall of one second.
 _QUEUED_MESSAGES, _QUEUED_FRAMES = 100_000, 30
-_MAX_MESSAGE_BYTES = 64_000_000
+# A calibration's input grows by about half a megabyte a second.
+_MAX_MESSAGE_BYTES = 500_000_000
 _BATCH = 500
 # Less than the silence that raises the alarm, so that the last words of a Capture that quit do not count.
 _RECENT_S = 0.5
@@ -101,6 +103,7 @@ class PupilTracker(Link):
     def _await_verdict(self, stages: _Stages, cancelled: Event) -> str:
         """Capture cannot abort. Told to stop, it fits what it has collected, so a verdict always follows."""
         deadline_s, stage, cut_short = host_time_s() + _START_S, "asked", False
+        targets = _TARGETS
         while host_time_s() < deadline_s and not self._closing.is_set():
             if cancelled.is_set() and stage == "started" and not cut_short:
                 self._requests.append("c")
@@ -109,7 +112,9 @@ class PupilTracker(Link):
                 stage, notice = stages.get(timeout=POLL_S)
             except queue.Empty:
                 continue
-            if stage == "successful" and cut_short:
+            if stage == _INPUT:
+                targets = notice["targets"]
+            if stage == "successful" and (cut_short or targets < _TARGETS):
                 raise SpoiledCalibrationError(
                     "The calibration was cancelled, but Pupil Capture has replaced the earlier one with a "
                     "fit to the few targets that it had seen. Calibrate again."
@@ -146,7 +151,7 @@ class PupilTracker(Link):
         # Frames have a socket of their own, so that they never crowd out gaze.
         self._data = self._socket(zmq.SUB, int(bus_port), _QUEUED_MESSAGES)
         self._frames = self._socket(zmq.SUB, int(bus_port), _QUEUED_FRAMES)
-        for topic in ("gaze.", "pupil.", *(_CALIBRATION + stage for stage in _STAGES)):
+        for topic in ("gaze.", "pupil.", *(_CALIBRATION + stage for stage in (*_STAGES, _INPUT))):
             self._data.subscribe(topic)
         self._frames.subscribe("frame.world")
         self._await_frame_size()
@@ -245,7 +250,10 @@ class PupilTracker(Link):
                     samples.append(gaze_sample(parts[0], self._size_px or _USUAL_SIZE_PX))
                 elif topic.startswith(b"pupil."):
                     self._pupil_seen_s = host_time_s()
-                elif (stage := topic.decode().removeprefix(_CALIBRATION)) in _STAGES:
+                elif (stage := topic.decode().removeprefix(_CALIBRATION)) == _INPUT:
+                    if stages := self._stages:
+                        stages.put((stage, {"targets": targets_seen(parts[0])}))
+                elif stage in _STAGES:
                     if stages := self._stages:
                         stages.put((stage, unpack(parts[0])))
                     elif stage == "successful":

@@ -16,6 +16,8 @@ from gazeway.core.samples import blank_samples
 
 MAX_MAP_BYTES = 65_536
 _MAX_SIDE_PX = 8192
+# As a share of the scene picture, in which a marker wanders as the head sways.
+_SAME_TARGET = 0.06
 # By Capture's id.
 _EYES = {0: "right", 1: "left"}
 # The least and the most. A YUV buffer begins with its gray plane, and the rest depends on the camera.
@@ -27,6 +29,15 @@ def unpack(payload: bytes) -> dict[Any, Any]:
         raise ValueError("oversized message")
     # Older versions of Capture use integers as keys.
     return dict(msgpack.unpackb(payload, strict_map_key=False))
+
+
+def targets_seen(payload: bytes) -> int:
+    """At how many places of the scene picture a calibration's input has its marker."""
+    marks = msgpack.unpackb(payload, strict_map_key=False)["calib_data"]["ref_list"]
+    left, count = np.array([mark["norm_pos"] for mark in marks], float).reshape(-1, 2), 0
+    while len(left):
+        left, count = left[np.hypot(*(left - left[0]).T) > _SAME_TARGET], count + 1
+    return count
 
 
 def gaze_sample(payload: bytes, size_px: tuple[int, int]) -> Rows:
