@@ -11,7 +11,7 @@ from gazeway.exports.gis import fixation_points, scan_paths
 from gazeway.rendering.displays import render_stimulus
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.writing.writer import start_session
-from gazeway.stimuli.furniture import box_on_screen, furniture_px
+from gazeway.stimuli.furniture import furniture_px
 from gazeway.stimuli.labels import feature_named_at, shown_outlines_px
 from tests.support.sessions import SCREEN, record_trial, tiny_header, tiny_stimuli
 from tests.support.studies import corner
@@ -88,7 +88,7 @@ def test_a_pages_legend_and_margin_hide_the_features_that_lie_there(tmp_path):
     page = f'print_layout = {{ path = "sheet.png", {MAP_BOX}, legend_box = [420, 280, 520, 320] }}\n'
     sheet = built(tmp_path, page + layers(roads=""), SCREEN)
     on_street_1 = sheet.view.screen_from_map(np.array([corner(0.5, 1), corner(3.7, 1), corner(3.5, 2)]))
-    assert on_street_1[1] == pytest.approx(middle(box_on_screen(sheet.print_layout.legend_map, sheet.view)))
+    assert on_street_1[1] == pytest.approx(middle(sheet.view.box_on_screen(sheet.print_layout.legend_map)))
     results = analysed(tmp_path, sheet, on_street_1)
     assert counts(results, "street") == {"Street 1": 1}
     assert counts(results, "furniture") == {"legend": 1, "margin": 1}

@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from gazeway.experiment.loading import load_experiment, prepare_stimuli
 from gazeway.experiment.ordering import plan_session
-from gazeway.markers.detection import MarkerDetector, find_tags
+from gazeway.markers.detection import MarkerDetector
 from gazeway.markers.diagnosis import MarkerWatch
 from gazeway.markers.layout import clear_viewport_px, drawn_layout
 from gazeway.markers.mapping import ScreenMapping
@@ -28,6 +28,7 @@ from tests.support.glasses import (
     FISHEYE,
     LARGE_CAMERA,
     detect,
+    find_tags,
     glasses_on,
     mapping_errors_deg,
     true_corners,

@@ -23,7 +23,7 @@ from gazeway.matching.methods import MATCHERS
 from gazeway.matching.route.evidence import KnownLooks
 from gazeway.matching.route.live import LiveMatcher, Memory
 from gazeway.matching.scene import Scene
-from gazeway.matching.table import POSITION_COLUMNS, Rows, match_sessions
+from gazeway.matching.table import POSITION_COLUMNS, FixationRows, match_sessions
 from gazeway.stimuli.network import Network, build_network
 from gazeway.stimuli.vectors import read_layers
 from tests.benchmarks.bench_route import show
@@ -34,7 +34,7 @@ FEWEST_IN_BAND = 50
 
 @dataclass(frozen=True)
 class Sessions:
-    rows: Rows
+    rows: FixationRows
     network: Network
     screen: Screen
     truth: pd.DataFrame
@@ -45,7 +45,7 @@ class Sessions:
         shown, truth = json.loads((folder / "screen.json").read_text()), pd.read_csv(folder / "truth.csv")
         kept = truth.participant.isin(participants or truth.participant).to_numpy()
         return cls(
-            Rows.of(read_table(folder / "fixations.csv", POSITION_COLUMNS).rows(kept), None),
+            FixationRows.of(read_table(folder / "fixations.csv", POSITION_COLUMNS).rows(kept), None),
             build_network(*read_layers(folder / "roads.gpkg", id_field="id")),
             Screen(*shown["screen_px"], *shown["screen_mm"], shown["distance_mm"]),
             truth[kept],

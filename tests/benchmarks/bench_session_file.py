@@ -12,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.writing.writer import start_session
-from tests.support.sessions import samples_at, tiny_header, tiny_stimuli
+from tests.support.sessions import abandon, samples_at, tiny_header, tiny_stimuli
 
 
 def recorded(folder, participant, minutes):
@@ -24,7 +24,7 @@ def recorded(folder, participant, minutes):
         for column in rows.dtype.names[3:]:
             rows[column] = rng.normal(500, 100, len(rows))
         writer.add_samples(rows)
-    writer.abandon()
+    abandon(writer)
     return writer
 
 

@@ -9,7 +9,7 @@ from gazeway.core.screen import Screen
 from gazeway.core.view import View
 from gazeway.fixations.live import LiveDetector
 from gazeway.fixations.methods import DETECTORS
-from gazeway.fixations.moving import detect_on_map, middle_ms
+from gazeway.fixations.moving import detect_on_map
 
 SCREEN = Screen()
 FIRST = View((0, 0, 1280, 1024), (0, 0, 1280, 1024))
@@ -32,7 +32,7 @@ def found(xy_px, track, name="adaptive"):
     """The fixations, and their places in the first view."""
     gaze = Gaze(T_MS, xy_px + np.random.default_rng(1).normal(0, 3, xy_px.shape))
     fixations = detect_on_map(gaze, track, SCREEN, lambda part: detect(part, name))
-    return fixations, track.to_first(middle_ms(fixations), fixations.xy_px)
+    return fixations, track.to_first(fixations.middle_ms, fixations.xy_px)
 
 
 @pytest.mark.parametrize("lag_ms", [0, 50, 120])

@@ -82,7 +82,6 @@ def test_the_last_frame_serves_only_as_long_as_asked(glasses):
     corners = true_corners(glasses, T_S)
     counts = [map_centre(glasses, T_S, corners, T_S[-1] + late_s)[1] for late_s in (0, 0.03, 0.2)]
     assert counts == [4, 4, 0]
-    assert map_centre(glasses, T_S, corners, T_S[-1] + 0.2, hold_s=0.3)[1] == 4
 
 
 def test_frames_may_be_absent_repeated_or_out_of_order(glasses):

@@ -8,10 +8,9 @@ import pytest
 from gazeway.cli import main
 from gazeway.core.errors import GazewayError
 from gazeway.core.markers import MarkerLayout
-from gazeway.markers.detection import find_tags
 from gazeway.markers.fitting import sides_of
 from gazeway.markers.printed import learn_printed
-from tests.support.glasses import DESKTOP, PRINTED, detect, glasses_on, mapping_errors_deg
+from tests.support.glasses import DESKTOP, PRINTED, detect, find_tags, glasses_on, mapping_errors_deg
 
 T_S = np.arange(6) / 10
 

@@ -6,7 +6,7 @@ import shapely
 
 from gazeway.core.errors import GazewayError
 from gazeway.matching.hmm import HmmParameters, match_hmm
-from gazeway.matching.learning import WEIGHTS, Following, learn_hmm, likeliest_hmm
+from gazeway.matching.learning import WEIGHTS, RoutePhase, learn_hmm, likeliest_hmm
 from gazeway.matching.viewing import Viewing
 from tests.support.networks import dense_log_emissions, dense_transitions, fixations_at, path_score, scene_of
 
@@ -24,7 +24,7 @@ PLANTED = HmmParameters(sigma_px=12, same_weight=600, adjacent_weight=60, one_be
 
 def following(xy_px, states, scene=GRID):
     on_route = np.isin(np.arange(len(scene.network)), states)
-    return Following(fixations_at(xy_px), scene, on_route, Viewing.still(len(xy_px)))
+    return RoutePhase(fixations_at(xy_px), scene, on_route, Viewing.still(len(xy_px)))
 
 
 def drawn(parameters, trials=20, steps=100):

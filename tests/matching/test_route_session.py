@@ -7,6 +7,7 @@ import pytest
 
 from gazeway.core.screen import Screen
 from gazeway.matching.route.evidence import Following, KnownLooks
+from gazeway.matching.route.habits import STEP_EDGES_DEG
 from gazeway.matching.route.live import LiveMatcher, Memory
 from gazeway.matching.route.parameters import RouteParameters
 from gazeway.matching.route.session import fit_session
@@ -75,7 +76,12 @@ def test_the_scatter_and_the_stride_are_the_person_s_own():
     steady, loose = (fit(lone(0, 6, scatter_px)).habits for scatter_px in (5, 25))
     assert steady.scatter_deg < 0.15 and 0.3 < loose.scatter_deg < 0.6
     striding = fit([(scene, xy_px[::3]) for scene, xy_px in lone(0, 12)]).habits
-    assert (steady.stride_deg, striding.stride_deg) == pytest.approx((1, 3), rel=0.25)
+    middles_deg = (STEP_EDGES_DEG[1:] + STEP_EDGES_DEG[:-1]) / 2
+    strides_deg = [
+        np.average(middles_deg, weights=each.steps[0] * np.diff(STEP_EDGES_DEG))
+        for each in (steady, striding)
+    ]
+    assert strides_deg == pytest.approx((1, 3), rel=0.25)
 
 
 def test_a_street_s_probability_is_the_sum_of_its_segments():

@@ -14,6 +14,7 @@ from gazeway.sessions.reader import read_session
 from gazeway.sessions.recovering.recovery import find_incomplete, find_interrupted, recover
 from gazeway.stimuli.clicks import hits_at
 from tests.support.procedures import DETOUR, HOTEL, INN, PROCEDURE, Visitor, write_procedure
+from tests.support.sessions import abandon
 from tests.support.studies import corner
 
 SCREEN = Screen(640, 512)
@@ -84,7 +85,7 @@ def test_a_session_killed_in_any_step_resumes_there_with_its_answers(visitor, pl
     visitor.go_to(place)
     if place == "plan":
         visitor.click_map(DETOUR[0])
-    visitor.recording.writer.abandon()
+    abandon(visitor.recording.writer)
     assert len(find_interrupted(visitor.path.parent)) == 1
     visitor.resume()
     if visitor.place == "ready":
@@ -104,7 +105,7 @@ def test_a_session_stopped_on_its_last_page_is_not_complete(visitor):
 
 def test_no_gaze_is_written_before_consent(visitor):
     visitor.wait(1)
-    visitor.recording.writer.abandon()
+    abandon(visitor.recording.writer)
     (interrupted,) = find_interrupted(visitor.path.parent)
     assert not len(read_session(recover(interrupted)).samples.t_ms)
 
@@ -139,7 +140,7 @@ def test_consent_declined_at_the_end_deletes_every_part(qapp, tmp_path, killed):
     assert visitor.place == "consent" and "gelöscht" in visitor.runner.changed.complaint
     visitor.click_choice(1)
     if killed:
-        visitor.recording.writer.abandon()
+        abandon(visitor.recording.writer)
         assert not find_interrupted(tmp_path / "out")
     else:
         visitor.finish()

@@ -25,6 +25,7 @@ from gazeway.sessions.writing.writer import resume_session
 from gazeway.stimuli.displays import TextDisplay
 from gazeway.trackers.mouse import MouseTracker
 from tests.support.catalogs import write_products
+from tests.support.sessions import abandon
 from tests.support.sitting import Calibratable, Sitting, outcomes
 from tests.support.studies import write_experiment
 
@@ -116,7 +117,7 @@ class Shopper:
         if how == "stop":
             self.finish()
         else:
-            self.recording.writer.abandon()
+            abandon(self.recording.writer)
         self._begin(self._resumed)
 
     def finish(self):
@@ -156,7 +157,6 @@ def test_a_cut_trial_goes_on_where_it_was_cut_and_keeps_the_first_choice(shopper
     assert [(phase.name, phase.showing) for phase in first.cut_phases] == [(place, 1)] * (place in PHASES)
     assert [answer.asked_again for answer in first.answers] == [place == "liking", place == "sure"]
     assert first.phases[2].end_ms - first.phases[2].start_ms == pytest.approx(2000)
-    assert not first.is_repeat
 
 
 def test_a_trial_with_no_page_before_its_next_phase_repeats_its_instructions(shopper):
@@ -170,7 +170,7 @@ def test_a_trial_with_no_page_before_its_next_phase_repeats_its_instructions(sho
 
 def test_a_trial_that_is_never_resumed_counts_once_its_phases_are_whole(shopper, tmp_path):
     shopper.go_to("sure", 1)
-    shopper.recording.writer.abandon()
+    abandon(shopper.recording.writer)
     session = read_session(recover(describe(shopper.path)))
     assert outcomes(session) == [("a", "completed"), ("b", "completed")]
     assert held(session.trials[1]) == (PHASES, shopper.chosen[1:], ["liking"])
@@ -181,7 +181,7 @@ def test_a_cut_in_the_first_phase_gives_a_new_attempt_that_is_no_repeat(shopper)
     shopper.go_to("input")
     shopper.cut("pause")
     _, again, _ = shopper.complete().trials
-    assert (again.attempt, again.is_repeat) == (2, False)
+    assert again.attempt == 2
     assert [phase.showing for phase in again.phases] == [2, 1, 1]
 
 
@@ -194,7 +194,6 @@ def test_a_deliberate_repeat_of_a_half_done_trial_is_marked_and_keeps_both_choic
     shopper.runner.resume()
     session = shopper.complete()
     assert outcomes(session) == [("a", "repeated"), ("a", "completed"), ("b", "completed")]
-    assert [trial.is_repeat for trial in session.trials] == [False, True, False]
     assert [trial.responses[0].value for trial in session.trials] == shopper.chosen
 
 
@@ -220,7 +219,7 @@ def test_a_trial_that_an_earlier_release_restarted_keeps_its_two_attempts(shoppe
     session = shopper.finish()
     assert outcomes(session) == [("a", "interrupted"), ("a", "completed")]
     assert [[phase.showing for phase in trial.phases] for trial in session.trials] == [[1, 1, 1], [2, 2, 2]]
-    assert not any(trial.cut_phases or trial.is_repeat for trial in session.trials)
+    assert not any(trial.cut_phases for trial in session.trials)
 
 
 def test_an_anonymous_copy_has_the_same_trials(shopper, tmp_path):

@@ -21,7 +21,7 @@ from gazeway.sessions.writing import spare
 from gazeway.sessions.writing.parts import PartAppender, PartReader, creating_part, open_part
 from gazeway.sessions.writing.writer import resume_session, start_session
 from tests.support.recorder import numbered, wait_until
-from tests.support.sessions import TRACKER, build_session, tiny_header, tiny_stimuli
+from tests.support.sessions import TRACKER, abandon, build_session, tiny_header, tiny_stimuli
 
 deletes_open_files = pytest.mark.skipif(os.name == "nt", reason="Windows keeps an open file in its place")
 
@@ -189,7 +189,7 @@ def held(path, monkeypatch):
 def test_a_part_that_is_held_for_a_moment_is_removed_afterwards(part, monkeypatch):
     writer = start(part)
     writer.add_samples(numbered(0, 100))
-    writer.abandon()
+    abandon(writer)
     with held(part, monkeypatch) as let_go:
         threading.Timer(1.0, let_go).start()
         assert holds(writer.finish(), 100)
@@ -201,7 +201,7 @@ def test_a_part_that_stays_held_is_no_error_and_no_interrupted_recording(part, m
     monkeypatch.setattr(held_files, "PAUSES_S", (0.01,))
     writer = start(part)
     writer.add_samples(numbered(0, 100 + damaged))
-    writer.abandon()
+    abandon(writer)
     if damaged:
         with h5py.File(part, "r+") as file:
             file["samples"][100, "crc32"] = 0
@@ -218,7 +218,7 @@ def test_an_earlier_file_that_is_held_for_a_moment_does_not_stop_a_resumed_sessi
     path = build_session(part.parent, trials=2)
     writer = resume_session(*find_incomplete(part.parent), TRACKER, separate_process=False)
     writer.add_samples(numbered(0, 100))
-    writer.abandon()
+    abandon(writer)
     with held(path, monkeypatch) as let_go:
         threading.Timer(1.0, let_go).start()
         assert len(read_session(writer.finish()).parts) == 2

@@ -21,6 +21,7 @@ from gazeway.sessions.writing.writer import resume_session, start_session
 from tests.support.recorder import numbered
 from tests.support.sessions import (
     TRACKER,
+    abandon,
     build_session,
     gaze_along_route,
     record_trial,
@@ -36,7 +37,7 @@ def interrupt(folder, participant="P01", **header):
     writer = start_session(folder, tiny_header(participant, **header), tiny_stimuli(), separate_process=False)
     record_trial(writer, 0, 9000.0, GAZE)
     record_trial(writer, 1, 9003.0, GAZE, outcome=None)
-    writer.abandon()
+    abandon(writer)
     return folder / f"{participant}.h5.part"
 
 
@@ -77,7 +78,7 @@ def test_parts_lie_on_one_rising_axis(tmp_path, monkeypatch, wall_clock_moved_s,
 def test_a_finished_session_resumes_and_its_earlier_file_is_kept(tmp_path):
     path = build_session(tmp_path, trials=3)
     before = path.read_bytes()
-    resume(*find_incomplete(tmp_path)).abandon()
+    abandon(resume(*find_incomplete(tmp_path)))
     assert path.read_bytes() == before
     assert find_incomplete(tmp_path) == []
 
@@ -105,8 +106,8 @@ class Crash(BaseException):
 def test_finishing_can_be_cut_off_before_any_step(tmp_path, monkeypatch):
     original = tmp_path / "original"
     build_session(original, trials=4)
-    resume(*find_incomplete(original)).abandon()
-    resume(*find_interrupted(original)).abandon()
+    abandon(resume(*find_incomplete(original)))
+    abandon(resume(*find_interrupted(original)))
     expected = read_session(recover_path(shutil.copytree(original, tmp_path / "whole") / "P01.h5"))
 
     for survived in count():
@@ -188,7 +189,7 @@ def test_a_torn_event_or_piece_of_video_costs_only_its_trial_or_frame(tmp_path):
     frames = [bytes([number]) * 5000 for number in range(3)]
     for index, frame in enumerate(frames):
         writer.add_video_frame(record_trial(writer, index, 10.0 * index, GAZE), frame)
-    writer.abandon()
+    abandon(writer)
     with h5py.File(tmp_path / "P01.h5.part", "r+") as file:
         phases = np.flatnonzero([b"phase_started" in text for text in file["journal"]["text"]])
         file["journal"][phases[1], "crc32"] = 0
@@ -231,7 +232,7 @@ def test_recover_goes_on_past_a_bad_file_and_a_running_one(tmp_path, capsys):
 def test_finishing_does_not_hold_the_samples_in_memory(tmp_path):
     writer = start_session(tmp_path, tiny_header(), tiny_stimuli(), separate_process=False)
     writer.add_samples(rows := numbered(0, 200_000))
-    writer.abandon()
+    abandon(writer)
     tracemalloc.start()
     try:
         writer.finish()

@@ -9,7 +9,7 @@ from gazeway.sessions.model import DeviceClockJump, StoredCalibration
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.recovering.recovery import describe, recover_path
 from gazeway.sessions.writing.writer import resume_session
-from tests.support.sessions import TRACKER, record_trial
+from tests.support.sessions import TRACKER, abandon, record_trial
 from tests.support.validations import CAMERA, NINE_PX, glasses_session, new_writer, record_validation, steady
 
 
@@ -23,7 +23,7 @@ def test_validations_and_link_events_are_read_back(tmp_path):
     writer.add(events.Calibrated(111.0, True, "fine"))
     writer.add(events.ValidationStarted(112.0, "between"))
     writer.add(events.TargetShown(112.0, (1.0, 2.0)))
-    writer.abandon()
+    abandon(writer)
     session = read_session(recover_path(writer.path))
     whole, broken_off = session.validations
     assert [target.xy_px for target in whole.targets] == list(map(tuple, NINE_PX))

@@ -97,3 +97,9 @@ def test_a_faulty_table_names_the_cause(tmp_path, text, message):
     (tmp_path / "aois.csv").write_text(text)
     with pytest.raises(GazewayError, match=message):
         read_aois(tmp_path / "aois.csv")
+
+
+@pytest.mark.parametrize("name", ["-20 %", "sale;=half", "'quoted'"])
+def test_a_name_that_a_spreadsheet_would_run_is_read_back_as_it_was(tmp_path, name):
+    write_csv(aoi_table([DrawnAOI(name, "rectangle", ((0, 0), (9, 9)))]), tmp_path / "aois.csv")
+    assert [aoi.name for aoi in read_aois(tmp_path / "aois.csv")] == [name]

@@ -5,7 +5,8 @@ import numpy as np
 from gazeway.core.clock import ManualClock
 from gazeway.core.markers import Camera, MarkerLayout
 from gazeway.core.screen import Screen
-from gazeway.markers.detection import MarkerDetector
+from gazeway.markers.detection import _SEARCHES, MarkerDetector, _distinct
+from gazeway.markers.edges import refine_corners
 from gazeway.markers.layout import square
 from gazeway.markers.mapping import ScreenMapping
 from gazeway.simulation.glasses import SimulatedGlasses
@@ -48,3 +49,9 @@ def mapping_errors_deg(glasses, t_s, corners, screen=DESKTOP, layout=None):
     mapping = ScreenMapping(t_s, corners, glasses.camera, layout or glasses.markers)
     mapped_px, _ = mapping.to_screen(at_s, glasses.scene_from_screen(at_s, true_px))
     return screen.angle_deg(mapped_px, true_px)
+
+
+def find_tags(gray):
+    """Every tag in one picture with its corners, whatever its id, by every kind of search."""
+    tags = _distinct([tag for search in _SEARCHES for tag in search(gray)])
+    return [(tag_id, refine_corners(gray, corners_px[None])[0]) for tag_id, corners_px in tags]

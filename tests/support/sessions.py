@@ -108,3 +108,9 @@ def build_session(folder, trials_xy_px=None, *, participant="P01", rate_hz=100.0
     for plan_index, xy_px in enumerate(trials_xy_px):
         start_s = record_trial(writer, plan_index, start_s, xy_px, rate_hz=rate_hz) + 1
     return writer.finish()
+
+
+def abandon(writer):
+    """Stop a writer as a crash would, and leave its recording as an interrupted one."""
+    with writer._claim:
+        writer._stop_writer()

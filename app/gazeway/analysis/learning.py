@@ -17,7 +17,7 @@ from gazeway.analysis.study.workers import Fault
 from gazeway.core.errors import GazewayError
 from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.hmm import HmmParameters
-from gazeway.matching.learning import LEARNED, Following, learn_hmm
+from gazeway.matching.learning import LEARNED, RoutePhase, learn_hmm
 from gazeway.matching.scene import Scene
 from gazeway.sessions.model import Header
 from gazeway.sessions.reader import read_session
@@ -29,7 +29,7 @@ MOST_FOLDS = 5
 class _Read:
     entry: Entry
     # Each with its trial's number.
-    phases: list[tuple[int, Following]]
+    phases: list[tuple[int, RoutePhase]]
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class LearningStudy:
         # Whole sentences on what was left out, and on what may mislead.
         self.notes = [*inclusion.left_out, *inclusion.exclusion_notes]
         # By participant.
-        self.phases: dict[str, list[Following]] = {}
+        self.phases: dict[str, list[RoutePhase]] = {}
         headers = self._gather([each for each in read if isinstance(each, _Read)], inclusion)
         if len(self.phases) < 2:
             fault = (
@@ -101,7 +101,7 @@ class LearningStudy:
             return Fault(path, str(error))
         return _Read(entry, phases)
 
-    def _following(self, result: MapResult) -> Iterator[Following]:
+    def _following(self, result: MapResult) -> Iterator[RoutePhase]:
         scene, on_route = result.map.scene, result.map.on_route
         if on_route is None or not on_route[scene.lines_in_view].any():
             return
@@ -113,7 +113,7 @@ class LearningStudy:
         for index in np.unique(result.phase_index[result.scored]):
             rows = result.phase_index == index
             measured = replace(result.fixations, xy_px=result.measured_px)
-            yield Following(measured[rows], scene, on_route, result.viewing[rows])
+            yield RoutePhase(measured[rows], scene, on_route, result.viewing[rows])
 
     def _gather(self, sessions: list[_Read], inclusion: Inclusion) -> list[Header]:
         """Fill `phases`, and give the headers of the sessions that add to them."""

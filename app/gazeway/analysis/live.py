@@ -13,7 +13,7 @@ from gazeway.core.plan import Task
 from gazeway.core.view import View
 from gazeway.fixations.live import LiveDetector
 from gazeway.fixations.methods import DETECTORS
-from gazeway.fixations.moving import detect_on_map, middle_ms
+from gazeway.fixations.moving import detect_on_map
 from gazeway.matching.methods import MATCHERS, default_matcher
 from gazeway.matching.route.evidence import KnownLooks
 from gazeway.matching.route.live import Estimate, LiveMatcher, Memory
@@ -86,7 +86,7 @@ class LiveTrial:
         if self._has_moved:
             self._track, self._has_moved = ViewTrack(self.scene.view, self._changes), False
         fixations = self.detector.add(gaze)
-        views = [self._track.at(t_ms) for t_ms in middle_ms(fixations)]
+        views = [self._track.at(t_ms) for t_ms in fixations.middle_ms]
         if not self._follower:
             sightings = self._each_by_itself(fixations, views) if views else []
             self.settled += sightings

@@ -23,7 +23,6 @@ from gazeway.core.gaze import Fixations
 from gazeway.core.navigation import ViewTrack
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
-from gazeway.fixations.moving import middle_ms
 from gazeway.matching.methods import MATCHERS
 from gazeway.matching.scene import Matches, Scene
 from gazeway.matching.viewing import Viewing
@@ -300,7 +299,7 @@ def analyze_map(common: TrialResult, stimulus: MapStimulus, session: Session) ->
     settings, error = common.settings, error_left(session, common.trial, common.settings)
     prepared = prepare_map(stimulus, common.header.screen, settings.streets)
     track = ViewTrack(stimulus.view, common.trial.views)
-    views = tuple(map(track.at, middle_ms(common.fixations)))
+    views = tuple(map(track.at, common.fixations.middle_ms))
     viewing = replace(
         Viewing.through(stimulus.view, views), accuracy_deg=error.accuracy_deg, offset_px=error.offset_px
     )

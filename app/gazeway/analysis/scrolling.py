@@ -8,7 +8,6 @@ from gazeway.analysis.aoi.drawn import Furniture
 from gazeway.analysis.trials import TrialResult
 from gazeway.core.arrays import Floats
 from gazeway.core.navigation import ViewTrack
-from gazeway.fixations.moving import middle_ms
 from gazeway.sessions.model import Session
 from gazeway.stimuli.pictures import PictureStimulus
 
@@ -23,7 +22,7 @@ class PageResult(TrialResult):
         return [*super().furniture, ("scroll bar", np.array(self.page.bar_px))]
 
     def to_first_view(self, xy_px: Floats) -> Floats:
-        return self.track.to_first(middle_ms(self.fixations), xy_px)
+        return self.track.to_first(self.fixations.middle_ms, xy_px)
 
     @property
     def first_view_px(self) -> Floats:

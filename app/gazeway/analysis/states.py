@@ -15,7 +15,7 @@ from gazeway.analysis.study.file import Sessions, session_paths, study_of
 from gazeway.analysis.study.inclusion import Inclusion
 from gazeway.analysis.windows import PhaseWindows, SessionWindows
 from gazeway.catalog.attention import AttentionModel, ScanPath
-from gazeway.catalog.evaluation import Estimate, Evaluation, Examples, evaluate
+from gazeway.catalog.evaluation import Estimator, Evaluation, Examples, evaluate
 from gazeway.catalog.patterns import Method
 from gazeway.catalog.plsa import Plsa, fit_plsa
 from gazeway.catalog.states import LearnedState, describe_states, mixture_over_time
@@ -203,7 +203,7 @@ class StateStudy:
         ]
         return AttentionModel(paths, self.settings.states.memory_s * 1000)
 
-    def _by_attention(self, whole: Examples, states: tuple[int, ...]) -> Estimate:
+    def _by_attention(self, whole: Examples, states: tuple[int, ...]) -> Estimator:
         """Estimate among some states. The phases of the others are there, but teach nothing."""
         kept = np.isin(whole.state, states)
 

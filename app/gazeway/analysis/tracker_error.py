@@ -17,7 +17,6 @@ from gazeway.analysis.maps import analyze_map
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.trials import IMPORTED, TrialResult, detect_fixations
 from gazeway.core.arrays import Floats
-from gazeway.fixations.moving import middle_ms
 from gazeway.matching.route.evidence import Following, KnownLooks
 from gazeway.matching.route.parameters import RouteParameters
 from gazeway.matching.route.session_error import SessionError
@@ -47,7 +46,7 @@ class TrackerFit:
             return result
         fixations, gaze = result.fixations, result.gaze
         # At the places measured, so that a shift by hand moves a fixation by just what was dragged.
-        correction_px = self.error.correction_px(middle_ms(fixations), fixations.xy_px - result.shift_px)
+        correction_px = self.error.correction_px(fixations.middle_ms, fixations.xy_px - result.shift_px)
         return replace(
             result,
             gaze=replace(gaze, xy_px=gaze.xy_px - self.error.correction_px(gaze.t_ms, gaze.xy_px)),

@@ -15,7 +15,7 @@ from gazeway.core.arrays import Floats, Ints
 
 HoldOut = Literal["participant", "phase"]
 # From labels (labellings, phases) and each phase's fold to estimates (labellings, windows).
-Estimate = Callable[[Ints, Ints], Ints]
+Estimator = Callable[[Ints, Ints], Ints]
 CONFIDENCE = 0.95
 # Bounds the memory of a long permutation test.
 _LABELLINGS_AT_ONCE = 1000
@@ -105,7 +105,7 @@ def evaluate(
     shrinkage: float = 1.0,
     permutations: int = 0,
     seed: int = 0,
-    estimate: Estimate | None = None,
+    estimate: Estimator | None = None,
 ) -> Evaluation:
     """Evaluate `estimate`, or else the linear classifier on the examples' counts.
 

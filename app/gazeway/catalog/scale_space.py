@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from gazeway.core.arrays import Bools, Floats, Ints
+from gazeway.core.arrays import Bools, Floats, least_of_each
 from gazeway.core.gaze import Gaze
 from gazeway.core.screen import Screen
 from gazeway.core.timing import follows_gap, usual_interval_ms
@@ -101,7 +101,7 @@ def _places_px(trace: Trace, cuts: Bools) -> Floats:
     """The eye may move unseen in a gap, so an interval's longest unbroken piece speaks for it."""
     firsts = np.flatnonzero(cuts)
     lasted_ms = np.maximum.reduceat(trace.to_ms, firsts) - trace.from_ms[firsts]
-    longest = _highest_of_each(np.cumsum(~trace.after_gap[firsts]), lasted_ms)
+    longest = least_of_each(np.cumsum(~trace.after_gap[firsts]), -lasted_ms)
     piece = np.cumsum(cuts)
     return np.column_stack([scipy.ndimage.median(axis, piece, longest + 1) for axis in trace.xy_px.T])
 
@@ -118,9 +118,9 @@ def _follow(finest: Saccades, amplitudes_deg: Floats, scales_ms: Sequence[float]
     for scale_ms in scales_ms:
         grid_ms, speed_deg_s = _smoothed_speed(finest.t_ms, amplitudes_deg, scale_ms)
         valleys = np.append(0, scipy.signal.find_peaks(-speed_deg_s)[0])
-        tops = _highest_of_each(np.searchsorted(grid_ms[valleys], grid_ms, side="right"), speed_deg_s)
+        tops = least_of_each(np.searchsorted(grid_ms[valleys], grid_ms, side="right"), -speed_deg_s)
         hill = np.searchsorted(grid_ms[valleys], peaks_ms, side="right") - 1
-        kept = _highest_of_each(hill, finer.speed_deg_s)
+        kept = least_of_each(hill, -finer.speed_deg_s)
         top = tops[hill[kept]]
         finer, peaks_ms = Saccades(finer.t_ms[kept], speed_deg_s[top]), grid_ms[top]
         found.append(finer)
@@ -137,9 +137,3 @@ def _smoothed_speed(t_ms: Floats, amplitudes_deg: Floats, scale_ms: float) -> tu
     return grid_ms, scipy.ndimage.gaussian_filter1d(
         moved_deg * 1000 / step_ms, _COARSE_STEPS, mode="constant"
     )
-
-
-def _highest_of_each(groups: Ints, values: Floats) -> Ints:
-    """For each group, the index of its highest value, or of the first of equal ones."""
-    order = np.lexsort((-values, groups))
-    return np.asarray(order[np.diff(groups[order], prepend=-1) > 0], np.int64)

@@ -6,6 +6,7 @@ import typer
 from gazeway.cli.attach import Trials, Unscaled, Viewport, make_attacher, report
 from gazeway.cli.options import DistanceMm, ScreenMm, ScreenPx, parse_size, with_progress
 from gazeway.core.errors import GazewayError, suggest
+from gazeway.core.timing import TimeUnit
 
 
 def run(
@@ -56,7 +57,7 @@ def run(
 ) -> None:
     """Make sessions of another tool's recordings."""
     from gazeway.importers.importing import files_to_import, import_path
-    from gazeway.importers.recording import Answers, Origin, PositionUnit, TimeUnit
+    from gazeway.importers.recording import Answers, Origin, PositionUnit
     from gazeway.importers.responses import read_responses
     from gazeway.importers.tabular.layout import ROLES
 

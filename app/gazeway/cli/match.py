@@ -22,7 +22,7 @@ from gazeway.core.screen import Screen
 from gazeway.core.text import counted
 
 if TYPE_CHECKING:
-    from gazeway.matching.table import Rows
+    from gazeway.matching.table import FixationRows
 
 _MOST_STRETCH = 1.05
 
@@ -79,7 +79,7 @@ def run(
     from gazeway.analysis.settings import STREETS, Settings, check_matcher
     from gazeway.core.tables import read_table, write_csv
     from gazeway.matching import table as tabular
-    from gazeway.matching.map_file import check_bounds, listed, read_map
+    from gazeway.matching.map_file import check_bounds, listed, read_map_file
     from gazeway.matching.methods import MATCHERS
     from gazeway.stimuli.network import build_network
 
@@ -93,9 +93,9 @@ def run(
     _check_out(out, fixations, map_path)
     table = read_table(fixations, tabular.POSITION_COLUMNS)
     tabular.check_room_for_matches(table, prefix)
-    rows = tabular.Rows.of(table, bounds)
+    rows = tabular.FixationRows.of(table, bounds)
 
-    layers, crs_wkt = read_map(
+    layers, crs_wkt = read_map_file(
         map_path,
         layer or [],
         lines_only=matcher.lines_only,
@@ -148,7 +148,7 @@ def _assumptions(screen: Screen, options: dict[str, object]) -> list[str]:
     ]
 
 
-def _doubts(rows: "Rows", screen: Screen, in_degrees: bool) -> list[str]:
+def _doubts(rows: "FixationRows", screen: Screen, in_degrees: bool) -> list[str]:
     """Signs that the table, the screen and the bounds do not belong together."""
     from gazeway.matching.scene import FARTHEST_PX
 

@@ -1,4 +1,4 @@
-"""Short names for array types."""
+"""Short names for array types, and the few array operations that several packages need."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,3 +16,15 @@ def runs(mask: Bools) -> tuple[Ints, Ints]:
     """The first index and the index past the last, for each unbroken run of True."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).astype(np.int64)
     return edges[::2], edges[1::2]
+
+
+def least_of_each(group: Ints, cost: Floats) -> Ints:
+    """For each group in rising order, the row of least cost. A tie goes to the first."""
+    order = np.lexsort((cost, group))
+    return np.asarray(order[np.unique(group[order], return_index=True)[1]])
+
+
+def places_in_runs(counts: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end: each element's run, and its place in that run."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]

@@ -35,6 +35,10 @@ class Fixations:
     duration_ms: Floats
     xy_px: Floats
 
+    @classmethod
+    def none(cls) -> "Fixations":
+        return cls(np.empty(0), np.empty(0), np.empty((0, 2)))
+
     def __len__(self) -> int:
         return len(self.start_ms)
 
@@ -44,3 +48,8 @@ class Fixations:
     @property
     def end_ms(self) -> Floats:
         return self.start_ms + self.duration_ms
+
+    @property
+    def middle_ms(self) -> Floats:
+        """On a map that moves, a fixation's position is that in the view of this moment."""
+        return self.start_ms + self.duration_ms / 2

@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-Result = TypeVar("Result")
+_Result = TypeVar("_Result")
 
 # A virus scanner, an indexer or a sync tool opens each new file for a moment. These add up to five seconds.
 PAUSES_S = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.4, 2.0)
 
 
-def when_free(action: Callable[[], Result]) -> Result:
+def when_free(action: Callable[[], _Result]) -> _Result:
     """Run `action`, and again for some seconds while it raises PermissionError."""
     for pause_s in PAUSES_S:
         with suppress(PermissionError):

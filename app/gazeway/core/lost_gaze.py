@@ -24,6 +24,6 @@ def is_lost(xy: ArrayLike, codes: Collection[float] = LOST_CODES) -> Bools:
     return np.asarray(coded | ~((np.abs(x) < FARTHEST) & (np.abs(y) < FARTHEST)))
 
 
-def lost_as_nan(xy: ArrayLike, codes: Collection[float] = LOST_CODES) -> Floats:
+def lost_as_nan(xy: ArrayLike) -> Floats:
     """A copy of points (..., 2), with NaN for both x and y wherever `is_lost`."""
-    return np.where(is_lost(xy, codes)[..., None], np.nan, np.asarray(xy, float))
+    return np.where(is_lost(xy)[..., None], np.nan, np.asarray(xy, float))

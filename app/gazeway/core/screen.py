@@ -7,6 +7,7 @@ import numpy as np
 
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
+from gazeway.core.view import Box
 
 MAX_SIDE_PX = 16_384
 
@@ -36,6 +37,10 @@ class Screen:
     @property
     def size_px(self) -> tuple[int, int]:
         return self.width_px, self.height_px
+
+    @property
+    def box_px(self) -> Box:
+        return 0.0, 0.0, float(self.width_px), float(self.height_px)
 
     @property
     def mm_per_px(self) -> float:

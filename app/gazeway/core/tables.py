@@ -29,9 +29,11 @@ _UNITS = "px|ms|s|us|μs|ns|mm|cm|deg"
 _CURRENCY = re.compile("[$€£¥]|USD|EUR|GBP|CHF")
 # A spreadsheet runs text that starts with one of these signs, unless the text is just a number.
 # One that expects semicolons or tabs between cells starts a cell after those, and after a line's end.
-_FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[^\S\t\r\n]*+(?![+-][\d.,'’\s]*+([eE][+-]?\d+)?\Z)[=+\-@])")
+_CELL_START = r"(?:^|(?<=[;\t\r\n]))"
+_RUNS = r"(?=[^\S\t\r\n]*+(?![+-][\d.,'’\s]*+([eE][+-]?\d+)?\Z)[=+\-@])"
+_FORMULA, _DEFUSED = re.compile(_CELL_START + _RUNS), re.compile(f"{_CELL_START}'{_RUNS}")
 
-Cell = TypeVar("Cell")
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -359,5 +361,11 @@ def _csv_cell(value: object) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search('[,"\r\n]', text) else text
 
 
-def as_spreadsheet_text(cell: Cell) -> Cell | str:
+def as_spreadsheet_text(cell: _Value) -> _Value | str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
+
+
+def from_spreadsheet_text(cell: str) -> str:
+    """Take out the apostrophes that `as_spreadsheet_text` puts in."""
+    return _DEFUSED.sub("", cell)

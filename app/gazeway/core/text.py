@@ -31,6 +31,11 @@ def number_text(value: float) -> str:
     return f"{value:.0f}" if value % 1 == 0 and abs(value) <= 2**53 else f"{value:.12g}"
 
 
+def answer_text(number: float) -> str:
+    """A number as an answer is stored and compared: with a decimal point, and up to 15 digits."""
+    return f"{number + 0.0:.15g}"
+
+
 def printable(text: str) -> str:
     """Control characters would steer a terminal, end a comment, or make an SVG file invalid."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,10 +1,14 @@
 """The pace of a recording, and its gaps."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
 from gazeway.core.arrays import Bools, Floats
+
+TimeUnit = Literal["s", "ms", "us", "ns"]
+SECONDS_PER: dict[TimeUnit, float] = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 # Time stamps made from seconds miss a whole millisecond by a rounding error.
 TOLERANCE_MS = 1e-3

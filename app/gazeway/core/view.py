@@ -65,6 +65,18 @@ class View:
         from_corner_px = np.asarray(xy_px, float) - self.viewport_px[:2]
         return np.asarray(from_corner_px / self.px_per_map_unit + (self.bounds_map[0], self.bounds_map[3]))
 
+    def box_on_screen(self, box_map: Box) -> Box:
+        (left, bottom), (right, top) = self.screen_from_map(np.reshape(box_map, (2, 2))).tolist()
+        return left, top, right, bottom
+
+    def box_on_map(self, box_px: Box) -> Box:
+        (xmin, ymax), (xmax, ymin) = self.map_from_screen(np.reshape(box_px, (2, 2))).tolist()
+        return xmin, ymin, xmax, ymax
+
+    def through(self, viewport_px: Box) -> "View":
+        """The same map at the same place and scale, seen through another viewport."""
+        return View(self.box_on_map(viewport_px), viewport_px)
+
     @property
     def middle_px(self) -> Floats:
         return np.asarray(np.add(self.viewport_px[:2], self.viewport_px[2:]) / 2)
@@ -94,3 +106,9 @@ class View:
             own + (far - own) * weight for own, far in zip(self.bounds_map, other.bounds_map, strict=True)
         )
         return View((xmin, ymin, xmax, ymax), self.viewport_px)
+
+
+def distances_to_boxes(xy: Floats, boxes: Floats) -> Floats:
+    """From points (..., 2) to boxes (n, 4), broadcast against each other. 0 inside a box."""
+    outside = np.maximum(np.maximum(boxes[:, :2] - xy, xy - boxes[:, 2:]), 0)
+    return np.asarray(np.sqrt(outside[..., 0] ** 2 + outside[..., 1] ** 2))

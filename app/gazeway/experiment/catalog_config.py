@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from gazeway.experiment.fields import FilePath, Name, Names, StimulusConfig, fault, one_or_more
-from gazeway.stimuli.catalogs import MAX_SHOWN_COLUMNS, Style
+from gazeway.stimuli.catalogs import MAX_SHOWN_COLUMNS, CatalogStyle
 
 Shuffle = Literal["never", "freely", "within-categories"]
 
@@ -29,7 +29,7 @@ class CatalogConfig(StimulusConfig):
     show: Annotated[list[Name], one_or_more, Field(min_length=1, max_length=MAX_SHOWN_COLUMNS)] | None = None
     stars: Names = []
     decimal_comma: bool | None = None
-    style: Style | None = None
+    style: CatalogStyle | None = None
     per_row: Annotated[int, Field(ge=1, le=100)] | None = None
     shuffle: Annotated[Shuffle, BeforeValidator(_shuffle)] = "never"
     # By condition: its sheet, and for a column the one that takes its place.

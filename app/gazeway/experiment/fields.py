@@ -64,6 +64,12 @@ def short_for(key: str) -> BeforeValidator:
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
 
 
+def lower_case(word: object) -> object:
+    return word.strip().lower() if isinstance(word, str) else word
+
+
+as_list = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+in_any_case = BeforeValidator(lower_case)
 one_or_more = BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value)
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
@@ -85,7 +91,7 @@ class Table(BaseModel):
     )
     @classmethod
     def _in_any_case(cls, word: object) -> object:
-        return word.strip().lower() if isinstance(word, str) else word
+        return lower_case(word)
 
 
 class AOIConfig(Table):
@@ -112,10 +118,10 @@ class AOIConfig(Table):
         return self
 
 
-def _file_or_list(value: Any, as_list: ValidatorFunctionWrapHandler) -> Any:
+def _file_or_list(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     if isinstance(value, str) and value:
         return with_slashes(value)
-    return as_list([value] if isinstance(value, dict) else value)
+    return validate([value] if isinstance(value, dict) else value)
 
 
 class StimulusConfig(Table):

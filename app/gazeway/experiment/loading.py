@@ -22,7 +22,6 @@ from gazeway.stimuli.displays import Stimulus
 from gazeway.stimuli.pictures import PictureStimulus, read_picture
 
 MAX_BYTES = 500_000
-_COMMA_LANGUAGES = "de", "fr", "es"
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ def prepare_stimuli(
 
     shown = {trial.stimulus for block in experiment.keys.all_blocks for trial in block.trials}
     folder = experiment.path.parent
-    viewport_px = viewport_px or (0.0, 0.0, float(screen.width_px), float(screen.height_px))
+    viewport_px = viewport_px or screen.box_px
     maps = MapBuilder(folder, screen, viewport_px, experiment.keys.language)
 
     def check(catalog: CatalogStimulus) -> None:
@@ -114,7 +113,7 @@ def prepare_stimuli(
             with at(*place):
                 if isinstance(keys, CatalogConfig):
                     if keys.decimal_comma is None:
-                        has_comma = experiment.keys.language in _COMMA_LANGUAGES
+                        has_comma = experiment.keys.wording.decimal_mark == ","
                         keys = keys.model_copy(update={"decimal_comma": has_comma})
                     stimuli[name] = build_catalog(name, keys, folder, viewport_px, check)
                 elif isinstance(keys, PictureConfig):

@@ -26,19 +26,20 @@ from gazeway.experiment.fields import (
     StimulusConfig,
     Table,
     Width,
+    as_list,
     fault,
     numbers,
     one_or_more,
     short_for,
 )
 from gazeway.experiment.restyling import in_effect
-from gazeway.stimuli.classes import MAX_CLASSES, Method
+from gazeway.stimuli.classes import MAX_CLASSES, ClassMethod
 from gazeway.stimuli.maps import Corner, Style, Theme, Variable
 
 MAX_MAPS = 500
 
 
-def _in_any_case(word: object) -> object:
+def _in_any_spelling(word: object) -> object:
     return (
         word.strip().lower().replace(" ", "-").replace("gray", "grey").replace("colour", "color")
         if isinstance(word, str)
@@ -50,13 +51,13 @@ def _as_text(value: object) -> object:
     return number_text(value) if type(value) is float else str(value) if type(value) is int else value
 
 
-_any_case = BeforeValidator(_in_any_case)
+_any_spelling = BeforeValidator(_in_any_spelling)
 # So that a map which is like another can take away what that one has.
 _false_is_none = BeforeValidator(lambda value: None if value is False else value)
 Caption = Annotated[str, Field(max_length=200), AfterValidator(str.strip)]
 Values = Annotated[
     list[Annotated[str, BeforeValidator(_as_text)]],
-    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+    as_list,
     Field(min_length=1, max_length=1000),
 ]
 PageBox = Annotated[tuple[Number, Number, Number, Number], numbers("left", "top", "right", "bottom")]
@@ -83,7 +84,7 @@ Filters = Annotated[
 
 class ClassesConfig(Table):
     field: Name
-    method: Annotated[Method, _any_case] | None = None
+    method: Annotated[ClassMethod, _any_spelling] | None = None
     classes: Annotated[int, Field(strict=True, ge=2, le=MAX_CLASSES)] | None = None
     breaks: Annotated[list[Number], Field(min_length=1, max_length=MAX_CLASSES - 1)] | None = None
     categories: Annotated[Values, Field(max_length=2 * MAX_CLASSES)] | None = None
@@ -188,7 +189,7 @@ class RasterConfig(Table):
 class PrintLayoutConfig(Table):
     path: FilePath
     page: Annotated[int, Field(strict=True, ge=1, le=10_000)] = 1
-    fit: Annotated[Literal["whole", "pixels"], _any_case] = "whole"
+    fit: Annotated[Literal["whole", "pixels"], _any_spelling] = "whole"
     crs: str | None = None
     map_box: PageBox | None = None
     legend_box: PageBox | None = None
@@ -246,7 +247,7 @@ def _switch(value: object) -> object:
 
 
 def _corner(value: object) -> object:
-    return "bottom-right" if value is True else None if value is False else _in_any_case(value)
+    return "bottom-right" if value is True else None if value is False else _in_any_spelling(value)
 
 
 class MapConfig(StimulusConfig):
@@ -261,7 +262,7 @@ class MapConfig(StimulusConfig):
     bounds: Bounds | None = None
     center: Point | None = None
     scale: Annotated[Number, Field(ge=1, le=1e9)] | None = None
-    theme: Annotated[Theme, _any_case] = "color"
+    theme: Annotated[Theme, _any_spelling] = "color"
     title: Caption = ""
     legend: Annotated[Corner | None, BeforeValidator(_corner)] = "bottom-right"
     north_arrow: bool = False

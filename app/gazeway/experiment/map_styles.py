@@ -23,8 +23,7 @@ _USUAL_CLASSES = 5
 # On a screen of 1080 lines: the thinnest and boldest line, and the smallest and largest mark.
 _USUAL_PX = {"width": (1.5, 9.0), "size": (8.0, 30.0)}
 _REST_COLOR = "#c4c4c4"
-# Categories of lines and marks. The standard schemes of this many have a pale yellow, a grey or the route's
-# red.
+# Categories of lines and marks. Standard schemes of this many have a pale yellow, a grey or a route's red.
 _STRONG = [
     "#1f78b4",
     "#e58606",
@@ -39,8 +38,7 @@ _STRONG = [
     "#d9b500",
     "#0b5d3b",
 ]
-# What a legend calls features with another value and with none. Model-made
-# translations.
+# What a legend calls features with another value and with none. The translations are model-made.
 _WORDS = {
     "en": ("Other", "No data"),
     "de": ("Sonstige", "Keine Daten"),
@@ -148,8 +146,7 @@ def _numbers(values: Floats | Objects, field: str) -> Floats:
     if np.isnan(numbers).all() or len(figures) > 0.05 * np.isfinite(numbers).sum():
         raise GazewayError(
             f'"{field}" holds texts such as "{(figures or odd)[0][:40]}", and not numbers. Make it a column '
-            f"of "
-            "numbers in a GIS, or go by its categories."
+            "of numbers in a GIS, or go by its categories."
         )
     return numbers
 

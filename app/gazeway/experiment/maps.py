@@ -47,7 +47,7 @@ class MapBuilder:
         self, folder: Path, screen: Screen, viewport_px: Box | None = None, language: str = "en"
     ) -> None:
         self._folder = folder
-        self._viewport_px = viewport_px or (0.0, 0.0, float(screen.width_px), float(screen.height_px))
+        self._viewport_px = viewport_px or screen.box_px
         self._screen, self._language = screen, language
         self._read_layers = lru_cache(maxsize=16)(read_layers)
 
@@ -220,11 +220,7 @@ class MapBuilder:
                     left = max(left, min(box_px[2], view.middle_px[0] - 1))
                 else:
                     right = min(right, box_px[0])
-                corners_map = View.fitting(box_map, (left, top, right, bottom)).map_from_screen(
-                    np.reshape(self._viewport_px, (2, 2))
-                )
-                (xmin, ymax), (xmax, ymin) = corners_map.tolist()
-                view = View((xmin, ymin, xmax, ymax), self._viewport_px)
+                view = View.fitting(box_map, (left, top, right, bottom)).through(self._viewport_px)
         return view
 
     def _check_fittings(self, stimulus: MapStimulus) -> None:

@@ -3,10 +3,9 @@
 import shutil
 from functools import partial
 from pathlib import Path
-from uuid import uuid4
 
 from gazeway.core.errors import GazewayError
-from gazeway.core.files import check_folder, explaining_disk_errors
+from gazeway.core.files import check_folder, draft_folder, explaining_disk_errors
 from gazeway.core.held_files import when_free
 from gazeway.experiment.catalogs import selections
 from gazeway.experiment.draft import Draft, named_files
@@ -42,16 +41,14 @@ def pack_study(draft: Draft, folder: Path) -> Path:
         if folder.exists() and any(folder.iterdir()):
             raise GazewayError(f"{folder} is not empty. Choose a new or empty folder.")
         packed, copies = _gather(draft)
-        staging = folder / f".{uuid4().hex}.draft"
-        try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with draft_folder(folder) as staging:
             for target, source in copies.items():
                 (staging / target).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source, staging / target)
             (staging / draft.file.name).write_text(packed.text, "utf-8")
             for each in list(staging.iterdir()):
                 when_free(partial(each.rename, folder / each.name))
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
     return folder / draft.file.name
 
 

@@ -68,16 +68,14 @@ def place_page(
                 f"This lies off the page, which has {width_px:.0f} × {height_px:.0f} px. Give [left, top, "
                 f"right, bottom] in those.",
             )
-        (xmin, ymax), (xmax, ymin) = on_page.map_from_screen(np.reshape(cut, (2, 2))).tolist()
-        return xmin, ymin, xmax, ymax
+        return on_page.box_on_map(cut)
 
     frame_map = box_map("map_box", keys.map_box or (found.frame_px if found else None))
     if has_layers and not frame_map:
         raise GazewayError(
             "Say where this page shows the map, or a look at its margin would be matched to the features "
-            "that "
-            f'lie there. Mark the map in Design, or give "map_box", within [0, 0, {width_px:.0f}, '
-            f"{height_px:.0f}]."
+            'that lie there. Mark the map in Design, or give "map_box", '
+            f"within [0, 0, {width_px:.0f}, {height_px:.0f}]."
         )
     parts = PrintLayout(
         frame_map or page_map, box_map("legend_box", keys.legend_box), box_map("title_box", keys.title_box)
@@ -90,15 +88,13 @@ def place_page(
         raise Mistake(
             ("fit",),
             f"Pixel for pixel, this page takes {shown_px[0]:.0f} × {shown_px[1]:.0f} px, and the screen has "
-            f"room for "
-            f"{high[0] - low[0]:.0f} × {high[1] - low[1]:.0f}. Show it whole, export it smaller, or let the "
-            f"participant pan.",
+            f"room for {high[0] - low[0]:.0f} × {high[1] - low[1]:.0f}. "
+            "Show it whole, export it smaller, or let the participant pan.",
         )
     # On whole pixels, so that it is not blurred.
     corner_px = np.floor((low + high - shown_px) / 2)
     placed = View(page_map, (*corner_px.tolist(), *(corner_px + shown_px).tolist()))
-    (xmin, ymax), (xmax, ymin) = placed.map_from_screen(np.array([low, high])).tolist()
-    view, pan_zoom, detail = View((xmin, ymin, xmax, ymax), viewport_px), None, 1.0
+    view, pan_zoom, detail = placed.through(viewport_px), None, 1.0
     if moves:
         reach_map = around(view.bounds_map, View.fitting(page_map, viewport_px).bounds_map)
         pan_zoom = PanZoom(reach_map, 1 / moves.zoom_out, moves.zoom_in)

@@ -9,9 +9,19 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from gazeway.core.errors import suggest
 from gazeway.core.plan import AnswerKind, Question, Spot, Task
-from gazeway.core.text import tidy
+from gazeway.core.text import answer_text, tidy
 from gazeway.core.wording import LANGUAGES, TEXTS
-from gazeway.experiment.fields import Name, Names, Number, Table, Text, fault, one_or_more
+from gazeway.experiment.fields import (
+    Name,
+    Names,
+    Number,
+    Table,
+    Text,
+    as_list,
+    fault,
+    in_any_case,
+    one_or_more,
+)
 
 USUAL_SCALE = [str(point) for point in range(1, 8)]
 # The keys of a question that only one kind of answer has.
@@ -41,22 +51,20 @@ class PhaseConfig(Table):
 
 Phases = Annotated[list[PhaseConfig], one_or_more, Field(min_length=1, max_length=20)]
 
-_in_any_case = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
-_as_list = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 Label = Annotated[Name, BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value)]
 
 
 class QuestionConfig(Table):
     text: Annotated[str, Field(min_length=1, max_length=2000)]
     name: Name | None = None
-    kind: Annotated[AnswerKind, _in_any_case] = "choice"
+    kind: Annotated[AnswerKind, in_any_case] = "choice"
     choices: Annotated[list[Label], Field(min_length=2, max_length=11)] | None = None
     low_end: Name | None = None
     high_end: Name | None = None
     min: Number | None = None
     max: Number | None = None
     optional: bool | None = None
-    right: Annotated[list[Label], _as_list, Field(max_length=100)] = []
+    right: Annotated[list[Label], as_list, Field(max_length=100)] = []
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -93,7 +101,7 @@ class QuestionConfig(Table):
 
     def planned(self) -> Question:
         ends = (self.low_end or "", self.high_end or "") if self.low_end or self.high_end else None
-        right = tuple(f"{_number(each):.15g}" if self.kind == "number" else each for each in self.right)
+        right = tuple(answer_text(_number(each)) if self.kind == "number" else each for each in self.right)
         choices, optional = tuple(self._choices), bool(self.optional)
         name = self.name or self.text
         return Question(name, self.text, choices, self.kind, right, ends, self.min, self.max, optional)
@@ -106,7 +114,7 @@ def _number(text: str) -> float:
         number = math.nan
     if not math.isfinite(number):
         raise fault(f'The right answer "{text}" is not a number. Write it as 2.5 or 25000.')
-    return number + 0.0
+    return number
 
 
 Questions = Annotated[list[QuestionConfig], one_or_more, Field(max_length=20)]
@@ -117,7 +125,7 @@ class PageConfig(Table):
     text: Text = ""
     consent: bool = False
     questions: Annotated[list[QuestionConfig], one_or_more, Field(max_length=100)] = []
-    when: Annotated[Literal["before", "after"], _in_any_case] = "before"
+    when: Annotated[Literal["before", "after"], in_any_case] = "before"
     conditions: Names = []
 
     @model_validator(mode="after")
@@ -183,7 +191,7 @@ def _known_texts(texts: dict[str, str]) -> dict[str, str]:
     return texts
 
 
-Language = Annotated[str, _in_any_case, AfterValidator(_language)]
+Language = Annotated[str, in_any_case, AfterValidator(_language)]
 Texts = Annotated[dict[str, Text], AfterValidator(_known_texts)]
 PROCEDURE_TABLES: dict[str, type[Table]] = {
     "phases": PhaseConfig,

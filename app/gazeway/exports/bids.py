@@ -26,7 +26,7 @@ from gazeway.core.files import check_folder, write_files, writing_whole
 from gazeway.core.tables import as_spreadsheet_text, read_table
 from gazeway.core.text import folded
 from gazeway.core.timing import measured_rate_hz
-from gazeway.sessions.filenames import files_in, fingerprint
+from gazeway.sessions.filenames import files_in, name_digest
 from gazeway.sessions.model import Header, Session
 
 Sidecar = dict[str, object]
@@ -109,7 +109,7 @@ def _enrol(folder: Path, header: Header) -> str:
             raise GazewayError(f'{path}: "{subject}" is no BIDS name. Use sub- and then letters and digits.')
         return subject
     if subject == "sub-" or folded(subject) in {*rows["participant_id"].map(folded)}:
-        subject += fingerprint(header.participant)
+        subject += name_digest(header.participant)
     row = {
         "participant_id": subject,
         "participant": header.participant,

@@ -23,7 +23,7 @@ from gazeway.rendering.canvas import ensure_qt, gray_image
 from gazeway.rendering.film import Film
 from gazeway.rendering.overlay import ALWAYS, Layers, Placement, Span
 from gazeway.rendering.overlay_marks import INK, PAPER
-from gazeway.rendering.replay import FADE, paint_moment, paint_picture, paint_under
+from gazeway.rendering.replay import FADE, paint_image, paint_moment, paint_under
 from gazeway.rendering.scene import paint_findings
 from gazeway.sessions.model import Header, Session, Trial
 from gazeway.trackers.cameras import CameraFile
@@ -74,7 +74,7 @@ class _Replay:
         self._screen = QImage(self.size, QImage.Format.Format_RGB32)
         self._screen.fill(QColor(PAPER))
         with QPainter(self._screen) as painter:
-            paint_picture(painter, QRectF(self._screen.rect()), QImage.fromData(result.shown.picture_png))
+            paint_image(painter, QRectF(self._screen.rect()), QImage.fromData(result.shown.picture_png))
         self._film = Film(self._overlay.moving) if self._overlay.moving else None
         self._backdrop: tuple[View | None, QImage] | None = None
 
@@ -141,7 +141,7 @@ def save_scene_video(
 
     def paint(painter: QPainter, t_ms: float) -> None:
         if frame := video.at(t_ms):
-            paint_picture(painter, area, gray_image(frame.gray), fine=False)
+            paint_image(painter, area, gray_image(frame.gray), fine=False)
             paint_findings(
                 painter, area, frame.gray.shape[1], frame.corners_px, frame.outline_px, frame.gaze_px
             )

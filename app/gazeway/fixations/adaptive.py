@@ -71,7 +71,7 @@ class AdaptiveParameters(Parameters):
 def detect_adaptive(gaze: Gaze, screen: Screen, parameters: AdaptiveParameters) -> Fixations:
     """A fixation starts and ends between samples, so that its duration does not depend on the rate."""
     if not gaze.valid.any():
-        return Fixations(np.empty(0), np.empty(0), np.empty((0, 2)))
+        return Fixations.none()
     trace = Trace(gaze, screen, parameters.max_gap_ms)
     steps = Steps(trace, parameters.noise_factor, parameters.min_saccade_deg)
     first, past, noise_deg = _rests(trace, steps.cuts())

@@ -36,7 +36,7 @@ class LiveDetector:
         self._gaze = Gaze(np.append(old.t_ms, new.t_ms), np.vstack([old.xy_px, new.xy_px]))
         now_ms = self._gaze.t_ms.max(initial=-np.inf)
         if not len(new) or now_ms < self._detected_ms + _EVERY_MS:
-            return Fixations(np.empty(0), np.empty(0), np.empty((0, 2)))
+            return Fixations.none()
         self._detected_ms = now_ms
         found = self._detect(self._gaze)
         # Where a fixation began, if one is near: `box` starts each square where the last one ended.

@@ -21,11 +21,6 @@ _LEAST_KEPT_UP = 0.9
 _FEWEST_CALM_SAMPLES = 3
 
 
-def middle_ms(fixations: Fixations) -> Floats:
-    """The moment whose view is a fixation's own."""
-    return fixations.start_ms + fixations.duration_ms / 2
-
-
 def detect_on_map(
     gaze: Gaze, track: ViewTrack, screen: Screen, detect: Callable[[Gaze], Fixations]
 ) -> Fixations:
@@ -35,7 +30,7 @@ def detect_on_map(
     steady = _steadied(gaze, track)
     start_ms, end_ms = _joined_ms(detect(steady), steady, track, screen).T
     fixations = Fixations(start_ms, end_ms - start_ms, np.empty((len(start_ms), 2)))
-    for row, t_ms in enumerate(middle_ms(fixations)):
+    for row, t_ms in enumerate(fixations.middle_ms):
         fixations.xy_px[row] = _place_px(gaze.between(start_ms[row], end_ms[row] + 1e-6), track, t_ms)
     return fixations
 

@@ -73,7 +73,7 @@ def is_attached(trial: PlannedTrial) -> bool:
 
 
 def blank_stimuli(names: Iterable[str], screen: Screen) -> dict[str, ShownStimulus]:
-    blank = PictureStimulus("", clear_viewport_px(screen, None), blank=True)
+    blank = PictureStimulus("", screen.box_px, blank=True)
     png = png_bytes(render_stimulus(blank, screen))
     return {name: ShownStimulus(replace(blank, name=name), png) for name in names}
 

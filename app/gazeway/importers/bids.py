@@ -12,13 +12,14 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from gazeway.core.arrays import Objects
 from gazeway.core.decoding import read_whole
 from gazeway.core.errors import GazewayError
 from gazeway.core.lost_gaze import LOST_CODES
 from gazeway.core.samples import TrackerInfo
-from gazeway.core.tables import as_spreadsheet_text, header_key
+from gazeway.core.tables import from_spreadsheet_text, header_key
+from gazeway.core.timing import SECONDS_PER
 from gazeway.importers.recording import (
-    SECONDS_PER,
     Answers,
     Imported,
     Origin,
@@ -189,11 +190,8 @@ def _read(path: Path, answers: Answers) -> Imported:
     )
 
 
-def _texts(cells: Any) -> Iterator[str]:
-    """Without the apostrophes that kept a spreadsheet from running them."""
-    for cell in cells:
-        bare = re.sub("(^|;)'", r"\1", cell)
-        yield "" if cell == "n/a" else bare if cell == as_spreadsheet_text(bare) else cell
+def _texts(cells: Objects) -> Iterator[str]:
+    return ("" if cell == "n/a" else from_spreadsheet_text(cell) for cell in cells)
 
 
 def _events(path: Path, zero_s: float) -> tuple[list[TrialSpan], list[tuple[float, str]]]:

@@ -36,7 +36,6 @@ _PUPIL_DIAMETER_MM = 77
 _UNDEFINED = 9_999_999
 # Lost samples are stored too, so a pause this long means that recording was switched off.
 _PAUSE_S = 0.5
-_STIMULUS_FILE = re.compile(r"\.(bmp|jpe?g|png|gif|tiff?|svg|avi|mp4)$", re.IGNORECASE)
 _TRIAL_MESSAGE = re.compile(
     r"trial[\W_]*\d*[\W_]*(start|begin|end|stop)|(start|begin|end|stop)[\W_]*trial", re.I
 )
@@ -222,7 +221,7 @@ def _trials(conditions: Rows | None, notes: list[tuple[float, str]], host_time_s
     if conditions is not None and {"TRIAL_START", "TRIAL_END"} <= set(columns):
         texts = (_texts(conditions, name) for name in columns.values() if conditions.dtype[name].kind == "S")
         files = next(
-            (cells for cells in texts if any(map(_STIMULUS_FILE.search, cells))), [""] * len(conditions)
+            (cells for cells in texts if any(map(vendor.STIMULUS_FILE.search, cells))), [""] * len(conditions)
         )
         times_s = conditions[[columns["TRIAL_START"], columns["TRIAL_END"]]].tolist()
         spans = [

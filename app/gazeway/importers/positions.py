@@ -58,8 +58,8 @@ def to_screen_px(samples: Rows, unit: PositionUnit, origin: Origin, screen: Scre
             block[f"{axis}_px"] = (np.fmin(left, right) + np.fmax(left, right)) / 2
 
 
-def screen_px_of_some(recording: Imported, screen: Screen, most: int = 5000) -> Floats:
+def screen_px_of_some(recording: Imported, screen: Screen) -> Floats:
     """(n, 2): the gaze of evenly spaced samples in pixels of the screen, NaN where it is lost."""
-    some = recording.samples[:: len(recording.samples) // most + 1].copy()
+    some = recording.samples[:: len(recording.samples) // 5000 + 1].copy()
     to_screen_px(some, recording.unit, recording.origin, screen)
     return gaze_of(some)

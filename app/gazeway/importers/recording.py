@@ -10,14 +10,13 @@ import numpy as np
 from gazeway.core.arrays import Floats, Ints, Objects, Rows
 from gazeway.core.markers import Camera, MarkerLayout
 from gazeway.core.samples import TrackerInfo, blank_samples
+from gazeway.core.timing import TimeUnit
 from gazeway.sessions.events import Outcome
 
 # "fraction" and "percent" are of the screen's width and height; "height" is of its height on both axes.
 PositionUnit = Literal["px", "fraction", "percent", "height", "mm", "cm", "deg"]
 # y counts upward from "bottom-left" and from "centre".
 Origin = Literal["top-left", "bottom-left", "centre", "centre-y-down"]
-TimeUnit = Literal["s", "ms", "us", "ns"]
-SECONDS_PER: dict[TimeUnit, float] = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 MAX_FILE_BYTES = 2_000_000_000
 _BARE = np.dtype([(name, "f8") for name in ("host_time_s", "device_time_s", "x_px", "y_px")])

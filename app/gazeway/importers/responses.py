@@ -12,7 +12,7 @@ import numpy as np
 from gazeway.core.arrays import Objects
 from gazeway.core.errors import GazewayError
 from gazeway.core.tables import Table, header_key, read_table
-from gazeway.core.text import counted, folded, tidy
+from gazeway.core.text import answer_text, counted, folded, tidy
 from gazeway.importers.recording import Imported, Reply, Responses, TrialSpan, retimed
 
 _PARTICIPANT = "participant|participant id|participant name|subject|subject id|recording session label"
@@ -40,7 +40,7 @@ def _answers(table: Table, name: str) -> Objects:
         # An ambiguous 1,234 stays text.
         with suppress(GazewayError):
             return np.array(
-                ["" if math.isnan(each) else f"{each:.15g}" for each in table.numbers(name)[:, 0]], object
+                ["" if math.isnan(each) else answer_text(each) for each in table.numbers(name)[:, 0]], object
             )
     return texts
 

@@ -22,7 +22,7 @@ from gazeway.markers.layout import drawn_layout
 from gazeway.sessions.reader import read_session
 from gazeway.trackers.cameras import CameraFile, CameraName, default_camera, read_camera_file
 
-MAX_SIDE_PX = 8192
+MAX_VIDEO_SIDE_PX = 8192
 # MP4 and QuickTime, AVI, Matroska, Motion JPEG. A playlist under such a name would open other files.
 _CONTAINERS = re.compile(rb"....(ftyp|moov|mdat|wide)|RIFF....AVI |\x1a\x45\xdf\xa3|\xff\xd8\xff", re.DOTALL)
 # Encoders drop this many frames at the end.
@@ -116,9 +116,9 @@ def _opened(path: Path) -> Iterator[cv2.VideoCapture]:
     try:
         if not capture.isOpened():
             raise unreadable
-        if max(_size_px(capture)) > MAX_SIDE_PX:
+        if max(_size_px(capture)) > MAX_VIDEO_SIDE_PX:
             raise GazewayError(
-                f"{path} is over {MAX_SIDE_PX} px wide or high. Give the scene camera's video."
+                f"{path} is over {MAX_VIDEO_SIDE_PX} px wide or high. Give the scene camera's video."
             )
         yield capture
     finally:

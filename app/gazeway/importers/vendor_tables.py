@@ -21,6 +21,7 @@ MAX_EXPORT_BYTES = 1_000_000_000
 # Counted from the centre, the smaller codes are places on the screen.
 CENTRED_CODES = [code for code in LOST_CODES if abs(code) > 100]
 EYES = ("left", "right")
+STIMULUS_FILE = re.compile(r"\.(bmp|jpe?g|png|gif|tiff?|svg|avi|wmv|mp4|mkv)$", re.IGNORECASE)
 DENIAL = re.compile(r"0([.,]0+)?|fa\w+|onwaar|usann|epätosi|hamis|nepravda", re.IGNORECASE)
 _CLOSES_TRIAL = re.compile(r"((^|[\W_])(?i:end|stop|offset)|[a-z\d](End|Stop))(?![a-z])")
 

@@ -25,7 +25,7 @@ from gazeway.sessions.format.layout import FIXATION, IMPORTED_FIXATIONS
 from gazeway.sessions.model import Header
 from gazeway.sessions.writing.imported import write_imported
 
-MAX_TRIALS = 5000
+MAX_IMPORTED_TRIALS = 5000
 MAX_NOTES = 20_000
 _LONGEST_NAME = 200
 _LONGEST_NOTE = 1000
@@ -59,10 +59,10 @@ def check_extent(recording: Imported, path: Path) -> None:
     times_s = recording.samples["host_time_s"]
     if not np.isfinite(times_s).all() or np.ptp(times_s) > _LONGEST_S:
         raise GazewayError(f"{path} has times that are missing or years apart. Check its time column.")
-    if len(recording.trials) > MAX_TRIALS:
+    if len(recording.trials) > MAX_IMPORTED_TRIALS:
         raise GazewayError(
-            f"{path} has {len(recording.trials):,} trials in one recording, and {MAX_TRIALS:,} can be "
-            "imported. Check that its rows are in the order in which they were recorded."
+            f"{path} has {len(recording.trials):,} trials in one recording, and {MAX_IMPORTED_TRIALS:,} "
+            "can be imported. Check that its rows are in the order in which they were recorded."
         )
 
 

@@ -69,12 +69,6 @@ class MarkerDetector:
             found_px[marker] = _find_near(gray, self._last_px[marker], self._ids[marker])
 
 
-def find_tags(gray: Gray) -> list[Tag]:
-    """Every tag in one picture, whatever its id, by every kind of search. Too slow for live video."""
-    tags = _distinct([tag for search in _SEARCHES for tag in search(gray)])
-    return [(tag_id, refine_corners(gray, corners_px[None])[0]) for tag_id, corners_px in tags]
-
-
 def _seen(corners_px: Floats) -> NDArray[np.bool_]:
     return np.isfinite(corners_px[:, 0, 0])
 

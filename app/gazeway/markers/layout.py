@@ -45,7 +45,7 @@ def clear_viewport_px(screen: Screen, layout: MarkerLayout | None) -> Box:
     """The largest rectangle that touches neither a drawn marker nor its margin."""
     width, height = map(float, screen.size_px)
     if layout is None or layout.placement == "printed":
-        return 0.0, 0.0, width, height
+        return screen.box_px
     (left, _), _, (right, bottom), _ = layout.squares_px[0]
     margin_px = (right - left) / CELLS
     if width >= height:

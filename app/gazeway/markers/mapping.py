@@ -12,6 +12,8 @@ from gazeway.markers.lens import rays_from_scene, scene_from_rays
 LONGEST_HOLE_S = 0.25
 # Across more than this, the head must also have been calm: it may have turned the picture by this much.
 _SHORT_HOLE_S, _CALM_TURN_DEG = 0.11, 3.0
+# Where there is nothing to interpolate to, the nearest frame serves for this long.
+_HOLD_S = 0.05
 _OUTLINE_STEPS = 16
 
 
@@ -36,19 +38,15 @@ class ScreenMapping:
         toward = np.linalg.inv(self._matrices[self._mapped]) @ (*centre_px, 1)
         self._toward_screen = toward / np.linalg.norm(toward, axis=1, keepdims=True)
 
-    def to_screen(self, t_s: Floats, xy_scene_px: Floats, *, hold_s: float = 0.05) -> tuple[Floats, Ints]:
-        """Screen pixels (m, 2), and the count of markers behind each. With fewer than two, they are NaN.
-
-        Where there is nothing to interpolate to, the nearest frame serves for up to `hold_s`. A live view,
-        whose newest samples are ahead of the video, may ask for longer.
-        """
+    def to_screen(self, t_s: Floats, xy_scene_px: Floats) -> tuple[Floats, Ints]:
+        """Screen pixels (m, 2), and the count of markers behind each. With fewer than two, they are NaN."""
         t_s = np.asarray(t_s, float)
         xy_px, counts = np.full((len(t_s), 2), np.nan), np.zeros(len(t_s), np.int64)
         if not len(self._t_s):
             return xy_px, counts
         first = np.searchsorted((self._t_s[1:] + self._t_s[:-1]) / 2, t_s)
         second, share = first.copy(), np.zeros(len(t_s))
-        known = np.abs(t_s - self._t_s[first]) <= hold_s
+        known = np.abs(t_s - self._t_s[first]) <= _HOLD_S
         if len(self._mapped) > 1:
             mapped_s = self._t_s[self._mapped]
             step = np.clip(np.searchsorted(mapped_s, t_s, side="right") - 1, 0, len(mapped_s) - 2)

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from scipy.special import ndtr, owens_t
 
-from gazeway.core.arrays import Floats, Ints, Objects
+from gazeway.core.arrays import Floats, Ints, Objects, places_in_runs
 
 # In standard deviations. Further out, the Gaussian is below four millionths of its peak.
 _REACH = 5
@@ -51,9 +51,8 @@ class Outlines:
 
         `centres` is one position, or one for each of `which`.
         """
-        counts = self.first_edge[which + 1] - self.first_edge[which]
-        owner = np.arange(len(which)).repeat(counts)
-        edge = np.arange(len(owner)) + (self.first_edge[which] - counts.cumsum() + counts)[owner]
+        owner, place = places_in_runs(self.first_edge[which + 1] - self.first_edge[which])
+        edge = self.first_edge[which][owner] + place
         centre = np.broadcast_to(centres, (len(which), 2))[owner]
         (x, y), (run_x, run_y) = (self.starts[edge] - centre).T, self.runs[edge].T
         dimension = self.dimensions[which][owner]

@@ -11,6 +11,7 @@ from scipy.special import ndtr
 
 from gazeway.core.arrays import Bools, Floats, Ints, Objects
 from gazeway.core.screen import symbol_scale
+from gazeway.core.view import distances_to_boxes
 from gazeway.matching.blur import Outlines
 from gazeway.matching.scene import Scene
 from gazeway.stimuli.labels import lay_out_labels
@@ -32,7 +33,7 @@ class Evidence:
 
 
 @dataclass(frozen=True, eq=False)
-class Sight:
+class FeatureSight:
     """What one view shows. Sizes and boxes are in the scene's pixels."""
 
     zoom: float
@@ -46,7 +47,7 @@ class Sight:
     label_boxes: Floats
 
 
-class Targets:
+class FeaturesInView:
     """A scene's rows in view, as things to look at. It numbers them in the order of `scene.in_view`."""
 
     def __init__(self, scene: Scene) -> None:
@@ -62,7 +63,7 @@ class Targets:
         self._boxes = shapely.bounds(shapes)
         self._tree = shapely.STRtree(shapes)
 
-    def sight(self, visible: Bools, visible_px: Floats, zoom: float) -> Sight:
+    def sight(self, visible: Bools, visible_px: Floats, zoom: float) -> FeatureSight:
         is_cut = ((self._boxes[:, :2] < visible_px[:2]) | (self._boxes[:, 2:] > visible_px[2:])).any(axis=1)
         cut = np.flatnonzero(visible & is_cut)
         # The margin keeps what lies on the very edge.
@@ -81,7 +82,7 @@ class Targets:
         surfaces = np.minimum([size[kinds[AREAS]].sum(), size[self._is_land].sum()], screen_area)
         amounts = [*counts, size[kinds[LINES]].sum(), *surfaces, screen_area]
         feature_size = np.bincount(group, size)[group]
-        return Sight(
+        return FeatureSight(
             zoom,
             visible,
             shapes,
@@ -105,10 +106,12 @@ class Targets:
             boxes.append((boxes_px - np.tile(shift_px, 2)) / zoom)
         return np.concatenate(labelled), np.concatenate(boxes)
 
-    def evidence(self, sight: Sight, xy_px: Floats, sigmas_px: Floats, radius_px: float) -> list[Evidence]:
+    def evidence(
+        self, sight: FeatureSight, xy_px: Floats, sigmas_px: Floats, radius_px: float
+    ) -> list[Evidence]:
         """For positions (n, 2) in the scene's pixels. The sigmas and the radius are in the screen's."""
         sigmas, radius = sigmas_px / sight.zoom, radius_px / sight.zoom
-        label_distance = _from_boxes(xy_px[:, None], sight.label_boxes)
+        label_distance = distances_to_boxes(xy_px[:, None], sight.label_boxes)
         near_label = label_distance <= radius
         # From here on, arrays have an entry for each look and each row near it, in that order.
         look, which, stands_for = self._around(sight, xy_px, max(radius, 3 * sigmas.max()), near_label)
@@ -160,7 +163,7 @@ class Targets:
         return list(map(Evidence, np.split(rows, ends), np.split(by_feature, ends), total * per_px))
 
     def _around(
-        self, sight: Sight, xy_px: Floats, reach: float, near_label: Bools
+        self, sight: FeatureSight, xy_px: Floats, reach: float, near_label: Bools
     ) -> tuple[Ints, Ints, Floats]:
         """Each look with the visible rows in its reach, in order, and how many rows each stands for."""
         looks, rows = self._tree.query(shapely.box(*(xy_px - reach).T, *(xy_px + reach).T))
@@ -169,7 +172,7 @@ class Targets:
         stands_for[looks, rows] = 1
         for look in np.flatnonzero(np.bincount(looks) > 2 * _MOST_ROWS):
             which = rows[looks == look]
-            which = which[np.argsort(_from_boxes(xy_px[look], self._boxes[which]))]
+            which = which[np.argsort(distances_to_boxes(xy_px[look], self._boxes[which]))]
             # Ever fewer with distance, where they matter less.
             edges = np.unique(np.geomspace(_MOST_ROWS, len(which), _MOST_ROWS).round().astype(int))
             stands_for[look, which[_MOST_ROWS:]] = 0
@@ -199,16 +202,11 @@ def _mended(shapes: Objects) -> Objects:
     return mended
 
 
-def _from_boxes(xy: Floats, boxes: Floats) -> Floats:
-    outside = np.maximum(np.maximum(boxes[:, :2] - xy, xy - boxes[:, 2:]), 0)
-    return np.asarray(np.sqrt(outside[..., 0] ** 2 + outside[..., 1] ** 2))
+_by_scene: WeakKeyDictionary[Scene, FeaturesInView] = WeakKeyDictionary()
 
 
-_targets: WeakKeyDictionary[Scene, Targets] = WeakKeyDictionary()
-
-
-def targets_of(scene: Scene) -> Targets:
+def features_in_view(scene: Scene) -> FeaturesInView:
     """Built once for each scene in memory."""
-    if scene not in _targets:
-        _targets[scene] = Targets(scene)
-    return _targets[scene]
+    if scene not in _by_scene:
+        _by_scene[scene] = FeaturesInView(scene)
+    return _by_scene[scene]

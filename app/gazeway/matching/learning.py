@@ -35,7 +35,7 @@ _MOST_PHASES_TRIED = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Following:
+class RoutePhase:
     """One phase in which a route was to be followed. `on_route` is for each row of the network."""
 
     fixations: Fixations
@@ -59,7 +59,7 @@ class _Model:
 class _Evidence:
     """What a phase says, whatever the parameters. Its states are the route's segments."""
 
-    def __init__(self, phase: Following) -> None:
+    def __init__(self, phase: RoutePhase) -> None:
         scene, lines = phase.scene, phase.scene.lines_in_view
         states = lines[phase.on_route[lines]]
         seen = scene.matchable(phase.fixations.xy_px) & (len(states) > 0)
@@ -105,7 +105,7 @@ class _Evidence:
         return np.concatenate([(steps / steps.sum(axis=0)).sum(axis=1), exposure, spread])
 
 
-def learn_hmm(phases: Sequence[Following], start: HmmParameters) -> HmmParameters:
+def learn_hmm(phases: Sequence[RoutePhase], start: HmmParameters) -> HmmParameters:
     """The likeliest parameters, with sigma widened if that keeps more fixations on the route.
 
     The model takes each fixation's error as new. A tracker's offset persists, so that the likeliest sigma
@@ -117,7 +117,7 @@ def learn_hmm(phases: Sequence[Following], start: HmmParameters) -> HmmParameter
     return max(choices, key=lambda choice: sum(phase.hits(choice) for phase in tried))
 
 
-def likeliest_hmm(phases: Sequence[Following], start: HmmParameters) -> HmmParameters:
+def likeliest_hmm(phases: Sequence[RoutePhase], start: HmmParameters) -> HmmParameters:
     """The radius, and the weight of a kind of step that no map offers, stay as in `start`."""
     evidence = [each for each in map(_Evidence, phases) if len(each.squares_px) > 1]
     if not evidence:

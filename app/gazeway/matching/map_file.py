@@ -15,7 +15,7 @@ from gazeway.stimuli.network import line_parts
 from gazeway.stimuli.vectors import MissingField, read_layers
 
 
-def read_map(
+def read_map_file(
     path: Path,
     names: Sequence[str],
     *,

@@ -15,7 +15,7 @@ from scipy.special import softmax
 from gazeway.core.arrays import Bools, Floats
 from gazeway.core.gaze import Fixations
 from gazeway.core.parameters import Parameters
-from gazeway.matching.evidence import Evidence, targets_of
+from gazeway.matching.evidence import Evidence, features_in_view
 from gazeway.matching.scene import MOST_CANDIDATES, UNMATCHED, Matches, Scene
 from gazeway.matching.viewing import Viewing
 
@@ -105,12 +105,12 @@ def _gather(
     evidence: dict[int, Evidence] = {}
     matchable = np.flatnonzero(scene.matchable(xy_px)).tolist()
     for shown_px, run in groupby(matchable, lambda index: visible_px[index].tolist()):
-        alike, targets = list(run), targets_of(scene)
+        alike, features = list(run), features_in_view(scene)
         visible = scene.visible(scene.in_view, np.array(shown_px)) & among[scene.in_view]
-        sight = targets.sight(visible, np.array(shown_px), viewing.zoom[alike[0]])
+        sight = features.sight(visible, np.array(shown_px), viewing.zoom[alike[0]])
         for first in range(0, len(alike), _BATCH):
             batch = alike[first : first + _BATCH]
-            found = targets.evidence(sight, in_scene_px[batch], sigmas_px, radius_px)
+            found = features.evidence(sight, in_scene_px[batch], sigmas_px, radius_px)
             evidence.update(zip(batch, map(_trimmed, found), strict=True))
     return evidence
 

@@ -34,7 +34,7 @@ _PAUSE_MS = 3000.0
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class FixationRows:
     """What a table's rows say, in its order. What it does not give is NaN."""
 
     fixations: Fixations
@@ -43,7 +43,7 @@ class Rows:
     sessions: list[list[Ints]]  # each session's trials, and each trial's rows in order of time
 
     @classmethod
-    def of(cls, table: Table, bounds: Box | None) -> "Rows":
+    def of(cls, table: Table, bounds: Box | None) -> "FixationRows":
         """`bounds` stand for the rows that have no view of their own."""
         fixations, target_px = table_fixations(table), _all_or_none(table, _TARGET_COLUMNS)
         bounds_map = _all_or_none(table, _VIEW_COLUMNS)
@@ -121,7 +121,7 @@ def _trial_rows(table: Table, fixations: Fixations) -> list[Ints]:
 
 
 def match_sessions(
-    rows: Rows,
+    rows: FixationRows,
     sessions: Iterable[list[Ints]],
     network: Network,
     screen: Screen,

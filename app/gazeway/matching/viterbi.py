@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.sparse import csr_array
 
-from gazeway.core.arrays import Floats, Ints
+from gazeway.core.arrays import Floats, Ints, places_in_runs
 
 # Keeps float noise from dropping a state that ties for the best.
 _SLACK = 1e-9
@@ -44,9 +44,9 @@ class Transitions:
 
 def _entries(matrix: csr_array, rows: Ints) -> tuple[Ints, Ints, Floats]:
     """Each stored value's index in `rows`, its column, and itself. For few rows, `matrix[rows]` is slow."""
-    counts = matrix.indptr[rows + 1] - matrix.indptr[rows]
-    owner = np.arange(len(rows)).repeat(counts)
-    at = np.arange(len(owner)) + (matrix.indptr[rows] - counts.cumsum() + counts)[owner]
+    starts = matrix.indptr[rows]
+    owner, place = places_in_runs(matrix.indptr[rows + 1] - starts)
+    at = starts[owner] + place
     return owner, matrix.indices[at], matrix.data[at]
 
 

@@ -9,10 +9,10 @@ from gazeway.core.arrays import Floats
 from gazeway.core.screen import Screen
 from gazeway.quality.validation import Validation
 
-Kind = Literal["offset", "affine"]
+CorrectionKind = Literal["offset", "affine"]
 
 # Simplest first, each with the fewest targets from which it is tried.
-_FEWEST_TARGETS: dict[Kind, int] = {"offset": 4, "affine": 7}
+_FEWEST_TARGETS: dict[CorrectionKind, int] = {"offset": 4, "affine": 7}
 # A model must beat the simpler choice by this share and this angle, or its lead may be luck.
 _LEAST_GAIN = 0.15
 _LEAST_GAIN_DEG = 0.05
@@ -25,7 +25,7 @@ _STRAY_TIMES = 3.0
 class Correction:
     """It maps uncorrected gaze, so it replaces any earlier correction."""
 
-    kind: Kind
+    kind: CorrectionKind
     # Corrected (x, y) = matrix @ (x, y, 1), in screen pixels.
     matrix: tuple[tuple[float, float, float], tuple[float, float, float]]
     # The mean error at targets, each corrected by a fit to the others. An ignored target is not among them.
@@ -90,7 +90,7 @@ def _is_plausible(correction: Correction) -> bool:
     return bool(np.linalg.norm(np.array(correction.matrix)[:, :2] - np.eye(2), 2) < 0.5)
 
 
-def _kinds_for(pairs_px: Floats) -> list[Kind]:
+def _kinds_for(pairs_px: Floats) -> list[CorrectionKind]:
     return [kind for kind, fewest in _FEWEST_TARGETS.items() if len(pairs_px) >= fewest]
 
 
@@ -108,7 +108,7 @@ def _find_stray(pairs_px: Floats, screen: Screen) -> int | None:
     return index if own_deg > max(_STRAY_DEG, _STRAY_TIMES * others_deg) else None
 
 
-def _held_out_deg(kind: Kind, pairs_px: Floats, screen: Screen) -> Floats:
+def _held_out_deg(kind: CorrectionKind, pairs_px: Floats, screen: Screen) -> Floats:
     fits = (_fit(kind, np.delete(pairs_px, index, axis=0)) for index in range(len(pairs_px)))
     return np.array([_error_deg(fit, pair_px, screen) for fit, pair_px in zip(fits, pairs_px, strict=True)])
 
@@ -117,7 +117,7 @@ def _error_deg(matrix: Floats, pair_px: Floats, screen: Screen) -> float:
     return float(screen.angle_deg(_apply(matrix, pair_px[0]), pair_px[1]))
 
 
-def _fit(kind: Kind, pairs_px: Floats) -> Floats:
+def _fit(kind: CorrectionKind, pairs_px: Floats) -> Floats:
     gaze_px, targets_px = pairs_px[:, 0], pairs_px[:, 1]
     if kind == "offset":
         return np.column_stack([np.eye(2), (targets_px - gaze_px).mean(axis=0)])

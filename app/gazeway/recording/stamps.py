@@ -1,10 +1,12 @@
 """Whether a tracker's time stamps keep pace with the clock, as they do not when read in the wrong unit."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from gazeway.core.arrays import Rows
+from gazeway.core.timing import SECONDS_PER
 
 # Samples must have been arriving for this long before their pace can be told.
 TIMING_S = 0.6
@@ -12,10 +14,9 @@ _LEAST_SAMPLES = 10
 # Units differ by a factor of 10 or more. Bursts and jitter stay far below this.
 _MOST_FACTOR = 5.0
 _LEAST_STAMPS_HZ = 12.0
-_UNITS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 
-def why_wrong_stamps(rows: Rows, time_unit: str | None = None) -> str:
+def why_wrong_stamps(rows: Rows, time_unit: Any = None) -> str:
     """Say what is wrong with the stamps of these samples, which are in order of arrival. Else return "".
 
     `time_unit` is the one that the user gave for the stamps, if the tracker has that option.
@@ -38,8 +39,8 @@ def why_wrong_stamps(rows: Rows, time_unit: str | None = None) -> str:
         return ""
     factor = 10 ** round(math.log10(pace))
     fault = f"{factor:,.0f} times too fast" if factor > 1 else f"{1 / factor:,.0f} times too slowly"
-    meant_s = _UNITS_S.get(time_unit or "", 1.0) / factor
-    meant = next((unit for unit, unit_s in _UNITS_S.items() if math.isclose(unit_s, meant_s)), None)
+    meant_s = SECONDS_PER.get(time_unit, 1.0) / factor
+    meant = next((unit for unit, unit_s in SECONDS_PER.items() if math.isclose(unit_s, meant_s)), None)
     remedy = f"They seem to count in {meant or f'steps of {meant_s:g} s'}"
     if time_unit and meant:
         remedy += f', not in {time_unit}. Give "time_unit={meant}".'

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
 
 from gazeway.core.arrays import Floats
-from gazeway.rendering.canvas import font, pen
+from gazeway.rendering.canvas import font, pen, restoring
 from gazeway.rendering.overlay_marks import PAPER, polyline, sheer, sheer_pen
 from gazeway.stimuli.aois import DrawnAOI
 
@@ -33,25 +33,24 @@ def paint_aois(
 
     `outlines` are in the painter's coordinates, as is `sight`, within which the names are kept.
     """
-    painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    shapes = [
-        (aoi, polygon, color, index in strong)
-        for index, (aoi, outline, color) in enumerate(zip(aois, outlines, aoi_colors(aois), strict=True))
-        if (polygon := polyline(outline)).boundingRect().intersects(sight)
-    ]
-    for _, polygon, color, is_strong in shapes:
-        width = 2.5 if is_strong else 1.5
-        painter.setBrush(sheer(color, 0.16 if is_strong else 0.05))
-        painter.setPen(sheer_pen(PAPER, width + 2, 0.8))
-        painter.drawPolygon(polygon, Qt.FillRule.WindingFill)
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(pen(color, width))
-        painter.drawPolygon(polygon)
-    painter.setFont(font(11, bold=True))
-    for aoi, polygon, color, _ in shapes:
-        _paint_name(painter, aoi, polygon, sight, color)
-    painter.restore()
+    with restoring(painter):
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        shapes = [
+            (aoi, polygon, color, index in strong)
+            for index, (aoi, outline, color) in enumerate(zip(aois, outlines, aoi_colors(aois), strict=True))
+            if (polygon := polyline(outline)).boundingRect().intersects(sight)
+        ]
+        for _, polygon, color, is_strong in shapes:
+            width = 2.5 if is_strong else 1.5
+            painter.setBrush(sheer(color, 0.16 if is_strong else 0.05))
+            painter.setPen(sheer_pen(PAPER, width + 2, 0.8))
+            painter.drawPolygon(polygon, Qt.FillRule.WindingFill)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.setPen(pen(color, width))
+            painter.drawPolygon(polygon)
+        painter.setFont(font(11, bold=True))
+        for aoi, polygon, color, _ in shapes:
+            _paint_name(painter, aoi, polygon, sight, color)
 
 
 def _paint_name(painter: QPainter, aoi: DrawnAOI, outline: QPolygonF, sight: QRectF, color: str) -> None:

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,16 @@ def ensure_qt() -> None:
     if QGuiApplication.instance() is None:
         # PySide keeps the application alive.
         QGuiApplication(["gazeway", "-platform", "offscreen"])
+
+
+@contextmanager
+def restoring(painter: QPainter) -> Iterator[None]:
+    """Put the painter's pen, clip, transform and the rest back afterwards."""
+    painter.save()
+    try:
+        yield
+    finally:
+        painter.restore()
 
 
 def gray_image(gray: NDArray[np.uint8]) -> QImage:

@@ -44,10 +44,10 @@ class _Fitting(Protocol):
     def fits(self) -> bool: ...
 
 
-Text = TypeVar("Text", bound=_Fitting)
+_Fitted = TypeVar("_Fitted", bound=_Fitting)
 
 
-def fitted(make: Callable[..., Text], size_px: int, smallest_px: int) -> Text:
+def fitted(make: Callable[..., _Fitted], size_px: int, smallest_px: int) -> _Fitted:
     """Make a text fit: as it is, a little smaller, with its long words broken, or smaller still."""
     least_px = min(size_px, max(smallest_px, round(_SHRINKING * size_px)))
     ways = [(px, False) for px in range(size_px, least_px - 1, -1)] + [

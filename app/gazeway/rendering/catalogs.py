@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen, symbol_scale
-from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen, rect
+from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen, rect, restoring
 from gazeway.rendering.captions import INK, Caption, fitted, with_short_words
 from gazeway.rendering.catalog_cells import set_cells
 from gazeway.rendering.pages import PAPER
@@ -32,8 +32,7 @@ def paint_catalog(painter: QPainter, catalog: CatalogStimulus, screen: Screen) -
     """Fills the viewport, in screen pixels."""
     # By name, so that a category keeps its colour wherever it stands.
     hues = dict(zip(sorted(catalog.panels_px, key=str.casefold), cycle(_HUES_DEG), strict=False))
-    painter.save()
-    try:
+    with restoring(painter):
         painter.setClipRect(rect(catalog.viewport_px), Qt.ClipOperation.IntersectClip)
         painter.setRenderHints(SMOOTH)
         painter.fillRect(rect(catalog.viewport_px), QColor(PAPER))
@@ -45,8 +44,6 @@ def paint_catalog(painter: QPainter, catalog: CatalogStimulus, screen: Screen) -
             painter.setPen(_shade(hues[category], 0.55, 0.2))
             _paint_line(painter, category, heading)
         _paint_cards(painter, catalog, hues, screen)
-    finally:
-        painter.restore()
 
 
 def check_catalog(catalog: CatalogStimulus, screen: Screen) -> None:
@@ -130,8 +127,7 @@ def _paint_cards(painter: QPainter, catalog: CatalogStimulus, hues: dict[str, in
             hue_deg = hues[item.category[0]]
             accent, backdrop = _shade(hue_deg, 0.6, 0.28), _shade(hue_deg, 0.5, 0.945)
         outline = _rounded(card, _CORNER_SHARE * min(card.width(), card.height()))
-        painter.save()
-        try:
+        with restoring(painter):
             painter.setClipRect(rect(region.box_px), Qt.ClipOperation.IntersectClip)
             if region.kind == catalog.picture_kind:
                 _paint_picture(painter, catalog, region, outline, backdrop)
@@ -142,8 +138,6 @@ def _paint_cards(painter: QPainter, catalog: CatalogStimulus, hues: dict[str, in
             else:
                 stars = item.attributes.get(region.kind)
                 cells[region].paint(painter, stars if isinstance(stars, float) else 0)
-        finally:
-            painter.restore()
 
 
 def _paint_picture(

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPainter
 
 from gazeway.core.view import View
+from gazeway.rendering.canvas import restoring
 from gazeway.rendering.maps import paint_map_margins
 from gazeway.rendering.moving_map import MovingMap
 from gazeway.rendering.overlay import Moving, Placement
@@ -38,19 +39,17 @@ class Film:
             self._wide = wide, image.scaledToWidth(round(width), Qt.TransformationMode.SmoothTransformation)
         paint_view(painter, moving, on_screen, view, self._wide, fine=False)
         if isinstance(moving, MovingMap):
-            painter.save()
-            painter.translate(*on_screen.origin)
-            painter.scale(on_screen.zoom, on_screen.zoom)
-            paint_map_margins(painter, moving.stimulus, moving.screen, view)
-            painter.restore()
+            with restoring(painter):
+                painter.translate(*on_screen.origin)
+                painter.scale(on_screen.zoom, on_screen.zoom)
+                paint_map_margins(painter, moving.stimulus, moving.screen, view)
 
 
 def _widened(view: View) -> View:
     """At the same scale, with a margin around the viewport."""
     corners_px = np.reshape(view.viewport_px, (2, 2))
     (left, top), (right, bottom) = (corners_px + np.ptp(corners_px, axis=0) * [[-_MARGIN], [_MARGIN]]).round()
-    xmin, ymin, xmax, ymax = view.map_from_screen(np.array([(left, bottom), (right, top)])).ravel().tolist()
-    return View((xmin, ymin, xmax, ymax), (left, top, right, bottom))
+    return view.through((left, top, right, bottom))
 
 
 def _serves(wide: View, view: View) -> bool:

@@ -5,7 +5,7 @@ import math
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from gazeway.rendering.canvas import font, pen, rect
+from gazeway.rendering.canvas import font, pen, rect, restoring
 from gazeway.rendering.layers import darker
 from gazeway.rendering.palette import Palette
 from gazeway.stimuli.furniture import TITLE_LETTERING_PX, Fittings
@@ -43,15 +43,14 @@ def _write(
     """Set lines in a box, narrowed if the font is wider than the room that was left for it."""
     lettering, lines = font(size_px, bold=bold), text.split("\n")
     widths_px = [QFontMetricsF(lettering).horizontalAdvance(line) for line in lines]
-    painter.save()
-    painter.setFont(lettering)
-    painter.setPen(QColor(palette.label_ink))
-    painter.translate(round(box.center().x() if centred else box.left()), 0)
-    painter.scale(min(1, box.width() / max(*widths_px, 1)), 1)
-    for row, (line, width_px) in enumerate(zip(lines, widths_px, strict=True)):
-        baseline = box.center().y() + ((row - (len(lines) - 1) / 2) * LINE_EM + 0.36) * size_px
-        painter.drawText(QPointF(-width_px / 2 * centred, round(baseline)), line)
-    painter.restore()
+    with restoring(painter):
+        painter.setFont(lettering)
+        painter.setPen(QColor(palette.label_ink))
+        painter.translate(round(box.center().x() if centred else box.left()), 0)
+        painter.scale(min(1, box.width() / max(*widths_px, 1)), 1)
+        for row, (line, width_px) in enumerate(zip(lines, widths_px, strict=True)):
+            baseline = box.center().y() + ((row - (len(lines) - 1) / 2) * LINE_EM + 0.36) * size_px
+            painter.drawText(QPointF(-width_px / 2 * centred, round(baseline)), line)
 
 
 def _paint_arrow(painter: QPainter, box: QRectF, north_deg: float, palette: Palette, scale: float) -> None:
@@ -64,15 +63,14 @@ def _paint_arrow(painter: QPainter, box: QRectF, north_deg: float, palette: Pale
         bold=True,
         centred=True,
     )
-    painter.save()
-    painter.translate(box.center().x(), box.bottom() - 22 * scale)
-    painter.rotate(north_deg)
-    painter.scale(scale, scale)
-    painter.setPen(pen(palette.label_ink, 1))
-    for side, fill in ((-1, palette.label_ink), (1, palette.paper)):
-        painter.setBrush(QColor(fill))
-        painter.drawPolygon([QPointF(0, -15), QPointF(8 * side, 14), QPointF(0, 8)])
-    painter.restore()
+    with restoring(painter):
+        painter.translate(box.center().x(), box.bottom() - 22 * scale)
+        painter.rotate(north_deg)
+        painter.scale(scale, scale)
+        painter.setPen(pen(palette.label_ink, 1))
+        for side, fill in ((-1, palette.label_ink), (1, palette.paper)):
+            painter.setBrush(QColor(fill))
+            painter.drawPolygon([QPointF(0, -15), QPointF(8 * side, 14), QPointF(0, 8)])
 
 
 def _paint_legend(painter: QPainter, legend: Legend, corner: QPointF, palette: Palette, scale: float) -> None:

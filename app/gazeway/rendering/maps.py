@@ -9,14 +9,14 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from gazeway.core.screen import Screen, symbol_scale
 from gazeway.core.view import View
-from gazeway.rendering.canvas import SMOOTH, rect
+from gazeway.rendering.canvas import SMOOTH, rect, restoring
 from gazeway.rendering.fittings import paint_fittings
 from gazeway.rendering.labels import paint_labels
 from gazeway.rendering.layers import LayerPainter
 from gazeway.rendering.margins import paint_credit, paint_scale_bar
 from gazeway.rendering.palette import THEMES, Palette
 from gazeway.rendering.routes import paint_route
-from gazeway.stimuli.furniture import box_on_screen, fittings_of, ground_metres_per_px, lay_out_scale_bar
+from gazeway.stimuli.furniture import fittings_of, ground_metres_per_px, lay_out_scale_bar
 from gazeway.stimuli.maps import MapStimulus, Raster
 
 _AROUND_A_PAGE = "#d6d6d6"
@@ -49,7 +49,7 @@ def paint_map_body(
         if stimulus.raster is not None:
             _paint_raster(painter, stimulus.raster, view)
         if stimulus.print_layout:
-            frame = rect(box_on_screen(stimulus.print_layout.frame_map, view))
+            frame = rect(view.box_on_screen(stimulus.print_layout.frame_map))
             painter.setClipRect(frame, Qt.ClipOperation.IntersectClip)
         LayerPainter(painter, view, palette, metres_per_px, scale).paint(stimulus.layers)
         if stimulus.route is not None:
@@ -76,13 +76,10 @@ def paint_map_margins(painter: QPainter, stimulus: MapStimulus, screen: Screen, 
 @contextmanager
 def _in_viewport(painter: QPainter, view: View) -> Iterator[QRectF]:
     viewport = rect(view.viewport_px)
-    painter.save()
-    try:
+    with restoring(painter):
         painter.setClipRect(viewport, Qt.ClipOperation.IntersectClip)
         painter.setRenderHints(SMOOTH)
         yield viewport
-    finally:
-        painter.restore()
 
 
 def _paint_raster(painter: QPainter, raster: Raster, view: View) -> None:

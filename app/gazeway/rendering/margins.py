@@ -5,20 +5,17 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from gazeway.core.view import Box
 from gazeway.rendering.canvas import font, pen, rect
+from gazeway.rendering.overlay_marks import sheer
 from gazeway.rendering.palette import Palette
 from gazeway.stimuli.furniture import CREDIT_LETTERING_PX, SCALE_LETTERING_PX, ScaleBar, credit_room_px
 
-
-def _sheer_paper(palette: Palette) -> QColor:
-    paper = QColor(palette.paper)
-    paper.setAlpha(205)
-    return paper
+_OPACITY = 205 / 255
 
 
 def paint_scale_bar(painter: QPainter, scale_bar: ScaleBar, scale: float, palette: Palette) -> None:
     bar = rect(scale_bar.bar_px)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(_sheer_paper(palette))
+    painter.setBrush(sheer(palette.paper, _OPACITY))
     # The layout only estimates the label's width.
     paper, lettering = rect(scale_bar.paper_px), font(SCALE_LETTERING_PX * scale)
     paper.setRight(bar.right() + 17 * scale + QFontMetricsF(lettering).horizontalAdvance(scale_bar.label))
@@ -35,6 +32,8 @@ def paint_credit(painter: QPainter, viewport_px: Box, credit: str, scale: float,
     painter.setFont(font(CREDIT_LETTERING_PX * scale))
     room = rect(credit_room_px(viewport_px, scale))
     text = painter.boundingRect(room, flags, credit)
-    painter.fillRect(text.adjusted(-7 * scale, -3 * scale, 7 * scale, 3 * scale), _sheer_paper(palette))
+    painter.fillRect(
+        text.adjusted(-7 * scale, -3 * scale, 7 * scale, 3 * scale), sheer(palette.paper, _OPACITY)
+    )
     painter.setPen(pen(palette.ink, 1))
     painter.drawText(room, flags, credit)

@@ -12,7 +12,7 @@ from gazeway.core.files import writing_output
 from gazeway.core.markers import MARKER_PLACES, MarkerLayout, Point, Square
 from gazeway.core.screen import Screen
 from gazeway.markers.layout import CELLS, FIRST_HELPER_ID, black_cells, drawn_layout, square
-from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen
+from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen, restoring
 from gazeway.rendering.pages import PAPER
 
 _TARGET_DEG = 0.7
@@ -44,22 +44,18 @@ def paint_marker(painter: QPainter, tag_id: int, corners: Square) -> None:
     from_cells = QTransform()
     in_cells, placed = (QPolygonF([QPointF(*xy) for xy in each]) for each in (square(0, 0, CELLS), corners))
     QTransform.quadToQuad(in_cells, placed, from_cells)
-    painter.save()
-    try:
+    with restoring(painter):
         painter.setRenderHints(SMOOTH)
         painter.setTransform(from_cells, combine=True)
         painter.fillRect(QRectF(-1, -1, CELLS + 2, CELLS + 2), Qt.GlobalColor.white)
         painter.fillPath(_pattern(tag_id), Qt.GlobalColor.black)
-    finally:
-        painter.restore()
 
 
 def paint_target(painter: QPainter, xy_px: Point, screen: Screen) -> None:
     """A disc, a cross and a dot: the shape that held the eyes stillest in Thaler et al. (2013)."""
     radius_px = max(_TARGET_DEG * screen.px_per_deg / 2, 10)
     bar_px = radius_px / 2
-    painter.save()
-    try:
+    with restoring(painter):
         painter.setRenderHints(SMOOTH)
         painter.translate(*xy_px)
         painter.setPen(Qt.PenStyle.NoPen)
@@ -68,8 +64,6 @@ def paint_target(painter: QPainter, xy_px: Point, screen: Screen) -> None:
         for width_px, height_px in ((2 * radius_px + 2, bar_px), (bar_px, 2 * radius_px + 2)):
             painter.fillRect(QRectF(-width_px / 2, -height_px / 2, width_px, height_px), QColor(PAPER))
         painter.drawEllipse(QPointF(), bar_px / 2, bar_px / 2)
-    finally:
-        painter.restore()
 
 
 def save_marker_pdf(out: Path, side_mm: float) -> None:

@@ -49,8 +49,7 @@ class MovingMap:
 
     def area_px(self, of: View, seen_in: View) -> QRectF:
         """Where the ground that one view shows lies on the screen in another."""
-        corners_px = seen_in.screen_from_map(np.reshape(of.bounds_map, (2, 2)))
-        return rect(corners_px).normalized()
+        return rect(seen_in.box_on_screen(of.bounds_map))
 
     def picture(self, view: View, *, bare: bool = False) -> QImage:
         """Of the viewport. A bare one shows only the ground, so it can be shifted and stretched."""

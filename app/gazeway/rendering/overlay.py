@@ -16,7 +16,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QTransform
 from gazeway.core.arrays import Bools, Floats, Ints, runs
 from gazeway.core.gaze import Fixations, Gaze
 from gazeway.core.view import View
-from gazeway.rendering.canvas import font, pen
+from gazeway.rendering.canvas import font, pen, restoring
 from gazeway.rendering.moving_map import MovingMap
 from gazeway.rendering.overlay_marks import (
     GAZE_COLOR,
@@ -29,6 +29,7 @@ from gazeway.rendering.overlay_marks import (
     paint_gaze_ring,
     paint_stroke,
     polyline,
+    sheer,
     sheer_pen,
 )
 from gazeway.rendering.responses import Responses
@@ -133,7 +134,7 @@ class Overlay:
         for stroke in (pen(INK, 5.5), pen(PAPER, 3)):
             painter.setPen(stroke)
             for part_px in parts_px:
-                painter.drawPolyline([QPointF(*xy) for xy in place(part_px).tolist()])
+                painter.drawPolyline(polyline(place(part_px)))
 
     def legend(self, layers: Layers, compared: Sequence["Overlay"], ink: str) -> list[LegendEntry]:
         return [LegendEntry("Fixation", paint_dot)] if Layers.FIXATIONS in layers else []
@@ -143,40 +144,38 @@ def paint_scanpath(
     painter: QPainter, overlay: Overlay, place: Placement, layers: Layers, span_ms: Span
 ) -> None:
     """The part of an overlay that moves in a replay."""
-    painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    if Layers.GAZE in layers:
-        _paint_gaze(painter, overlay.gaze.between(*span_ms), place)
+    with restoring(painter):
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        if Layers.GAZE in layers:
+            _paint_gaze(painter, overlay.gaze.between(*span_ms), place)
 
-    xy = place(overlay.fixations.xy_px)
-    during = overlay.during(span_ms)
-    seen = during[place.in_sight(xy[during])]
-    if Layers.SEQUENCE in layers:
-        steps = during[1:][np.diff(overlay.phase_index[during]) == 0]
-        painter.setPen(sheer_pen(INK, 1, 0.45))
-        painter.drawLines([QLineF(*ends) for ends in np.hstack([xy[steps - 1], xy[steps]]).tolist()])
-    overlay.paint_links(painter, place, layers, during)
-    if Layers.FIXATIONS in layers:
-        overlay.paint_fixations(painter, place, seen)
-        mended = np.intersect1d(seen, overlay.edited)
-        for corner in xy[mended] + (overlay.radius[mended, None] + 1) * (1, -1):
-            paint_edit_badge(painter, QPointF(*corner))
-    if Layers.SEQUENCE in layers:
-        _paint_numbers(painter, seen + 1, xy[seen], overlay.radius[seen], place)
-    painter.restore()
+        xy = place(overlay.fixations.xy_px)
+        during = overlay.during(span_ms)
+        seen = during[place.in_sight(xy[during])]
+        if Layers.SEQUENCE in layers:
+            steps = during[1:][np.diff(overlay.phase_index[during]) == 0]
+            painter.setPen(sheer_pen(INK, 1, 0.45))
+            painter.drawLines([QLineF(*ends) for ends in np.hstack([xy[steps - 1], xy[steps]]).tolist()])
+        overlay.paint_links(painter, place, layers, during)
+        if Layers.FIXATIONS in layers:
+            overlay.paint_fixations(painter, place, seen)
+            mended = np.intersect1d(seen, overlay.edited)
+            for corner in xy[mended] + (overlay.radius[mended, None] + 1) * (1, -1):
+                paint_edit_badge(painter, QPointF(*corner))
+        if Layers.SEQUENCE in layers:
+            _paint_numbers(painter, seen + 1, xy[seen], overlay.radius[seen], place)
 
 
 def paint_selection(painter: QPainter, overlay: Overlay, place: Placement, index: int) -> None:
     """Make one fixation stand out."""
-    painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    radius = 1.25 * overlay.radius[index] + 5
-    painter.setPen(pen(INK, 1.5))
-    painter.setBrush(QColor(SELECTION_COLOR))
-    painter.drawEllipse(QPointF(*place(overlay.fixations.xy_px[index])), radius, radius)
-    overlay.paint_fixations(painter, place, np.array([index]))
-    painter.restore()
+    with restoring(painter):
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        radius = 1.25 * overlay.radius[index] + 5
+        painter.setPen(pen(INK, 1.5))
+        painter.setBrush(QColor(SELECTION_COLOR))
+        painter.drawEllipse(QPointF(*place(overlay.fixations.xy_px[index])), radius, radius)
+        overlay.paint_fixations(painter, place, np.array([index]))
 
 
 def paint_gaze_cursor(painter: QPainter, overlay: Overlay, place: Placement, t_ms: float) -> None:
@@ -252,8 +251,7 @@ def _paint_numbers(painter: QPainter, numbers: Ints, xy: Floats, radius: Floats,
     marks = list(zip(numbers.tolist(), xy.tolist(), radius.tolist(), strict=True))
     for _, (x, y), r in marks:
         cells(x - r, y - r, 2 * r, 2 * r)[:] = True
-    backing = QColor(PAPER)
-    backing.setAlphaF(0.8)
+    backing = sheer(PAPER, 0.8)
     for number, (x, y), r in marks:
         width, gap = digit_width * len(str(number)) + 2, r + 2
         for left, top in (

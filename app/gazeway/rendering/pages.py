@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QTextLayout, Q
 
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box
-from gazeway.rendering.canvas import SMOOTH, font, rect
+from gazeway.rendering.canvas import SMOOTH, font, rect, restoring
 from gazeway.stimuli.displays import TextDisplay
 from gazeway.stimuli.questions import QuestionDisplay, TypingDisplay
 
@@ -35,8 +35,7 @@ def paint_page(painter: QPainter, page: TextDisplay, screen: Screen, viewport_px
     left, top, right, bottom = viewport_px
     width, height = right - left, bottom - top
     size_px, write = letter_size_px(screen), partial(_paint_text, painter, page.language)
-    painter.save()
-    try:
+    with restoring(painter):
         painter.setRenderHints(SMOOTH)
         painter.translate(left, top)
         column = min(_COLUMN_EM * size_px, 0.86 * width)
@@ -44,16 +43,13 @@ def paint_page(painter: QPainter, page: TextDisplay, screen: Screen, viewport_px
         write(page.text, QRectF((width - column) / 2, 0.07 * height, column, 0.8 * height), size_px)
         painter.setPen(QColor(_HINT_INK))
         write(page.hint, QRectF((width - column) / 2, 0.88 * height, column, 0.08 * height), 0.72 * size_px)
-    finally:
-        painter.restore()
 
 
 def paint_question(painter: QPainter, page: QuestionDisplay, screen: Screen) -> None:
     keys, language = page.keys, page.wording.language
     size_px, write = letter_size_px(screen), partial(_paint_text, painter, language)
     left, top, right, bottom = page.viewport_px
-    painter.save()
-    try:
+    with restoring(painter):
         painter.setRenderHints(SMOOTH)
         if page.complaint:
             painter.setPen(QColor(_COMPLAINT_INK))
@@ -85,8 +81,6 @@ def paint_question(painter: QPainter, page: QuestionDisplay, screen: Screen) -> 
             painter.setPen(QColor(INK))
             margin_px = 2 if page.in_a_row else 1.6 * size_px
             write(choice, box.adjusted(margin_px, 2, -margin_px, -2), 0.9 * size_px, centred=page.in_a_row)
-    finally:
-        painter.restore()
 
 
 def paint_cross(painter: QPainter, xy_px: tuple[float, float], screen: Screen) -> None:
@@ -105,15 +99,12 @@ def paint_caption(painter: QPainter, text: str, language: str, screen: Screen, v
     width_px = QFontMetricsF(page_font(size_px, language)).horizontalAdvance(text) + 2 * size_px
     strip = QRectF(0, 0, min(width_px, 0.9 * (right - left)), 2.1 * size_px)
     strip.moveCenter(QPointF((left + right) / 2, top + 1.5 * size_px))
-    painter.save()
-    try:
+    with restoring(painter):
         painter.setPen(QColor(_HINT_INK))
         painter.setBrush(QColor(_CHOICE_PAPER))
         painter.drawRoundedRect(strip, 6, 6)
         painter.setPen(QColor(INK))
         _paint_text(painter, language, text, strip, size_px)
-    finally:
-        painter.restore()
 
 
 def page_font(size_px: float, language: str) -> QFont:

@@ -9,13 +9,13 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.view import View
-from gazeway.rendering.canvas import SMOOTH, png_bytes, rect
+from gazeway.rendering.canvas import SMOOTH, png_bytes, rect, restoring
 from gazeway.rendering.pages import PAPER
 from gazeway.rendering.product_pictures import decoded_picture, fitted_picture
 from gazeway.stimuli.displays import Stimulus
 from gazeway.stimuli.pictures import PictureStimulus
 
-Kind = TypeVar("Kind", bound=Stimulus)
+AnyStimulus = TypeVar("AnyStimulus", bound=Stimulus)
 
 _TRACK, _THUMB = "#f1f1f1", "#8d8d8d"
 
@@ -36,10 +36,9 @@ def paint_picture(painter: QPainter, stimulus: PictureStimulus, view: View | Non
         QPointF(), QSizeF(image.size()).scaled(viewport.size(), Qt.AspectRatioMode.KeepAspectRatio)
     )
     place.moveCenter(viewport.center())
-    painter.save()
-    painter.setRenderHints(SMOOTH)
-    painter.drawImage(place.toRect(), image)
-    painter.restore()
+    with restoring(painter):
+        painter.setRenderHints(SMOOTH)
+        painter.drawImage(place.toRect(), image)
 
 
 def paint_scrolled(painter: QPainter, stimulus: PictureStimulus, page: QImage, view: View) -> None:
@@ -48,13 +47,12 @@ def paint_scrolled(painter: QPainter, stimulus: PictureStimulus, page: QImage, v
     painter.drawImage(window.topLeft(), page, QRectF(QPointF(0, down_px), window.size()))
     thumb = rect(stimulus.thumb_px(down_px))
     rim_px = thumb.width() / 5
-    painter.save()
-    painter.fillRect(rect(stimulus.bar_px), QColor(_TRACK))
-    painter.setRenderHints(SMOOTH)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(_THUMB))
-    painter.drawRoundedRect(thumb.adjusted(rim_px, rim_px, -rim_px, -rim_px), 1.5 * rim_px, 1.5 * rim_px)
-    painter.restore()
+    with restoring(painter):
+        painter.fillRect(rect(stimulus.bar_px), QColor(_TRACK))
+        painter.setRenderHints(SMOOTH)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(_THUMB))
+        painter.drawRoundedRect(thumb.adjusted(rim_px, rim_px, -rim_px, -rim_px), 1.5 * rim_px, 1.5 * rim_px)
 
 
 def page_image(stimulus: PictureStimulus) -> QImage:
@@ -75,7 +73,7 @@ def _page(data: bytes, width_px: int, height_px: int) -> QImage:
     return page
 
 
-def with_page(stimulus: Kind) -> Kind:
+def with_page(stimulus: AnyStimulus) -> AnyStimulus:
     """Give a picture that scrolls the whole page that a session stores. Any other stimulus stays as it is."""
     if isinstance(stimulus, PictureStimulus) and stimulus.hidden_px:
         return replace(stimulus, page_png=png_bytes(page_image(stimulus)))

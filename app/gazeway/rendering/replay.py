@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from gazeway.core.view import View
 from gazeway.rendering.aois import paint_aois
+from gazeway.rendering.canvas import restoring
 from gazeway.rendering.overlay import (
     Layers,
     Moving,
@@ -21,7 +22,7 @@ from gazeway.rendering.overlay import (
 FADE = QColor(255, 255, 255, 160)
 
 
-def paint_picture(painter: QPainter, target: QRectF, image: QImage, *, fine: bool = True) -> None:
+def paint_image(painter: QPainter, target: QRectF, image: QImage, *, fine: bool = True) -> None:
     """QPainter's own shrinking is quicker than the `fine` one, but skips pixels, and with them thin roads."""
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     width = max(1, round(painter.deviceTransform().mapRect(target).width()))
@@ -41,12 +42,11 @@ def paint_view(
 ) -> None:
     """Fill a moving stimulus's viewport with `view`, from a picture that may be of another."""
     viewport = on_screen.box(moving.area_px(view, view))
-    painter.save()
-    painter.setClipRect(viewport.toAlignedRect(), Qt.ClipOperation.IntersectClip)
-    painter.fillRect(viewport, Qt.GlobalColor.white)
-    if drawn:
-        paint_picture(painter, on_screen.box(moving.area_px(drawn[0], view)), drawn[1], fine=fine)
-    painter.restore()
+    with restoring(painter):
+        painter.setClipRect(viewport.toAlignedRect(), Qt.ClipOperation.IntersectClip)
+        painter.fillRect(viewport, Qt.GlobalColor.white)
+        if drawn:
+            paint_image(painter, on_screen.box(moving.area_px(drawn[0], view)), drawn[1], fine=fine)
 
 
 def paint_under(

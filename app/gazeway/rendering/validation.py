@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from gazeway.core.screen import Screen
 from gazeway.quality.validation import GOOD_DEG, TargetQuality, Validation
-from gazeway.rendering.canvas import SMOOTH, font, pen
+from gazeway.rendering.canvas import SMOOTH, font, pen, restoring
 
 _PAPER, _RING, _INK, _GAZE = "#f7f8fa", "#d3d8e0", "#1c222b", "#8099bdf2"
 _GOOD, _FAIR, _POOR = "#13774f", "#a86200", "#c0281c"
@@ -21,16 +21,15 @@ def paint_validation(painter: QPainter, validation: Validation, screen: Screen) 
     whole = QRectF(0, 0, *screen.size_px)
     # The screen pixels that one dot of the picture covers.
     dot_px = max(1 / math.sqrt(abs(painter.transform().determinant()) or 1), whole.width() / 1100)
-    painter.save()
-    painter.setRenderHints(SMOOTH)
-    painter.setClipRect(whole, Qt.ClipOperation.IntersectClip)
-    painter.fillRect(whole, QColor(_PAPER))
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setFont(font(12 * dot_px, bold=True))
-    for layer in (_paint_target, _paint_gaze, _paint_error):
-        for target in validation.targets:
-            layer(painter, target, screen, dot_px)
-    painter.restore()
+    with restoring(painter):
+        painter.setRenderHints(SMOOTH)
+        painter.setClipRect(whole, Qt.ClipOperation.IntersectClip)
+        painter.fillRect(whole, QColor(_PAPER))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setFont(font(12 * dot_px, bold=True))
+        for layer in (_paint_target, _paint_gaze, _paint_error):
+            for target in validation.targets:
+                layer(painter, target, screen, dot_px)
 
 
 def _paint_target(painter: QPainter, target: TargetQuality, screen: Screen, dot_px: float) -> None:

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
-from gazeway.rendering.canvas import SMOOTH, font, pen, rect
+from gazeway.rendering.canvas import SMOOTH, font, pen, rect, restoring
 from gazeway.rendering.pages import paint_caption
 from gazeway.stimuli.ways import ClickedWay
 
@@ -15,8 +15,7 @@ _INK = "#6a1b9a"
 
 def paint_way(painter: QPainter, way: ClickedWay, view: View, screen: Screen) -> None:
     unit_px = screen.height_px / 270
-    painter.save()
-    try:
+    with restoring(painter):
         painter.setRenderHints(SMOOTH)
         painter.setClipRect(rect(view.viewport_px))
         line = QPolygonF([QPointF(x, y) for x, y in view.screen_from_map(way.xy_map)])
@@ -33,5 +32,3 @@ def paint_way(painter: QPainter, way: ClickedWay, view: View, screen: Screen) ->
             disc.moveCenter(QPointF(*view.screen_from_map(xy_map)))
             painter.drawEllipse(disc)
             painter.drawText(disc, Qt.AlignmentFlag.AlignCenter, letter)
-    finally:
-        painter.restore()

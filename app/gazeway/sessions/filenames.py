@@ -22,12 +22,12 @@ def natural_order(text: str) -> tuple[list[str | int], str]:
     return [int(run) if i % 2 else run for i, run in enumerate(re.split(r"(\d{1,18})", folded(text)))], text
 
 
-def fingerprint(text: str) -> str:
+def name_digest(text: str) -> str:
     return hashlib.sha256(folded(text).encode()).hexdigest()[:10]
 
 
 def session_path(folder: Path, participant: str) -> Path:
-    """Named after the id, if every system allows that; else after what is left of it, and a fingerprint."""
+    """Named after the id, if every system allows that; else after what is left of it, and a digest."""
     unprintable = any(unicodedata.category(character) in ("Cc", "Cs") for character in participant)
     if unprintable or not folded(participant) or len(participant) > MAX_ID_LENGTH:
         raise GazewayError(
@@ -40,7 +40,7 @@ def file_stem(text: str) -> str:
     name = unicodedata.normalize("NFKC", text).strip()
     stem = re.sub(r"[^\w .-]", "_", name)[:_MAX_STEM_LENGTH].strip(" .-")
     if stem != name or _WINDOWS_DEVICE.fullmatch(stem):
-        stem = f"{stem.replace('.', '_') or 'id'}-{fingerprint(text)}"
+        stem = f"{stem.replace('.', '_') or 'id'}-{name_digest(text)}"
     return stem
 
 

@@ -127,8 +127,6 @@ class Trial:
     answers: tuple[Answer, ...] = ()
     # Showings that were cut short and then made up for by one of `phases`. They enter no measure.
     cut_phases: tuple[Phase, ...] = ()
-    # The operator chose to run this trial again. An attempt that only makes up for a cut one is no repeat.
-    is_repeat: bool = False
     # Its level of each factor.
     factors: Mapping[str, str] = field(default_factory=dict, hash=False)
     # What was to be found: an AOI's name or a feature's id.

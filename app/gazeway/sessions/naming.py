@@ -1,7 +1,9 @@
 """Participants' ids and numbers within a folder of sessions."""
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+
+import h5py
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import folded
@@ -35,11 +37,15 @@ def next_participant_number(folder: Path, title: str) -> int:
 
     Someone who declined consent leaves their number, and so their condition and order, to the next.
     """
-    files = [(open_session, path) for path in find_sessions(folder)]
-    files += [(open_part, parts[0]) for parts in unfinished(folder).values()]
     highest = 0
-    for opened, path in files:
-        with suppress(GazewayError), opened(path) as file:
+    for opening in session_files(folder):
+        with suppress(GazewayError), opening as file:
             if (plan := read_header(file).plan).title == title and not read_records(file, "consent_declined"):
                 highest = max(highest, plan.participant_number)
     return highest + 1
+
+
+def session_files(folder: Path) -> list[AbstractContextManager[h5py.File]]:
+    """A file to open for each session in a folder, finished or not."""
+    first_parts = (parts[0] for parts in unfinished(folder).values())
+    return [*map(open_session, find_sessions(folder)), *map(open_part, first_parts)]

@@ -114,7 +114,7 @@ def _read_samples(file: h5py.File) -> tuple[model.RawSamples, tuple[model.Note, 
     parts, notes = read_records(file, "parts"), []
     firsts = np.searchsorted(t_ms, [part["start_ms"] - _ROUNDING_MS for part in parts[1:]])
     for part, own_ms, own in zip(parts, np.split(t_ms, firsts), np.split(rows, firsts), strict=True):
-        if not stamps_tell_time(own[first : first + BLOCK_ROWS] for first in range(0, len(own), BLOCK_ROWS)):
+        if not stamps_tell_time(blocks_of(own)):
             own["host_time_s"] = times_by_arrival_s(own)
             placed_ms = part["start_ms"] + (own["host_time_s"] - part["start_host_time_s"]) * 1000
             np.copyto(own_ms, placed_ms, where=np.isfinite(placed_ms))

@@ -15,7 +15,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.files import explaining_disk_errors
 from gazeway.core.text import folded
 from gazeway.sessions.filenames import unfinished
-from gazeway.sessions.format.datasets import read_text, table_of, text_array, write_array, write_text
+from gazeway.sessions.format.datasets import read_text, rows_of, text_array, write_array, write_text
 from gazeway.sessions.opening import open_session
 from gazeway.sessions.recovering.sources import read_part_infos
 from gazeway.sessions.writing.disk import draft_of, replace_file, writing_hdf5
@@ -48,7 +48,7 @@ def copy_with_results(
                 write_text(file, "results/parameters_json", parameters_json)
                 for name, frame in tables.items():
                     if columns := {str(label): _stored(column) for label, column in frame.items()}:
-                        write_array(file, f"results/{name}", table_of(columns))
+                        write_array(file, f"results/{name}", rows_of(columns))
             replace_file(draft, out)
 
 

@@ -12,15 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeway.core.errors import GazewayError
-from gazeway.sessions.filenames import unfinished
 from gazeway.sessions.format.datasets import read_json, read_records
 from gazeway.sessions.format.stimuli import stimulus_digest, write_stimuli
 from gazeway.sessions.format.values import Record
 from gazeway.sessions.model import ShownStimulus
-from gazeway.sessions.opening import open_session
-from gazeway.sessions.reader import find_sessions
+from gazeway.sessions.naming import session_files
 from gazeway.sessions.recovering.sources import read_header
-from gazeway.sessions.writing.parts import open_part
 
 # An update of Gazeway or of Qt may round the shade of an edge otherwise.
 _UNSEEN_LEVELS = 2
@@ -46,13 +43,11 @@ def seen_otherwise(folder: Path, fingerprints: Fingerprints) -> dict[str, list[s
     What only one side stores, as after an update of Gazeway, is no difference. Nor is another
     arrangement of a shuffled page, or another condition's page.
     """
-    files = [(open_session, path) for path in find_sessions(folder)]
-    files += [(open_part, parts[0]) for parts in unfinished(folder).values()]
     found: dict[str, dict[str, None]] = defaultdict(dict)
     # By the stored digest, which is quick, so that each version is unpacked once.
     differs: dict[tuple[bytes, str], bool] = {}
-    for opened, path in files:
-        with suppress(GazewayError), opened(path) as file:
+    for opening in session_files(folder):
+        with suppress(GazewayError), opening as file:
             for entry in read_records(file, "stimuli/index"):
                 if not (pages := fingerprints.get(entry["name"])):
                     continue

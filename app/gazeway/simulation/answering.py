@@ -8,8 +8,9 @@ from numpy.random import Generator
 
 from gazeway.core.plan import Question
 from gazeway.core.screen import Screen
+from gazeway.core.text import answer_text
 from gazeway.simulation.aims import Aim, Behaviour, Done, look_s, rest
-from gazeway.stimuli.questions import ConsentDisplay, QuestionDisplay, TypingDisplay, number_text
+from gazeway.stimuli.questions import ConsentDisplay, QuestionDisplay, TypingDisplay
 
 RIGHT_SHARE = 0.8
 _LOOKS_PER_ROW = 9
@@ -70,4 +71,4 @@ def _typed(question: Question, rng: Generator) -> str:
     high = most if most is not None else low + 60
     number = low + (high - low) * rng.beta(2, 4)
     rounded = (round(number, digits) for digits in range(4))
-    return number_text(next((each for each in rounded if low <= each <= high), low))
+    return answer_text(next((each for each in rounded if low <= each <= high), low))

@@ -30,7 +30,7 @@ _PURSUIT_LAG_S = 0.04
 
 
 @dataclass(frozen=True, slots=True)
-class Look:
+class TrueFixation:
     """A true fixation, and the saccade or blink that led to it. Times are on the host clock."""
 
     departure_s: float  # the end of the look before
@@ -85,7 +85,9 @@ class Participant:
         self._pupil_mm = self._rng.uniform(3.0, 4.5)
         self._pupil_change_mm = Wander(self._rng, 0.15, 1.5, columns=1)
         centre_px = screen.width_px / 2, screen.height_px / 2
-        self._looks = [Look(start_s, start_s, start_s + 0.5, centre_px, centre_px, centre_px, "rest", False)]
+        self._looks = [
+            TrueFixation(start_s, start_s, start_s + 0.5, centre_px, centre_px, centre_px, "rest", False)
+        ]
         self._behaviour: Behaviour = rest(np.array(centre_px), self._rng)
         self._responses: deque[Responded] = deque()
         # The moves of the map that are not yet done, each with its start.
@@ -126,7 +128,7 @@ class Participant:
             is_due = self._responses and self._responses[0].host_time_s <= now_s
             return self._responses.popleft() if is_due else None
 
-    def looks(self, start_s: float, end_s: float) -> list[Look]:
+    def looks(self, start_s: float, end_s: float) -> list[TrueFixation]:
         """The truth: the looks that overlap this span. One still going on may yet be cut short."""
         with self._lock:
             return [look for look in self._between(start_s, end_s) if look.start_s < end_s]
@@ -156,7 +158,7 @@ class Participant:
         xy_px[closed] = pupil_mm[closed] = np.nan
         return TrueGaze(xy_px, pupil_mm)
 
-    def _between(self, start_s: float, end_s: float) -> list[Look]:
+    def _between(self, start_s: float, end_s: float) -> list[TrueFixation]:
         self._live_until(end_s)
         first, past = (bisect_right(self._looks, t, key=attrgetter("departure_s")) for t in (start_s, end_s))
         looks = self._looks[max(first - 1, 0) : max(past, 1)]
@@ -187,7 +189,9 @@ class Participant:
             start_s = last.end_s + transit_s
             aim_px = float(wish.xy_px[0]), float(wish.xy_px[1])
             end_s = start_s + wish.duration_s
-            look = Look(last.end_s, start_s, end_s, from_px, (x_px, y_px), aim_px, wish.purpose, blink)
+            look = TrueFixation(
+                last.end_s, start_s, end_s, from_px, (x_px, y_px), aim_px, wish.purpose, blink
+            )
             if move := wish.move:
                 zoom, shift_px = move.after.relative_to(move.before)
                 across_px, down_px = (wish.xy_px * (zoom - 1) + shift_px).tolist()

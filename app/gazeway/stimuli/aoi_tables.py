@@ -11,11 +11,11 @@ import shapely
 
 from gazeway.core.arrays import Objects
 from gazeway.core.errors import GazewayError, suggest
-from gazeway.core.tables import Table, as_spreadsheet_text, header_key, read_table
+from gazeway.core.tables import Table, from_spreadsheet_text, header_key, read_table
 from gazeway.core.text import folded, is_code, tidy
 from gazeway.stimuli.aois import MAX_AOIS, DrawnAOI, Frame, Point, Shape
 
-Choice = TypeVar("Choice", bound=str)
+_Word = TypeVar("_Word", bound=str)
 
 _NAME = "name|aoi|aoi name|label"
 _EDGES_PX = ("left_px|left", "top_px|top", "right_px|right", "bottom_px|bottom")
@@ -92,11 +92,7 @@ def aoi_table(aois: Sequence[DrawnAOI]) -> pd.DataFrame:
 
 
 def _texts(table: Table, name: str) -> Objects:
-    """Without the apostrophe that keeps a spreadsheet from running a written text, such as "-20 %"."""
-    cells = table.labels(name)
-    return np.array(
-        [cell[1:] if cell and as_spreadsheet_text(cell[1:]) == cell else cell for cell in cells], object
-    )
+    return np.array(list(map(from_spreadsheet_text, table.labels(name))), object)
 
 
 def _numbers(table: Table, names: Sequence[str]) -> Any:
@@ -119,7 +115,7 @@ def _is_given(value: float | str) -> bool:
     return bool(value) if isinstance(value, str) else math.isfinite(value)
 
 
-def _choice(cell: str, choices: Sequence[Choice], usual: Choice) -> Choice:
+def _choice(cell: str, choices: Sequence[_Word], usual: _Word) -> _Word:
     for choice in choices:
         if folded(cell) == choice:
             return choice

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from gazeway.core.arrays import Floats, Ints, Objects
+from gazeway.core.arrays import Floats, Ints, Objects, places_in_runs
 
 # Lines at a wider angle cross or branch.
 _PARALLEL_DEG = 25
@@ -24,8 +24,7 @@ def lengths(edges: Floats) -> Floats:
 def cut(edges: Floats, longest: float | Floats) -> tuple[Floats, Ints]:
     """Each edge in equal pieces of at most this length, and the edge of each piece."""
     counts = np.ceil(lengths(edges) / longest).astype(np.int64)
-    edge = np.repeat(np.arange(len(counts)), counts)
-    number = np.arange(len(edge)) - (np.cumsum(counts) - counts)[edge]
+    edge, number = places_in_runs(counts)
     shares = (number[:, None] + [0, 1]) / counts[edge, None]
     return edges[edge, :1] + shares[..., None] * np.diff(edges, axis=1)[edge], edge
 

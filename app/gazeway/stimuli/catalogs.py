@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from gazeway.core.arrays import Floats, Ints
-from gazeway.core.view import Box, View
+from gazeway.core.view import Box, View, distances_to_boxes
 from gazeway.stimuli.aois import Attributes, DrawnAOI, Frame
 
 MAX_SHOWN_COLUMNS = 12
@@ -16,7 +16,7 @@ MOST_STARS = 5
 # Further than this share of the page's shorter side from every region, a look is at no product.
 _BESIDE_REGION = 0.02
 
-Style = Literal["grid", "panels"]
+CatalogStyle = Literal["grid", "panels"]
 Role = Literal["picture", "name", "text", "amount", "stars"]
 
 
@@ -147,7 +147,5 @@ class CatalogStimulus:
 
     def region_at(self, xy_px: Floats, margin_px: float = 0.0) -> Ints:
         """For positions (n, 2), the nearest region within `margin_px`, or -1."""
-        xy_px = np.asarray(xy_px, float)[:, None]
-        outside_px = np.maximum(np.maximum(self.boxes_px[:, :2] - xy_px, xy_px - self.boxes_px[:, 2:]), 0)
-        distance_px = np.hypot(outside_px[..., 0], outside_px[..., 1])
+        distance_px = distances_to_boxes(np.asarray(xy_px, float)[:, None], self.boxes_px)
         return np.where(distance_px.min(axis=1) <= margin_px, distance_px.argmin(axis=1), -1)

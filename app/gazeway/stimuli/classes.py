@@ -12,7 +12,7 @@ from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.text import number_text
 from gazeway.stimuli.maps import Classification, Layer
 
-Method = Literal["natural", "quantile", "equal", "categories"]
+ClassMethod = Literal["natural", "quantile", "equal", "categories"]
 
 MAX_CLASSES = 12
 # Those that Design offers. A file may name any of Matplotlib's.
@@ -66,7 +66,7 @@ def class_of(layer: Layer, classes: Classification) -> Ints:
     return np.where(np.isnan(numbers), rest, np.searchsorted(classes.breaks, numbers, side="right"))
 
 
-def class_breaks(values: Floats, count: int, method: Method) -> list[float]:
+def class_breaks(values: Floats, count: int, method: ClassMethod) -> list[float]:
     """The numbers at which the second and later classes begin. Ties can leave fewer than `count` classes."""
     values = np.sort(values)
     if values[0] == values[-1]:

@@ -60,7 +60,7 @@ def is_companion(path: Path) -> bool:
     return bool(_COMPANION.fullmatch(path.suffix) or path.name.casefold().endswith((".aux.xml", ".shp.xml")))
 
 
-Part = TypeVar("Part")
+_Kept = TypeVar("_Kept")
 _keeping = ContextVar("keeping", default=False)
 
 
@@ -74,7 +74,7 @@ def keeping_files() -> Iterator[None]:
         _keeping.reset(token)
 
 
-def kept(path: Path, part: Hashable, read: Callable[[], Part]) -> Part:
+def kept(path: Path, part: Hashable, read: Callable[[], _Kept]) -> _Kept:
     if not _keeping.get():
         return read()
     # A shapefile is several files, and a GeoPackage's latest edits lie in one beside it.
@@ -85,7 +85,7 @@ def kept(path: Path, part: Hashable, read: Callable[[], Part]) -> Part:
     parts = _parts_of(path, frozenset(stamps))
     if part not in parts:
         parts[part] = read()
-    found: Part = parts[part]
+    found: _Kept = parts[part]
     return found
 
 

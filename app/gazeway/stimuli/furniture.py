@@ -153,10 +153,5 @@ def furniture_px(stimulus: MapStimulus, view: View, screen: Screen) -> list[tupl
                 (xmax, ymin, east, ymax),
             )
             parts += [(MARGIN, box) for box in sides if box[0] < box[2] and box[1] < box[3]]
-        boxes_px += [(name, box_on_screen(box, view)) for name, box in parts if box]
+        boxes_px += [(name, view.box_on_screen(box)) for name, box in parts if box]
     return boxes_px
-
-
-def box_on_screen(box_map: Box, view: View) -> Box:
-    (left, bottom), (right, top) = view.screen_from_map(np.reshape(box_map, (2, 2))).tolist()
-    return left, top, right, bottom

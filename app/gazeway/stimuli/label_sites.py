@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 import shapely
 
-from gazeway.core.arrays import Bools, Floats, Ints, Objects
+from gazeway.core.arrays import Bools, Floats, Ints, Objects, places_in_runs
 from gazeway.stimuli.labels import ALONG, POWERS, UPWARDS, fitted_curves, level_curves, outlines_px
 
 # A name may reach past each end of its street by this share of its width.
@@ -68,8 +68,8 @@ class LineSites:
         step = np.clip(spare / 12, em, 3.5 * em)
         each_side = np.floor(spare / 2 / step).astype(int)
         counts = np.maximum(2 * each_side + 1, 0)
-        stroke = np.repeat(np.arange(len(counts)), counts)
-        nth = np.arange(len(stroke)) - (counts.cumsum() - counts + each_side)[stroke]
+        stroke, place = places_in_runs(counts)
+        nth = place - each_side[stroke]
         name = self._name[stroke]
         along = (self._from + self._to)[stroke] / 2 + nth * step[stroke]
         aside = self._sizes.clearance_px[name] + 0.55 * self._sizes.height_px[name]

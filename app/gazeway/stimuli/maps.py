@@ -164,8 +164,7 @@ class MapStimulus:
     @property
     def reach_px(self) -> Box:
         """All that can come into view, in the pixels of the first view."""
-        (left, bottom), (right, top) = self.screen_from_own(np.reshape(self.reach_map, (2, 2))).tolist()
-        return (left, top, right, bottom) if self.pan_zoom else self.view.viewport_px
+        return self.view.box_on_screen(self.reach_map) if self.pan_zoom else self.view.viewport_px
 
     @property
     def reach_map(self) -> Box:

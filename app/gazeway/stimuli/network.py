@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array, csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 from shapely.ops import substring
 
@@ -19,7 +19,14 @@ from gazeway.stimuli.extents import centre, main_extent
 from gazeway.stimuli.labels import label_sizes_px
 from gazeway.stimuli.maps import Layer, Route
 from gazeway.stimuli.projections import ground_scale
-from gazeway.stimuli.streets import DEFAULT_STREETS, RoadLines, StreetParameters, group_streets, numbered
+from gazeway.stimuli.streets import (
+    DEFAULT_STREETS,
+    RoadLines,
+    StreetParameters,
+    components,
+    group_streets,
+    numbered,
+)
 from gazeway.stimuli.symbols import stated_widths_px
 from gazeway.stimuli.widths import line_width_px
 
@@ -55,16 +62,18 @@ class Network:
     def __len__(self) -> int:
         return len(self.segments)
 
-    @cached_property
-    def lines(self) -> "Network":
-        """The graph alone. Its rows keep their numbers."""
-        count = self.is_line.sum()
+    def __getitem__(self, rows: Bools | slice) -> "Network":
         columns: dict[str, Any] = {
-            column.name: values[:count]
+            column.name: values[rows]
             for column in fields(self)
             if isinstance(values := getattr(self, column.name), np.ndarray)
         }
         return replace(self, **columns)
+
+    @cached_property
+    def lines(self) -> "Network":
+        """The graph alone. Its rows keep their numbers."""
+        return self[: self.is_line.sum()]
 
     @cached_property
     def street(self) -> Ints:
@@ -222,8 +231,7 @@ def _merge_vertices(xy_map: Floats) -> tuple[Ints, Floats]:
     pairs = KDTree(places_map).query_pairs(
         _SAME_VERTEX * np.abs(xy_map).max(initial=0), output_type="ndarray"
     )
-    links = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(places), len(places)))
-    vertex_of_point = connected_components(links, directed=False)[1][place_of_point].astype(np.int64)
+    vertex_of_point = components(pairs, len(places))[place_of_point]
     return vertex_of_point, xy_map[np.unique(vertex_of_point, return_index=True)[1]]
 
 

@@ -25,7 +25,7 @@ _FONTS = "DejaVu Sans", "Arial"
 
 
 @dataclass(frozen=True)
-class Page:
+class LayoutPage:
     path: Path
     number: int
     size_px: tuple[float, float]
@@ -43,19 +43,19 @@ class Page:
         return kept(self.path, ("page", self.number, width_px, height_px), draw)
 
 
-def read_page(path: Path, number: int = 1) -> Page:
+def read_page(path: Path, number: int = 1) -> LayoutPage:
     path = local_path(path)
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise GazewayError(
             f"{path} is no file of up to {MAX_BYTES / 1e6:.0f} MB. Export it at a lower resolution."
         )
 
-    def read() -> Page:
+    def read() -> LayoutPage:
         is_pdf = path.suffix.casefold() == ".pdf"
         size_px = _pdf_size_px(path, number) if is_pdf else _draw(path, number, None).size
         found = georeference.in_pdf(path, number, _DPI / 72) if is_pdf else None
         digest = sha256(path.read_bytes() + bytes(number)).hexdigest()
-        return Page(path, number, size_px, digest, found or georeference.beside_or_in_tags(path))
+        return LayoutPage(path, number, size_px, digest, found or georeference.beside_or_in_tags(path))
 
     return kept(path, ("page", number), read)
 
@@ -108,9 +108,8 @@ def _draw(path: Path, number: int, size_px: tuple[int, int] | None) -> Image.Ima
             return ImageOps.exif_transpose(image).convert("RGBA")
     except (OSError, ValueError, ImageCms.PyCMSError, Image.DecompressionBombError):
         raise GazewayError(
-            f"{path} cannot be read as a print layout. Export it again as PNG, JPEG, TIFF, SVG or PDF, with "
-            f"at "
-            "most 150 million pixels."
+            f"{path} cannot be read as a print layout. Export it again as PNG, JPEG, TIFF, SVG or PDF, "
+            "with at most 150 million pixels."
         ) from None
 
 

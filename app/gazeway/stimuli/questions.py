@@ -6,7 +6,7 @@ from string import digits
 
 from gazeway.core.numerals import readings
 from gazeway.core.plan import Question
-from gazeway.core.text import folded, tidy
+from gazeway.core.text import answer_text, folded, tidy
 from gazeway.core.view import Box
 from gazeway.core.wording import Wording
 
@@ -136,7 +136,7 @@ class TypingDisplay(QuestionDisplay):
         number = found.get(self.wording.decimal_mark, next(iter(found.values()), math.nan))
         is_low = question.least is not None and number < question.least
         is_high = question.most is not None and number > question.most
-        return number_text(number) if math.isfinite(number) and not (is_low or is_high) else None
+        return answer_text(number) if math.isfinite(number) and not (is_low or is_high) else None
 
     @property
     def what_is_needed(self) -> str:
@@ -144,7 +144,7 @@ class TypingDisplay(QuestionDisplay):
         if self.question.kind == "text":
             return self.wording["needs_answer"]
         least, most = (
-            "" if limit is None else number_text(limit).replace(".", self.wording.decimal_mark)
+            "" if limit is None else answer_text(limit).replace(".", self.wording.decimal_mark)
             for limit in (self.question.least, self.question.most)
         )
         span = f"{least} … {most}" if least and most else f"≥ {least}" if least else f"≤ {most}"
@@ -161,10 +161,6 @@ def question_display(question: Question, viewport_px: Box, wording: Wording) -> 
 def consent_display(text: str, viewport_px: Box, wording: Wording) -> ConsentDisplay:
     choices = wording["agree"], wording["decline"]
     return ConsentDisplay(Question("consent", text, choices), viewport_px, wording)
-
-
-def number_text(number: float) -> str:
-    return f"{number + 0.0:.15g}"
 
 
 def is_right(question: Question, answer: str) -> bool | None:

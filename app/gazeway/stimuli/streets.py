@@ -9,7 +9,7 @@ from pydantic import Field
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from gazeway.core.arrays import Bools, Floats, Ints, Objects
+from gazeway.core.arrays import Bools, Floats, Ints, Objects, least_of_each
 from gazeway.core.parameters import Parameters
 from gazeway.stimuli.beside import EdgeIndex, cut, lengths, straight_edges
 from gazeway.stimuli.widths import line_width_px
@@ -98,9 +98,14 @@ def group_streets(roads: RoadLines, beside_m: float) -> Ints:
 
 def _joined(links: Ints, count: int) -> Ints:
     """For each row, the first of all those that the links (n, 2) join it to."""
-    graph = coo_array((np.ones(len(links)), links.T), shape=(count, count))
-    group = connected_components(graph, directed=False)[1]
+    group = components(links, count)
     return np.asarray(np.unique(group, return_index=True)[1][group])
+
+
+def components(links: Ints, count: int) -> Ints:
+    """For each of `count` nodes, a number that all those share which the links (n, 2) join."""
+    graph = coo_array((np.ones(len(links)), links.T), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
 
 def _carriageways(roads: RoadLines, road: Ints, twins: Ints) -> Ints:
@@ -160,14 +165,14 @@ def _hosts(rule: _Rule, beside_m: float) -> Ints:
         allowed = rule.allows(guest[batch][piece], owner[edge])
         piece, found, gap_m = piece[allowed], owner[edge[allowed]], gap_m[allowed]
         # A named street in reach comes before a nearer slip lane or nameless square.
-        best = _first_of_each(piece, gap_m + beside_m * ~roads.named[found])
+        best = least_of_each(piece, gap_m + beside_m * ~roads.named[found])
         nearest[batch[piece[best]]] = found[best]
 
     # The pieces vote by length. Those beside one name vote together, however its street is cut up.
     guest, nearest, piece_m = guest[nearest >= 0], nearest[nearest >= 0], piece_m[nearest >= 0]
     party = np.where(roads.named, numbered(roads.names)[0], len(host) + rule.kind)
     ballot = np.unique(guest << 32 | party[nearest], return_inverse=True)[1]
-    best = _first_of_each(guest, -np.bincount(ballot, piece_m)[ballot].astype(float))
+    best = least_of_each(guest, -np.bincount(ballot, piece_m)[ballot].astype(float))
     best = best[(np.bincount(guest, piece_m, len(host)) > length_m / 2)[guest[best]]]
     host[guest[best]] = nearest[best]
 
@@ -179,12 +184,6 @@ def _hosts(rule: _Rule, beside_m: float) -> Ints:
     on_street = rule.allows(short[stub], owner[edge]) & (gap_m + length_m[short[stub]] / 2 < beside_m)
     host[short[stub[on_street]]] = owner[edge[on_street]]
     return host
-
-
-def _first_of_each(group: Ints, cost: Floats) -> Ints:
-    """The row of least cost in each group."""
-    order = np.lexsort((cost, group))
-    return np.asarray(order[np.unique(group[order], return_index=True)[1]])
 
 
 def _continuations(roads: RoadLines, kind: Ints, among: Bools) -> Ints:
@@ -201,7 +200,7 @@ def _continuations(roads: RoadLines, kind: Ints, among: Bools) -> Ints:
     one, other = one[alike], other[alike]
     cosine = (heading[one] * heading[other]).sum(axis=1)
     alone = roads.degrees[rows].T.ravel()[one] == 2
-    best = _first_of_each(one, cosine)
+    best = least_of_each(one, cosine)
     best = best[alone[best] | (cosine[best] < -np.cos(np.radians(_STRAIGHT_ON_DEG)))]
     partner = np.full(len(row), -1)
     partner[one[best]] = other[best]

@@ -1,13 +1,10 @@
 """Route planning: the roads between A and B, and a way that a participant clicks along them."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
@@ -15,7 +12,8 @@ from gazeway.core.plan import Spot
 from gazeway.stimuli.features import features_named
 from gazeway.stimuli.maps import Layer, MapStimulus
 from gazeway.stimuli.network import Network, build_network, shortest_way
-from gazeway.stimuli.projections import ground_scale, project_points
+from gazeway.stimuli.projections import LON_LAT, ground_scale, project_points
+from gazeway.stimuli.streets import components
 
 # One click adds at most this share of the shortest way, or Gazeway would do the planning.
 LONGEST_LEG = 0.2
@@ -90,7 +88,7 @@ def _locate(stimulus: MapStimulus, spot: Spot) -> Floats:
             raise GazewayError(f'No feature of the map has the name or id "{spot}". Pick the spot in Design.')
         xy_map = shapely.get_coordinates(shapely.point_on_surface(found[0]))[0]
     else:
-        xy_map = project_points(np.array([spot]), "EPSG:4326", stimulus.crs_wkt)[0]
+        xy_map = project_points(np.array([spot]), LON_LAT, stimulus.crs_wkt)[0]
     if not shapely.intersects_xy(shapely.box(*stimulus.reach_map), *xy_map):
         named = f'"{spot}"' if isinstance(spot, str) else f"Longitude {spot[0]:g}, latitude {spot[1]:g}"
         raise GazewayError(f"{named} lies outside the map on this screen. Pick a spot on it.")
@@ -112,10 +110,5 @@ def _roads_of(stimulus: MapStimulus) -> Network:
     if not sum(map(len, layers)):
         raise GazewayError("The map shows no roads for a way to follow. Add a layer of roads.")
     roads = build_network(layers, stimulus.crs_wkt).lines
-    links = coo_array((np.ones(len(roads)), roads.nodes.T), shape=(roads.nodes.max() + 1,) * 2)
-    part = connected_components(links, directed=False)[1][roads.nodes[:, 0]]
-    kept = part == np.bincount(part, shapely.length(roads.segments)).argmax()
-    columns: dict[str, Any] = {column.name: getattr(roads, column.name) for column in fields(roads)}
-    return replace(
-        roads, **{name: each[kept] for name, each in columns.items() if isinstance(each, np.ndarray)}
-    )
+    part = components(roads.nodes, roads.nodes.max() + 1)[roads.nodes[:, 0]]
+    return roads[part == np.bincount(part, shapely.length(roads.segments)).argmax()]

@@ -31,7 +31,7 @@ _PROMPT_AFTER_S = 1.0
 # A target takes about 2 s. A run that is ended in Gazepoint Control says nothing more.
 _CALIBRATION_SILENCE_S = 15.0
 
-Attributes = dict[str, str]
+_Fields = dict[str, str]
 
 
 class GazepointOptions(Parameters):
@@ -42,7 +42,7 @@ class GazepointOptions(Parameters):
     )
 
 
-def parse_element(line: str) -> tuple[str, Attributes]:
+def parse_element(line: str) -> tuple[str, _Fields]:
     """The tag and attributes of a message. Gazepoint's are not always well-formed XML."""
     element = _ELEMENT.fullmatch(line)
     if element is None:
@@ -81,7 +81,7 @@ class GazepointTracker(LineLink):
     ) -> None:
         super().__init__("Gazepoint Control", host, port, clock, capture)
         self._options, self._screen, self._monitor_origin_px = options, screen, monitor_origin_px
-        self._replies: dict[str, Attributes] = {}
+        self._replies: dict[str, _Fields] = {}
         self.tracked_px: tuple[int, int] | None = None
         # The tracked monitor's top left corner, on the desktop of Gazepoint Control's computer.
         self.tracked_origin_px: tuple[int, int] | None = None
@@ -89,7 +89,7 @@ class GazepointTracker(LineLink):
         self._ticks_per_s: float | None = None
         self._prompted_s = -math.inf
         # Where `calibrate` waits for messages. None says that the connection has ended.
-        self._progress: queue.SimpleQueue[Attributes | None] | None = None
+        self._progress: queue.SimpleQueue[_Fields | None] | None = None
 
     def calibrate(self, show_target: Callable[[Point], None], cancelled: Event) -> str:
         self._progress = queue.SimpleQueue()
@@ -108,7 +108,7 @@ class GazepointTracker(LineLink):
             with suppress(OSError):
                 self._send(_switch("CALIBRATE_START", False), _switch("CALIBRATE_SHOW", False))
 
-    def _await(self, wanted: str, cancelled: Event) -> Attributes:
+    def _await(self, wanted: str, cancelled: Event) -> _Fields:
         assert self._progress
         deadline_s = host_time_s() + _CALIBRATION_SILENCE_S
         while not cancelled.is_set():
@@ -214,7 +214,7 @@ class GazepointTracker(LineLink):
             self._calibrated_elsewhere()
         return None
 
-    def _sample(self, record: Attributes) -> Rows:
+    def _sample(self, record: _Fields) -> Rows:
         sample = blank_samples(1)
         # TIME is the second choice, as it starts again at every calibration.
         if self._ticks_per_s and "TIME_TICK" in record:
@@ -236,7 +236,7 @@ def _switch(name: str, on: bool) -> str:
     return f'<SET ID="{name}" STATE="{on:d}" />'
 
 
-def _verdict(result: Attributes, summary: Attributes) -> str:
+def _verdict(result: _Fields, summary: _Fields) -> str:
     points = [name.removeprefix("CALX") for name in result if name.startswith("CALX")]
     seen = sum("1" in (result.get(f"LV{point}"), result.get(f"RV{point}")) for point in points)
     if not seen:

@@ -12,6 +12,8 @@ from gazeway.core.numerals import clock_time_s, readings
 from gazeway.core.parameters import Parameters
 from gazeway.core.samples import GAZE_PREFIXES, PupilUnit, blank_samples
 from gazeway.core.screen import Screen
+from gazeway.core.text import printable
+from gazeway.core.timing import SECONDS_PER
 
 _PUPILS = {
     "pupil": ("left_pupil", "right_pupil"),
@@ -27,7 +29,6 @@ _ROLES = (
 )
 _IGNORED, _MORE = "skip", "..."
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": None}
-_SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _FLAGS = {"1": True, "true": True, "valid": True, "0": False, "false": False, "invalid": False}
 
 
@@ -152,7 +153,7 @@ class TextFormat:
         # Some senders end each line with a separator.
         if len(cells) < count or (any(cells[count:]) and not self._open_ended):
             raise GazewayError(
-                f'The line "{_start_of(line)}" has {len(cells)} cells, but {count} columns are named. '
+                f'The line "{printable(line[:60])}" has {len(cells)} cells, but {count} columns are named. '
                 'Check the options "columns", "separator" and "decimal".'
             )
         return cells
@@ -165,7 +166,7 @@ class TextFormat:
         if cell in self._lost_words:
             return math.nan
         raise GazewayError(
-            f'"{_start_of(cell)}" is not a number with a decimal {self._options.decimal}. '
+            f'"{printable(cell[:60])}" is not a number with a decimal {self._options.decimal}. '
             'Check the options "columns", "decimal" and "lost".'
         )
 
@@ -173,16 +174,12 @@ class TextFormat:
         return _FLAGS[cell] if cell in _FLAGS else self._number(cell) > 0
 
     def _seconds(self, cell: str) -> float:
-        if self._options.time_unit in _SECONDS:
-            return self._number(cell) * _SECONDS[self._options.time_unit]
+        if (unit := self._options.time_unit) and unit != "hms":
+            return self._number(cell) * SECONDS_PER[unit]
         if (time_s := clock_time_s(cell)) is not None:
             return time_s
-        raise GazewayError(f'"{_start_of(cell)}" is not a time like 00:01:02.345. Check "time_unit".')
+        raise GazewayError(f'"{printable(cell[:60])}" is not a time like 00:01:02.345. Check "time_unit".')
 
 
 def _listed(text: str) -> list[str]:
     return [word.strip().lower() for word in text.split(",")] if text.strip() else []
-
-
-def _start_of(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text[:60])

@@ -8,7 +8,7 @@ from gazeway.core.arrays import Rows
 from gazeway.core.clock import Clock, host_time_s
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
-from gazeway.trackers.gazepoint import Attributes, parse_element
+from gazeway.trackers.gazepoint import _Fields, parse_element
 from gazeway.trackers.protocol import EMULATOR_NAME, Tracker
 from tests.support.devices.emulator import LOOPBACK
 from tests.support.devices.lines import Client, LineEmulator
@@ -66,7 +66,7 @@ class GazepointEmulator(LineEmulator):
                 wanted = (group for name, group in groups.items() if name in client.switches)
                 client.send(_element("REC", {key: value for group in wanted for key, value in group.items()}))
 
-    def _obey(self, client: Client, tag: str, name: str, state: str) -> Attributes | None:
+    def _obey(self, client: Client, tag: str, name: str, state: str) -> _Fields | None:
         if tag == "GET":
             width_px, height_px = map(str, self.screen.size_px)
             x_px, y_px = map(str, self.origin_px)
@@ -87,7 +87,7 @@ class GazepointEmulator(LineEmulator):
             return None
         return {"STATE": state}
 
-    def _record(self, count: int, sample: np.void) -> dict[str, Attributes]:
+    def _record(self, count: int, sample: np.void) -> dict[str, _Fields]:
         groups = {
             "COUNTER": {"CNT": str(count)},
             "TIME": {"TIME": f"{sample['device_time_s'] - self._time_zero_s:.5f}"},
@@ -136,7 +136,7 @@ class GazepointEmulator(LineEmulator):
             client.send('<REC BPOGX="0.5<REC BPOGX="0.5" BPOGY="0.5" BPOGV="1" />')
 
 
-def _flagged(flag: str, values: dict[str, float]) -> Attributes:
+def _flagged(flag: str, values: dict[str, float]) -> _Fields:
     """An invalid field holds a plausible number all the same."""
     valid = all(map(math.isfinite, values.values()))
     return {name: f"{value if valid else 0.41872:.5f}" for name, value in values.items()} | {
@@ -144,6 +144,6 @@ def _flagged(flag: str, values: dict[str, float]) -> Attributes:
     }
 
 
-def _element(tag: str, attributes: Attributes) -> str:
+def _element(tag: str, attributes: _Fields) -> str:
     pairs = " ".join(f'{name}="{value}"' for name, value in attributes.items())
     return f"<{tag} {pairs} />"

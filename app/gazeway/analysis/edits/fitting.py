@@ -11,7 +11,6 @@ from gazeway.analysis.edits.model import Edit, Reassignment, Shift
 from gazeway.analysis.gaze.fingerprint import fingerprint
 from gazeway.core.arrays import Floats, Ints
 from gazeway.core.gaze import Fixations, Gaze
-from gazeway.fixations.moving import middle_ms
 from gazeway.sessions.model import Session, Trial
 
 # A fixation is the one that an edit was made on if they share this much of the longer one's time.
@@ -60,7 +59,7 @@ def shifted_gaze(gaze: AnyGaze, edits: Sequence[Edit]) -> AnyGaze:
 
 def fixation_shifts_px(fixations: Fixations, edits: Iterable[Edit]) -> Floats:
     """A fixation moves whole, with the stretch that holds its middle."""
-    return shift_at(edits, middle_ms(fixations))
+    return shift_at(edits, fixations.middle_ms)
 
 
 def fit_edits(edits: Sequence[Edit], fixations: Fixations, aois: AOIs) -> tuple[Fit, ...]:
@@ -111,7 +110,7 @@ def _held(shift: Shift, t_ms: Floats) -> Ints:
 
 
 def _fit_shift(shift: Shift, fixations: Fixations) -> Fit:
-    held = _held(shift, middle_ms(fixations))
+    held = _held(shift, fixations.middle_ms)
     return Fit(shift, held, "" if len(held) else "no fixation lies in its stretch")
 
 

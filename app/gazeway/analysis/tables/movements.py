@@ -10,7 +10,6 @@ from gazeway.analysis.maps import MapResult
 from gazeway.analysis.results import Results
 from gazeway.analysis.tables.rows import TRIAL_COLUMNS, stacked, trial_values
 from gazeway.analysis.trials import TrialResult
-from gazeway.fixations.moving import middle_ms
 from gazeway.stimuli.projections import crs_code
 
 # No saccade across a screen takes this long.
@@ -55,7 +54,7 @@ def _views(result: MapResult) -> Iterator[dict[str, Any]]:
         edges_ms = np.unique([phase.start_ms, *inside_ms, phase.end_ms])
         if not (views := [result.view_at(t_ms) for t_ms in edges_ms[:-1]]):
             continue
-        seen_ms = middle_ms(result.fixations[result.phase_index == index])
+        seen_ms = result.fixations[result.phase_index == index].middle_ms
         yield trial_values(result.trial) | {
             "phase": phase.name,
             "view": np.arange(1, len(views) + 1),

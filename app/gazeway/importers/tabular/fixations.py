@@ -12,7 +12,8 @@ from gazeway.core.arrays import Bools, Floats, Ints
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import TrackerInfo, blank_samples
 from gazeway.core.text import counted
-from gazeway.importers.recording import SECONDS_PER, Answers, Imported, TimeUnit, TrialSpan
+from gazeway.core.timing import SECONDS_PER, TimeUnit
+from gazeway.importers.recording import Answers, Imported, TrialSpan
 from gazeway.importers.tabular.layout import Source
 from gazeway.importers.tabular.rows import Parsed, good_gaze
 from gazeway.importers.tabular.trials import trial_labels

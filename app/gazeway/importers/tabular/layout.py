@@ -9,7 +9,8 @@ from pathlib import Path
 from gazeway.core.arrays import Bools, Objects
 from gazeway.core.samples import GAZE_PREFIXES, PupilUnit
 from gazeway.core.tables import Table, header_key, read_table
-from gazeway.importers.recording import Answers, Imported, Origin, PositionUnit, TimeUnit
+from gazeway.core.timing import TimeUnit
+from gazeway.importers.recording import Answers, Imported, Origin, PositionUnit
 from gazeway.importers.vendor_tables import EYES, MAX_EXPORT_BYTES, Export
 
 # The columns that a user can name. `time` is also a fixation's start.

@@ -22,8 +22,6 @@ from gazeway.importers.tabular.layout import POSITIONS, Source
 from gazeway.importers.vendor_tables import Export
 
 _RECORD = re.compile(r"<REC\s([^<>]*)/>")
-# BeGaze takes a message that names a picture or a video as that stimulus's onset.
-_STIMULUS_FILE = re.compile(r"\.(bmp|jpe?g|png|gif|tiff?|avi|wmv|mp4|mkv)$", re.IGNORECASE)
 
 
 def _text_if(path: Path, sign: bytes) -> str | None:
@@ -156,7 +154,8 @@ def smi_messages(export: Export) -> Objects:
 
 
 def finish_smi(recording: Imported, source: Source, _answers: Answers) -> Imported:
-    onsets = [note for note in recording.notes if _STIMULUS_FILE.search(note[1])]
+    # BeGaze takes a message that names a picture or a video as that stimulus's onset.
+    onsets = [note for note in recording.notes if vendor.STIMULUS_FILE.search(note[1])]
     if not onsets or source.export.first("stimulus") or "trial" in source.chosen:
         return recording
     return replace(recording, trials=vendor.marked_spans(onsets, recording.samples["host_time_s"]))

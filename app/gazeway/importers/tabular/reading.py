@@ -11,18 +11,10 @@ import pyarrow as pa
 from gazeway.core.arrays import Floats, Ints, Rows
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import PupilUnit, TrackerInfo
+from gazeway.core.timing import SECONDS_PER, TimeUnit
 from gazeway.importers import vendor_tables as vendor
 from gazeway.importers.positions import gaze_of
-from gazeway.importers.recording import (
-    SECONDS_PER,
-    Answers,
-    Imported,
-    TimeUnit,
-    TrialSpan,
-    spans_of,
-    timed_samples,
-    usual_step_s,
-)
+from gazeway.importers.recording import Answers, Imported, TrialSpan, spans_of, timed_samples, usual_step_s
 from gazeway.importers.tabular import units
 from gazeway.importers.tabular.fixations import holds_fixations, read_fixations
 from gazeway.importers.tabular.layout import POSITIONS, ROLES, Layout, Source, open_source

@@ -8,7 +8,8 @@ import numpy as np
 
 from gazeway.core.arrays import Floats
 from gazeway.core.tables import header_key
-from gazeway.importers.recording import SECONDS_PER, PositionUnit, TimeUnit, usual_step_s
+from gazeway.core.timing import SECONDS_PER, TimeUnit
+from gazeway.importers.recording import PositionUnit, usual_step_s
 
 Unit = TypeVar("Unit")
 

@@ -127,8 +127,3 @@ class Habits:
     def scatter_deg(self) -> float:
         """How far looks stray from a line, as a scale on each axis."""
         return math.sqrt(sum(self.scatter_deg2))
-
-    @property
-    def stride_deg(self) -> float:
-        """The mean step forwards."""
-        return float(np.average(_MIDDLES_DEG, weights=self.steps[0] * _WIDTHS_DEG))

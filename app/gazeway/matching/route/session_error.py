@@ -11,7 +11,7 @@ from gazeway.core.screen import Screen
 from gazeway.matching.route.evidence import KnownLooks
 from gazeway.matching.route.looks import deg_from_px
 from gazeway.matching.route.parameters import RouteParameters
-from gazeway.matching.route.tracker_error import Clue, ErrorHistory, ErrorModel, Fields, Kind, field_terms
+from gazeway.matching.route.tracker_error import Clue, ClueKind, ErrorHistory, ErrorModel, Fields, field_terms
 
 # A correction sets in between these sizes of the estimated error: in degrees, and in its own uncertainties.
 # Eyes have habits of aiming of a few tenths of a degree, which are no error of the tracker's.
@@ -42,7 +42,7 @@ def known_clue(known: KnownLooks, screen: Screen) -> Clue | None:
         weighted = terms.T * trust
         left_deg = centred - terms @ np.linalg.solve(weighted @ terms + 0.01 * np.eye(3), weighted @ centred)
     precision = np.eye(2) * trust[:, None, None] / known.spread_deg**2
-    kind: Kind = "targets" if len(miss_deg) > 2 else "glance"
+    kind: ClueKind = "targets" if len(miss_deg) > 2 else "glance"
     return Clue.of(known.t_ms / 1000, target_deg, miss_deg, precision, kind)
 
 

@@ -27,8 +27,8 @@ _HYPOTHESES = 6
 # A run of looks shares an offset besides the field: a habit of aiming, the pupil's size, the head's pose.
 # And it may mislead as a whole: by a wrong path, or a look that was elsewhere. For each kind of run, the
 # offset's spread if it is sound, that if it misleads, and how often it does.
-Kind = Literal["targets", "glance", "following"]
-_RUNS: dict[Kind, tuple[float, float, float]] = {
+ClueKind = Literal["targets", "glance", "following"]
+_RUNS: dict[ClueKind, tuple[float, float, float]] = {
     "targets": (0.1, 1.0, 0.01),
     "glance": (0.1, 5.0, 0.25),
     "following": (0.2, 1.2, 0.1),
@@ -50,7 +50,9 @@ class Clue(NamedTuple):
     log_scale: Floats  # (2,)
 
     @classmethod
-    def of(cls, t_s: float, target_deg: Floats, miss_deg: Floats, precision: Floats, kind: Kind) -> "Clue":
+    def of(
+        cls, t_s: float, target_deg: Floats, miss_deg: Floats, precision: Floats, kind: ClueKind
+    ) -> "Clue":
         """From places looked at (n, 2), the gaze less each place, and that miss's precision (n, 2, 2)."""
         terms = field_terms(target_deg)
         whole = np.einsum("nab,ni,nj->aibj", precision, terms, terms).reshape(_SIZE, _SIZE)

@@ -26,7 +26,7 @@ def text_array(texts: Iterable[str]) -> NDArray[np.bytes_]:
     return np.array(encoded, h5py.string_dtype("utf-8", max([1, *map(len, encoded)])))
 
 
-def table_of(columns: Mapping[str, NDArray[Any]]) -> Rows:
+def rows_of(columns: Mapping[str, NDArray[Any]]) -> Rows:
     rows = np.zeros(len(next(iter(columns.values()))), [(name, c.dtype) for name, c in columns.items()])
     for name, column in columns.items():
         rows[name] = column
@@ -38,7 +38,7 @@ def table_from_records(types: Mapping[str, type], records: Sequence[Record]) -> 
         values = [record[name] for record in records]
         return text_array(values) if kind is str else np.array(values, _NUMBERS[kind])
 
-    return table_of({name: column(name, kind) for name, kind in types.items()})
+    return rows_of({name: column(name, kind) for name, kind in types.items()})
 
 
 def write_array(group: h5py.Group, name: str, array: NDArray[Any]) -> None:
@@ -99,10 +99,8 @@ def read_records(group: h5py.Group, name: str) -> list[Record]:
     ]
 
 
-def blocks_of(dataset: h5py.Dataset, length: int | None = None) -> Iterator[Rows]:
-    length = len(dataset) if length is None else length
-    for first in range(0, length, BLOCK_ROWS):
-        yield dataset[first : min(first + BLOCK_ROWS, length)]
+def blocks_of(table: h5py.Dataset | Rows) -> Iterator[Rows]:
+    return (table[first : first + BLOCK_ROWS] for first in range(0, len(table), BLOCK_ROWS))
 
 
 def conform(rows: Rows, dtype: np.dtype[np.void]) -> Rows:

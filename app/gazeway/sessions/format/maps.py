@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gazeway.core.arrays import Objects
 from gazeway.sessions.format.datasets import (
-    table_of,
+    rows_of,
     text_array,
     write_array,
 )
@@ -26,7 +26,7 @@ def _write_features(group: h5py.Group, geometries: Objects, **texts: Objects) ->
     sizes = np.array([len(one) for one in wkb], np.int64)
     columns = {name: text_array(column) for name, column in texts.items()}
     spans = {"wkb_start": np.cumsum(sizes) - sizes, "wkb_size": sizes}
-    write_array(group, "features", table_of({**columns, **spans}))
+    write_array(group, "features", rows_of({**columns, **spans}))
     write_array(group, "wkb", np.frombuffer(b"".join(wkb), np.uint8))
 
 

@@ -12,7 +12,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.sessions.format.datasets import (
     read_json,
     read_records,
-    table_of,
+    rows_of,
     text_array,
     write_array,
     write_text,
@@ -42,8 +42,8 @@ def _write_catalog(group: h5py.Group, catalog: CatalogStimulus) -> Record:
         "kind": text_array(region.kind for region in regions),
         **dict(zip(_SIDES, catalog.boxes_px.T, strict=True)),
     }
-    write_array(group, "items", table_of(item_columns))
-    write_array(group, "regions", table_of(region_columns))
+    write_array(group, "items", rows_of(item_columns))
+    write_array(group, "regions", rows_of(region_columns))
     attributes = [dict(item.attributes) for item in items]
     apart = "items", "regions", "pictures", "origins", "by_condition"
     return fields_of(catalog, *apart) | {"item_attributes": attributes}
@@ -114,7 +114,7 @@ def write_stimuli(file: h5py.File, stimuli: Mapping[str, ShownStimulus]) -> None
         write_array(group, "picture_png", np.frombuffer(shown.picture_png, np.uint8))
         write_text(group, "description_json", to_json(KINDS[kind].write(group, shown.stimulus)))
     index = {"number": np.arange(1, len(kinds) + 1), "name": text_array(stimuli), "kind": text_array(kinds)}
-    write_array(file, "stimuli/index", table_of(index))
+    write_array(file, "stimuli/index", rows_of(index))
 
 
 def read_stimulus(file: h5py.File, entry: Record) -> ShownStimulus:

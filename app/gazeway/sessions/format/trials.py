@@ -39,7 +39,7 @@ def read_trials(file: h5py.File, plan: Plan) -> tuple[model.Trial, ...]:
         )
         return replace(read, correct=_is_correct(read, planned))
 
-    return _with_repeats_marked(map(trial, read_records(file, "trials")))
+    return _with_showings(map(trial, read_records(file, "trials")))
 
 
 def read_page_answers(file: h5py.File) -> tuple[model.Answer, ...]:
@@ -91,11 +91,10 @@ def _view(row: Record) -> tuple[float, View]:
     return float(row["t_ms"]), restore(View, {box: [row[c] for c in boxes[box]] for box in boxes})
 
 
-def _with_repeats_marked(trials: Iterable[model.Trial]) -> tuple[model.Trial, ...]:
-    """Number the showings of each phase, and mark the attempts that follow one which was not cut short."""
+def _with_showings(trials: Iterable[model.Trial]) -> tuple[model.Trial, ...]:
+    """Number the showings of each phase."""
     marked = []
     shown: Counter[tuple[str, str]] = Counter()
-    run_before = set()
     for trial in trials:
         cut = []
         for phase in trial.cut_phases:
@@ -103,9 +102,5 @@ def _with_repeats_marked(trials: Iterable[model.Trial]) -> tuple[model.Trial, ..
             cut.append(replace(phase, showing=shown[trial.name, phase.name]))
         phases = tuple(replace(phase, showing=shown[trial.name, phase.name] + 1) for phase in trial.phases)
         shown.update({(trial.name, phase.name) for phase in phases})
-        marked.append(
-            replace(trial, phases=phases, cut_phases=tuple(cut), is_repeat=trial.name in run_before)
-        )
-        if trial.outcome != "interrupted" and trial.phases:
-            run_before.add(trial.name)
+        marked.append(replace(trial, phases=phases, cut_phases=tuple(cut)))
     return tuple(marked)

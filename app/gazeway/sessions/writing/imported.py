@@ -18,7 +18,7 @@ from gazeway.core.files import saving
 from gazeway.core.text import folded
 from gazeway.sessions.events import Event
 from gazeway.sessions.filenames import files_in, unfinished
-from gazeway.sessions.format.datasets import BLOCK_ROWS
+from gazeway.sessions.format.datasets import blocks_of
 from gazeway.sessions.format.journal import encode_entry
 from gazeway.sessions.format.layout import STREAMS
 from gazeway.sessions.format.stimuli import write_stimuli
@@ -50,8 +50,7 @@ def write_imported(
     """`streams` are tables of layout.STREAMS. The file appears whole, and never in another's place."""
 
     def blocks(stream: str) -> Iterator[Rows]:
-        rows = streams.get(stream, np.empty(0, STREAMS[stream]))
-        return (rows[first : first + BLOCK_ROWS] for first in range(0, len(rows), BLOCK_ROWS))
+        return blocks_of(streams.get(stream, np.empty(0, STREAMS[stream])))
 
     info = PartInfo(uuid.uuid4().hex, uuid.uuid4().hex, 1, started_unix_s, version("gazeway"), header.tracker)
     with saving(path), claiming(path), draft_of(path) as draft, front_of(header, stimuli) as front:

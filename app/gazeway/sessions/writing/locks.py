@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import explaining_disk_errors
-from gazeway.sessions.filenames import fingerprint
+from gazeway.sessions.filenames import name_digest
 
 # For a writer whose program was killed to save its last rows.
 _WRITER_WAIT_S = 10.0
@@ -25,7 +25,7 @@ class SessionBusyError(GazewayError):
 
 @contextmanager
 def holding(path: Path, role: Literal["program", "writer"], wait_s: float) -> Iterator[None]:
-    lock_path = path.with_name(f".{fingerprint(path.stem)}.{role}.lock")
+    lock_path = path.with_name(f".{name_digest(path.stem)}.{role}.lock")
     lock = FileLock(lock_path, thread_local=False)
     with explaining_disk_errors(f"Cannot write in {path.parent}", "Choose a folder that you may write in."):
         try:

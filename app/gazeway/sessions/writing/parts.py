@@ -12,7 +12,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from gazeway.core.arrays import Rows
+from gazeway.core.arrays import Rows, runs
 from gazeway.core.errors import GazewayError
 from gazeway.core.held_files import when_free
 from gazeway.sessions.format.datasets import BLOCK_ROWS, conform
@@ -183,5 +183,4 @@ def _find_sound_runs(table: h5py.Dataset) -> list[range]:
             rows = table[first : first + _CHUNK_ROWS]
             numbered = rows[_SEQUENCE] == np.arange(first, first + len(rows)) + 1
             sound[first : first + len(rows)] = numbered & (rows[_CHECKSUM] == _checksums(rows))
-    edges = np.flatnonzero(np.diff(sound, prepend=False, append=False))
-    return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+    return list(map(range, *runs(sound)))

@@ -175,11 +175,6 @@ class SessionWriter:
                     self._finished = finish_claimed(self.path)
             return self._finished
 
-    def abandon(self) -> None:
-        """Stop, and leave the recording as an interrupted one."""
-        with self._finishing, self._claim:
-            self._stop_writer()
-
     def _put(self, table: str, rows: Rows, host_time_s: float) -> None:
         with self._adding:
             if self._closed or self._writer_ended:

@@ -4,7 +4,6 @@ import itertools
 import json
 import math
 import queue
-from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable
 from threading import Event
@@ -47,9 +46,14 @@ class BridgedLink(Link):
         self._replies: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self._request_ids = itertools.count(1)
 
-    @abstractmethod
     def _failure(self, message: Message) -> str:
-        """What to tell the operator about a bridge's last message, by its `cause`."""
+        """What to tell the operator about a bridge's last message. Extend this for its own causes."""
+        what = (
+            "has lost its connection"
+            if message["cause"] == "lost"
+            else f"cannot be opened ({message['text']})"
+        )
+        return f"{self.title} {what}. {self.unreachable_advice}"
 
     def _open_bridge(self, program: Program, **fields: object) -> Message:
         """Start the process, measure its clock, and return what its `open` sends as "opened"."""

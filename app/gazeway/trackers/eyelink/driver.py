@@ -195,12 +195,9 @@ class EyeLinkTracker(BridgedLink):
         return super()._why_silent()
 
     def _failure(self, message: Message) -> str:
-        match message["cause"]:
-            case "library":
-                return f"EyeLink's library could not be loaded: {message['text']}. {self._program().remedy}"
-            case "lost":
-                return f"{self.title} has lost its connection. {self.unreachable_advice}"
-        return f"{self.title} cannot be opened ({message['text']}). {self.unreachable_advice}"
+        if message["cause"] == "library":
+            return f"EyeLink's library could not be loaded: {message['text']}. {self._program().remedy}"
+        return super()._failure(message)
 
     def _fetch(self, name: str, folder: Path) -> None:
         bridge = BridgeProcess(self._program(), self._clock)

@@ -159,9 +159,7 @@ class TobiiTracker(BridgedLink):
             case "rate":
                 rates = ", ".join(f"{rate_hz:g}" for rate_hz in message["rates_hz"])
                 return f"{self.title} cannot run at {self._options.rate_hz:g} Hz. Choose from {rates}."
-            case "lost":
-                return f"{self.title} has lost its connection. {self.unreachable_advice}"
-        return f"{self.title} cannot be opened ({message['text']}). {self.unreachable_advice}"
+        return super()._failure(message)
 
 
 def _verdict(targets_used: dict[str, int] | None) -> str:

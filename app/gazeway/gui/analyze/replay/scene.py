@@ -12,7 +12,7 @@ from gazeway.gui.analyze.model import Model
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.widgets import explain
 from gazeway.rendering.canvas import gray_image
-from gazeway.rendering.replay import paint_picture
+from gazeway.rendering.replay import paint_image
 from gazeway.rendering.scene import paint_findings
 
 
@@ -68,6 +68,6 @@ class ScenePane(QWidget):
             image, area = gray_image(frame.gray), QRectF()
             area.setSize(QSizeF(image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)))
             area.moveCenter(QRectF(self.rect()).center())
-            paint_picture(painter, area, image, fine=False)
+            paint_image(painter, area, image, fine=False)
             painter.setClipRect(area)
             paint_findings(painter, area, image.width(), frame.corners_px, frame.outline_px, frame.gaze_px)

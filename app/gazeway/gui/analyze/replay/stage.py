@@ -198,7 +198,7 @@ class Stage(pg.GraphicsView):  # type: ignore[misc]
         screen, maps = self._screen.box(self.box.screen_px), self._maps
         # A trial with no picture still has a screen.
         painter.fillRect(screen, Qt.GlobalColor.white)
-        replay.paint_picture(painter, screen, self._picture, fine=maps.settled)
+        replay.paint_image(painter, screen, self._picture, fine=maps.settled)
         if maps.moving and maps.view:
             drawn = maps.picture(self._screen.zoom * self.devicePixelRatioF())
             replay.paint_view(painter, maps.moving, self._screen, maps.view, drawn, fine=maps.settled)
