@@ -1,4 +1,4 @@
-"""The keys of a catalog and of a picture. docs/experiments.md says what each means."""
+"""The keys of a catalog and of a picture. docs/product-tables.md and experiments.md say what each means."""
 
 # ruff: noqa: RUF012  (pydantic copies a default)
 
