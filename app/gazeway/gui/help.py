@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import (
     QDialog,
-    QListWidget,
     QMainWindow,
     QMenu,
     QMessageBox,
-    QTextBrowser,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -20,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from gazeway.core.bundled import manual_folder
 from gazeway.core.log import about, log_path
+from gazeway.gui.manual import ManualReader
 from gazeway.gui.record.keyboard import OPERATOR_KEYS, key_name
 from gazeway.gui.widgets import action, hbox, message_box
 
@@ -65,18 +63,8 @@ def _show_keys(window: QMainWindow) -> None:
 
 def _show_manual(window: QMainWindow) -> None:
     folder = manual_folder()
-    pages = sorted(folder.rglob("*.md"), key=lambda page: (len(page.parts), page.stem != "tutorial", page))
-    contents, reader = QListWidget(), QTextBrowser(openExternalLinks=True)
-    contents.setMaximumWidth(230)
-    reader.document().setDocumentMargin(18)
-    contents.addItems([_title(page) for page in pages])
-    contents.currentRowChanged.connect(lambda row: reader.setSource(QUrl.fromLocalFile(pages[row])))
-    contents.setCurrentRow(0)
-    _show_beside(window, f"Manual ({folder})", 1100, contents, reader)
-
-
-def _title(page: Path) -> str:
-    return page.read_text("utf-8").partition("\n")[0].lstrip("# ").replace("`", "")
+    reader = ManualReader(folder)
+    _show_beside(window, f"Manual ({folder})", 1100, reader.contents, reader)
 
 
 def _show_beside(window: QMainWindow, title: str, width: int, *parts: QWidget) -> None:
