@@ -4,12 +4,15 @@ import re
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 import gazeway
+from gazeway.cli import build_app
+from gazeway.gui.manual import anchor_of
 
 PROJECT = Path(__file__).parents[1]
 README, DOCS = PROJECT / "README.md", PROJECT / "docs"
-PAGES = [README, PROJECT / "stimuli/README.md", *sorted(DOCS.rglob("*.md"))]
+PAGES = [README, PROJECT / "CHANGELOG.md", PROJECT / "stimuli/README.md", *sorted(DOCS.rglob("*.md"))]
 
 
 def prose(page):
@@ -18,7 +21,7 @@ def prose(page):
 
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", prose(page), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    return set(map(anchor_of, headings))
 
 
 def links(page):
@@ -39,6 +42,20 @@ def test_the_readme_leads_to_every_page_and_no_picture_is_unused():
     assert {page.resolve() for page in DOCS.rglob("*.md")} <= listed
     shown = {path for page in PAGES for path, _ in links(page)}
     assert {picture.resolve() for picture in DOCS.rglob("*.png")} <= shown
+
+
+def test_every_page_that_the_source_names_exists():
+    files = [*(PROJECT / "app").rglob("*.py"), *(PROJECT / "experiments").glob("*.toml"), PROJECT / "main.py"]
+    named = {page for file in files for page in re.findall(r"docs/[\w/-]+\.md", file.read_text("utf-8"))}
+    assert named and [page for page in named if not (PROJECT / page).exists()] == []
+
+
+def test_every_command_and_option_is_documented():
+    commands = get_command(build_app()).commands
+    assert set(commands) <= set(re.findall(r"`(\w+)", prose(DOCS / "commands.md")))
+    options = {name for command in commands.values() for each in command.params for name in each.opts}
+    documented = set(re.findall(r"--[\w-]+", "".join(page.read_text("utf-8") for page in DOCS.rglob("*.md"))))
+    assert {name for name in options if name.startswith("--")} <= documented
 
 
 def test_the_python_page_lists_the_public_names():

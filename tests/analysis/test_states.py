@@ -50,7 +50,8 @@ def test_the_command_and_python_give_the_same_documented_tables(folder, capsys):
 
     study = gazeway.analyze_states(folder)
     assert gazeway.table(study, "accuracy")["accuracy"][:4].tolist() == list(report["accuracy"].values())
-    manual = (Path(__file__).parents[2] / "docs/states.md").read_text(encoding="utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    manual = "".join((docs / page).read_text("utf-8") for page in ("states.md", "exports.md"))
     for what in STATE_TABLES:
         written = pd.read_csv(folder / f"tables/states-{what}.csv")
         assert written.shape == gazeway.table(study, what).shape

@@ -16,7 +16,10 @@ from gazeway.fixations.methods import DETECTORS
 from tests.support.catalogs import write_products
 from tests.support.studies import write_experiment, write_study
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "experiments.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = "".join(
+    (DOCS / f"{page}.md").read_text("utf-8") for page in ("experiments", "aois", "product-tables")
+)
 EXAMPLES = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
 MAP = '[maps.town]\nlayers = "grid.gpkg"\n'
 
@@ -35,7 +38,7 @@ def test_the_manuals_examples_run(tmp_path):
         experiment = load_experiment(write_experiment(tmp_path, example))
         stimuli = prepare_stimuli(experiment, Screen())
         shown.append([stimuli[trial.stimulus].name for trial in plan_session(experiment, 2).trials])
-    assert shown == [["town"], ["warm-up", "thin", "warm-up"], ["town"], ["town"], ["town"], ["gifts"]]
+    assert shown == [["town", "dark"], ["town"], ["gifts"]]
 
 
 def test_the_manual_names_every_key():
@@ -44,7 +47,7 @@ def test_the_manual_names_every_key():
         for table in [*Table.__subclasses__(), *StimulusConfig.__subclasses__()]
         for key in table.model_fields
     }
-    pages = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+    pages = "".join(page.read_text("utf-8") for page in DOCS.glob("*.md"))
     assert {key for key in keys if f"`{key}`" not in pages} == set()
 
 

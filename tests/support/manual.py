@@ -21,11 +21,11 @@ def _tables(registry):
 def _columns():
     lines = []
     for subject, entries in DESCRIPTIONS.items():
-        lines += ["", f"### {subject}", "", "| Column | Type | Meaning |", "|---|---|---|"]
-        for names, kind, meaning in entries:
+        lines += ["", f"### {subject}", "", "| Column | Meaning |", "|---|---|"]
+        for names, _, meaning in entries:
             columns, tables = split_entry(names)
             where = f" in {', '.join(tables)}" if tables else ""
-            lines.append(f"| `{'`, `'.join(columns)}`{where} | {kind} | {meaning} |")
+            lines.append(f"| `{'`, `'.join(columns)}`{where} | {meaning} |")
     return lines[1:]
 
 

@@ -1,4 +1,4 @@
-"""The keys of an experiment file. docs/experiments.md says what each means."""
+"""The keys of an experiment file. docs/experiments.md, maps.md and aois.md say what each means."""
 
 # ruff: noqa: RUF012  (pydantic copies a default)
 

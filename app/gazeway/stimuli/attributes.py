@@ -26,7 +26,7 @@ def read_attributes(
     """The `chosen` columns that the layer has, in any letter case; or else all that say something.
 
     `skipped` are those that give ids and names, and `needed` are kept in any case.
-    docs/experiments.md states the limits.
+    docs/maps.md states the limits.
     """
     columns: dict[str, Objects] = {}
     if chosen is None:
