@@ -1,22 +1,35 @@
 """Child processes that run one of Gazeway's modules."""
 
+import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+_BACKGROUND_NICENESS = 10
 
-def start_module(name: str, *arguments: Path) -> "subprocess.Popen[bytes]":
-    """Not through multiprocessing, which would import the caller's main module again, and Qt with it."""
+
+def start_module(name: str, *arguments: Path, in_background: bool = False) -> "subprocess.Popen[bytes]":
+    """Run a module in a new process. One `in_background` gives way to all others.
+
+    Not through multiprocessing, which would import the caller's main module again, and Qt with it.
+    """
     # A group of its own keeps Ctrl+C and a closed terminal from reaching the child.
     if sys.platform == "win32":
         flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+        flags |= subprocess.BELOW_NORMAL_PRIORITY_CLASS if in_background else 0
     else:
         flags = 0
-    return subprocess.Popen(
+    process = subprocess.Popen(
         [sys.executable, "-P", "-m", name, *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        start_new_session=True,
+        # Linux weighs priorities only within a session.
+        start_new_session=not in_background,
         creationflags=flags,
     )
+    if in_background and sys.platform != "win32":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, process.pid, _BACKGROUND_NICENESS)
+    return process

@@ -14,6 +14,7 @@ from gazeway.core.gaze import Gaze
 from gazeway.core.plan import Task
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
+from gazeway.matching.route.compiling import compile_ahead, is_compiling
 from gazeway.quality.correction import ErrorLeft
 from gazeway.recording.connection import Connection
 from gazeway.stimuli.displays import Display, Stimulus, StimulusDisplay
@@ -43,9 +44,13 @@ class _Phase:
 
 
 def warm_up(stimuli: Iterable[Stimulus], screen: Screen) -> None:
-    """Compile the matcher, which would else take the processor during the first trial. It never raises."""
+    """Load the matchers, which would else take the processor during the first trial. It never raises.
+
+    A session does not wait for `route` to be compiled: until then, nothing is lit while a route is followed.
+    """
     try:
         if maps := [each for each in stimuli if isinstance(each, MapStimulus)]:
+            compile_ahead()
             _prepare(next((each for each in maps if each.route), maps[0]), screen)
     except Exception:
         logging.getLogger(__name__).exception("The live matcher could not be prepared")
@@ -58,7 +63,7 @@ def _prepare(stimulus: MapStimulus, screen: Screen) -> None:
     # A rehearsal with a few looks reaches all that is compiled or indexed on first use.
     t_ms = np.arange(0.0, 900, 10)
     gaze = Gaze(t_ms, stimulus.view.middle_px + np.outer(t_ms // 300, (screen.px_per_deg, 0)))
-    tasks: list[Task] = ["view", "follow"] if stimulus.route else ["view"]
+    tasks: list[Task] = ["view", "follow"] if stimulus.route and not is_compiling() else ["view"]
     for task in tasks:
         LiveTrial(prepare_map(stimulus, screen).scene, task, "adaptive").add(gaze)
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from gazeway.core.arrays import Floats, Ints
 from gazeway.matching.route import children, habits, moves
-from gazeway.matching.route.moves import FREEDOM, compiled
+from gazeway.matching.route.compiling import compiled
+from gazeway.matching.route.moves import FREEDOM
 from gazeway.matching.route.tracker_error import FIELD_TERMS, UNIT_DEG
 
 LOCAL, SCATTER = FIELD_TERMS, FIELD_TERMS + 1

@@ -6,7 +6,8 @@ import numpy as np
 
 from gazeway.core.arrays import Floats, Ints
 from gazeway.matching.route import habits, moves
-from gazeway.matching.route.moves import CELLS_ACROSS, FREEDOM, compiled
+from gazeway.matching.route.compiling import compiled
+from gazeway.matching.route.moves import CELLS_ACROSS, FREEDOM
 
 # Errors count as one within this many degrees or scatters, whichever is more. A cell is twice as wide.
 _SAME_ERROR_DEG = 0.35

@@ -12,6 +12,7 @@ from gazeway.core.gaze import Fixations
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
 from gazeway.matching.places import places_at
+from gazeway.matching.route.compiling import wait_until_compiled
 from gazeway.matching.route.evidence import KnownLooks
 from gazeway.matching.route.habits import TALLY
 from gazeway.matching.route.looks import Looks, interval_s
@@ -164,6 +165,7 @@ class LiveMatcher:
 
     def _warm_up(self) -> None:
         """Sample the lines and load the compiled code."""
+        wait_until_compiled()
         search, centre_px = self._start(), np.array([self._scene.view.middle_px])
         search.add(Looks.of(Fixations(np.zeros(1), np.zeros(1), centre_px), self._scene, Viewing.still(1), 0))
         choose(Opinions.of(search.columns, [search.columns[0].weight]), self._scene)

@@ -6,13 +6,11 @@ The compiled heart of the search. Lengths are degrees on the screen unless their
 import math
 
 import numpy as np
-from numba import njit
 
 from gazeway.core.arrays import Floats, Ints
 from gazeway.matching.route import habits
+from gazeway.matching.route.compiling import compiled
 from gazeway.matching.route.roads import HOP_DEG, OPENING_DEG, TILES, Graph
-
-compiled = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 
 # Columns of a beam, which has a row for each hypothesis. One that is away keeps the state that it left.
 STATE, AWAY, CELL = range(3)
@@ -140,7 +138,8 @@ def weigh(
     left_px, top_px, right_px, bottom_px = at[_LEFT_PX], at[_TOP_PX], at[_RIGHT_PX], at[_BOTTOM_PX]
     leavings, leader = np.zeros((len(beam), 3)), np.full(GROUPS, -1)
     pooled, best_of = np.zeros(GROUPS), np.zeros(GROUPS)
-    count, best, luck = 0, 0.0, 0.0
+    # For a plain 0, numba would compile `_leap` a second time.
+    count, best, luck = np.int64(0), 0.0, 0.0
     for parent in range(len(beam)):
         source, cell = beam[parent, STATE], beam[parent, CELL]
         move = habits.STILL_AWAY if beam[parent, AWAY] else habits.AWAY

@@ -9,6 +9,7 @@ import numpy as np
 from gazeway.core.arrays import Floats, Ints
 from gazeway.matching.route import beliefs, children, habits, moves
 from gazeway.matching.route.beliefs import SCATTER, SIZE, TERMS
+from gazeway.matching.route.compiling import compiled
 from gazeway.matching.route.habits import Habits
 from gazeway.matching.route.looks import Looks
 from gazeway.matching.route.parameters import RouteParameters
@@ -183,7 +184,7 @@ def hindsight(columns: Sequence[Column], last: Floats, tally: Floats, count: int
     return weights[::-1][1 : count + 1]
 
 
-@moves.compiled
+@compiled
 def _back(
     weight: Floats,
     ends: Ints,

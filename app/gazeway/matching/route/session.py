@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gazeway.core.screen import Screen
+from gazeway.matching.route.compiling import wait_until_compiled
 from gazeway.matching.route.evidence import Following, KnownLooks
 from gazeway.matching.route.habits import TALLY, Habits, first_tally
 from gazeway.matching.route.looks import Looks
@@ -42,6 +43,7 @@ def fit_session(
 
     Each trial is read with what all the others say of the error, so that it cannot confirm itself.
     """
+    wait_until_compiled()
     model, resets_s = ErrorModel.of(parameters), np.divide(resets_ms, 1000)
     looks = [Looks.of(each.fixations, each.scene, each.viewing, each.start_ms / 1000) for each in followings]
     order = sorted((index for index, own in enumerate(looks) if len(own)), key=lambda i: looks[i].t_s[0])

@@ -7,11 +7,11 @@ counted on many sensible ways through the network, between places drawn at rando
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from gazeway.core.arrays import Floats, Ints
+from gazeway.matching.route.compiling import compiled
 
 # Apart from the counts, straight on is e times as likely as a right angle.
 _STRAIGHT_ON = 2.0
@@ -84,7 +84,7 @@ def _flows(left: Ints, entered: Ints, tolls: Floats, lengths: Floats, effort: in
     return np.asarray(flow + flow[reverse])
 
 
-@njit(cache=True)
+@compiled
 def _beyond(farthest_first: Ints, before: Ints, goals: Floats) -> Floats:
     """Sum the goals up a tree, in place."""
     for run in farthest_first:

@@ -10,6 +10,7 @@ import shapely
 from gazeway.core.arrays import Bools, Floats, Ints, Objects, runs
 from gazeway.matching.places import places_at
 from gazeway.matching.route import moves
+from gazeway.matching.route.compiling import compiled
 from gazeway.matching.route.opinions import Opinions
 from gazeway.matching.route.roads import HOP_DEG
 from gazeway.matching.scene import MOST_CANDIDATES, UNMATCHED, Matches, Scene
@@ -109,7 +110,7 @@ def doubt_crowds(matches: Matches, opinions: Opinions, rows: Ints, scatter_deg: 
             matches.street_confidence[row] *= trust
 
 
-@moves.compiled
+@compiled
 def _support(look: Ints, xy_deg: Floats, heading: Floats, weight: Floats) -> Floats:
     """For each place, the weight of its look's places that lie ahead or behind on the same course."""
     support, first = np.zeros(len(look)), 0
