@@ -59,7 +59,7 @@ def compiled(function: Function) -> Function:
 
 def compile_ahead(*, in_background: bool = True) -> None:
     """Start the compiling process if there is work for it, and return at once."""
-    global _compiler  # noqa: PLW0603
+    global _compiler
     with _starting, suppress(OSError):
         if _compiler is None and not finished_mark().exists() and _can_keep():
             _compiler = start_module("gazeway.matching.route.rehearsal", in_background=in_background)

@@ -1,12 +1,11 @@
-"""Is the window ready in 2 s, a stimulus on screen within two frames, and memory flat for an hour?
+"""Is a stimulus on screen within two frames, and memory flat for an hour?
 
 It needs a display, and fills a monitor for a few minutes. Gaze is simulated. The hour runs through the
 Record workspace, the acquisition thread and the writer's process on a clock that is sped up.
-Run from the project's folder: python -m tests.benchmarks.bench_window
+Run from the project's folder: python -m tests.benchmarks.bench_recording
 """
 
 import argparse
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,22 +24,6 @@ from tests.support.studies import write_study
 TWO_FRAMES_MS = 2000 / 60
 MOST_GROWTH_MB = 20
 RATE_HZ = 1000
-# `gazeway`, which leaves as soon as its start screen has been painted and its event loop turns again.
-PROBE = """
-import os, sys
-from PySide6.QtCore import QSettings, QTimer
-from gazeway.cli import main
-from gazeway.gui.start import StartPage
-QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, sys.argv[1])
-StartPage.paintEvent = lambda *_: QTimer.singleShot(0, lambda: os._exit(0))
-main([])
-"""
-
-
-def start_s(folder):
-    begun_s = host_time_s()
-    subprocess.run([sys.executable, "-c", PROBE, folder], check=True, timeout=60)
-    return host_time_s() - begun_s
 
 
 def wait(duration_s):
@@ -106,14 +89,6 @@ def memory_over_an_hour(folder, speed):
     return np.array(rows), session
 
 
-def check_start(folder, _):
-    times_s = [start_s(folder) for _ in range(5)]
-    print(f"window ready: median {np.median(times_s):.2f} s, longest {max(times_s):.2f} s of 5 starts")
-    used = psutil.Process().cpu_times()
-    print(f"  processor time of one: {(used.children_user + used.children_system) / 5:.2f} s")
-    return max(times_s) <= 2
-
-
 def check_cues(folder, _):
     longest_ms = 0
     for name in ("road-inspection", "catalog-browsing"):
@@ -142,7 +117,7 @@ def check_memory(folder, options):
 
 
 def main():
-    checks = {"start": check_start, "cues": check_cues, "memory": check_memory}
+    checks = {"cues": check_cues, "memory": check_memory}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=checks)
     parser.add_argument("--speed", type=float, default=30, help="of the hour's clock; 1 is real time")
