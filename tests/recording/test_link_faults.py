@@ -185,6 +185,13 @@ def test_the_disk_is_checked_before_the_folder_exists(tmp_path, monkeypatch, fre
     assert disk_check(tmp_path, keep_video=True).status != "ok" and not list(tmp_path.iterdir())
 
 
+def test_the_operator_is_told_if_the_systems_disk_has_no_room_for_a_spare_copy(tmp_path, monkeypatch):
+    usage = namedtuple("Usage", "free")
+    monkeypatch.setattr("shutil.disk_usage", lambda folder: usage(5e9 if folder == tmp_path else 1e8))
+    check = disk_check(tmp_path)
+    assert check.status == "warning" and "spare copy" in check.text
+
+
 def test_the_monitor_must_be_the_one_described():
     assert monitor_check(SCREEN, (1280, 1024), confirmed=True).status == "ok"
     assert monitor_check(SCREEN, (1280, 1024), confirmed=False).status == "warning"

@@ -12,6 +12,7 @@ from gazeway.core.screen import Screen
 from gazeway.recording.connection import NO_VIDEO, Connection
 from gazeway.recording.history import LIVE_S
 from gazeway.recording.live import LiveGaze
+from gazeway.sessions.writing.spare import has_room_for_spare
 
 Status = Literal["ok", "warning", "failed"]
 
@@ -67,8 +68,12 @@ def disk_check(folder: Path, *, keep_video: bool = False) -> Check:
     free = f"{free_bytes / 1e9:.1f} GB free" if free_bytes >= 1e9 else f"{free_bytes / 1e6:.0f} MB free"
     if free_bytes < _LEAST_FREE_BYTES:
         return Check("disk", "failed", f"Only {free}. Make room, or choose another folder.")
-    if free_bytes < (_VIDEO_HOUR_BYTES if keep_video else _HOUR_BYTES):
+    hour_bytes = _VIDEO_HOUR_BYTES if keep_video else _HOUR_BYTES
+    if free_bytes < hour_bytes:
         return Check("disk", "warning", f"Only {free}, which a long session may fill.")
+    if not has_room_for_spare(hour_bytes / 2):
+        text = "The system's disk is too full for the spare copy that saves a deleted recording. Free some."
+        return Check("disk", "warning", text)
     return Check("disk", "ok", f"{free}.")
 
 

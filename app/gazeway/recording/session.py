@@ -26,6 +26,7 @@ from gazeway.recording.steps.step import Closing, Step
 from gazeway.recording.steps.validation import CalibrationStep, DecisionStep, TargetStep, nine_targets
 from gazeway.recording.tracker_file import TrackerFiles
 from gazeway.sessions.events import (
+    STOPPED_BY_ITSELF,
     ConsentDeclined,
     Decision,
     Event,
@@ -298,7 +299,7 @@ class Recording:
     def abort(self, failure: str) -> None:
         self.failure = failure
         cause = without_folders(failure, self.writer.path.parent, log_path().parent)
-        self.writer.add(Noted(self.clock(), f"The recording stopped by itself. {cause}"))
+        self.writer.add(Noted(self.clock(), f"{STOPPED_BY_ITSELF} {cause}"))
         self.runner.stop()
 
     def finish(self) -> Path:

@@ -121,6 +121,10 @@ class ConsentDeclined:
     page: str
 
 
+# How a note begins that goes on to give the cause.
+STOPPED_BY_ITSELF = "The recording stopped by itself."
+
+
 @dataclass(frozen=True)
 class Noted:
     host_time_s: float

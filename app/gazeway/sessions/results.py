@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import explaining_disk_errors
 from gazeway.core.text import folded
+from gazeway.sessions.events import STOPPED_BY_ITSELF
 from gazeway.sessions.filenames import unfinished
 from gazeway.sessions.format.datasets import read_text, rows_of, text_array, write_array, write_text
 from gazeway.sessions.opening import open_session
@@ -45,6 +46,7 @@ def copy_with_results(
                 if "results" in file:
                     del file["results"]
                 _cut_paths(file)
+                _cut_causes(file)
                 write_text(file, "results/parameters_json", parameters_json)
                 for name, frame in tables.items():
                     if columns := {str(label): _stored(column) for label, column in frame.items()}:
@@ -62,14 +64,33 @@ def _cut_paths(file: h5py.File) -> None:
             elif isinstance(value, str) and (folders := _OUTSIDE_FOLDERS.match(value)):
                 values[key] = value[folders.end() :] or "."
 
-    stored = file["experiment_toml"]
-    text = read_text(stored)
+    text = read_text(file["experiment_toml"])
     cut(document := tomlkit.parse(text))
     if (bare := tomlkit.dumps(document)) != text:
-        # The bytes of a deleted dataset would stay in the file.
-        stored.id.write_direct_chunk((0,), bytes(stored.id.get_storage_size()))
-        del file["experiment_toml"]
+        _wipe(file, "experiment_toml")
         write_text(file, "experiment_toml", bare)
+
+
+def _cut_causes(file: h5py.File) -> None:
+    """Leave out why a recording stopped by itself, as the note may name any folder."""
+    notes, stopped = file["notes"][()], STOPPED_BY_ITSELF.encode()
+    if (stops := np.char.startswith(notes["text"], stopped)).any():
+        notes["text"][stops] = stopped
+        bare = {"notes": notes}
+        for name in (f"raw/{part}/events_jsonl" for part in file["raw"]):
+            journal = re.sub(rb'(%b)(?:[^"\\]|\\.)*' % re.escape(stopped), rb"\1", file[name][()].tobytes())
+            bare[name] = np.frombuffer(journal, np.uint8)
+        for name, rows in bare.items():
+            _wipe(file, name)
+            write_array(file, name, rows)
+
+
+def _wipe(file: h5py.File, name: str) -> None:
+    """Overwrite a dataset and delete it. Its bytes would otherwise stay in the file."""
+    stored = file[name].id
+    for chunk in map(stored.get_chunk_info, range(stored.get_num_chunks() if file[name].chunks else 0)):
+        stored.write_direct_chunk(chunk.chunk_offset, bytes(chunk.size))
+    del file[name]
 
 
 def _is_export_of(path: Path, part_ids: set[str]) -> bool:

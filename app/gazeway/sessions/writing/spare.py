@@ -43,6 +43,14 @@ def batch_of(pieces: Iterable[tuple[str, Rows]]) -> Batch:
     return {name: np.concatenate(rows) for name, rows in tables.items()}
 
 
+def has_room_for_spare(size_bytes: float) -> bool:
+    with suppress(OSError):
+        return (
+            shutil.disk_usage(_SPARE_FOLDER or tempfile.gettempdir()).free >= size_bytes + _LEAST_FREE_BYTES
+        )
+    return False
+
+
 class _Spare:
     """A session's files as they were at the start, and all rows since, in files that end with the process."""
 
@@ -97,7 +105,7 @@ class _Spare:
             self._open_files.close()
 
     def _check_room(self, size_bytes: int) -> None:
-        if shutil.disk_usage(self._folder).free < size_bytes + _LEAST_FREE_BYTES:
+        if not has_room_for_spare(size_bytes):
             raise OSError("the system's disk is nearly full")
 
 

@@ -139,7 +139,7 @@ class SessionWriter:
         self._silent_s += min(now_s - self._looked_s, _LONGEST_LOOK_S)
         self._looked_s = now_s
         if not self._closed and self._silent_s > STALL_S:
-            self._report(f"The disk that holds {self.path.parent} has stopped answering.")
+            self._report(f"The disk that holds {self.path} has stopped answering.")
         if self._lost or not self._problem:
             return self._problem
         return f"{self._problem} What was saved until now is safe, and the session can be resumed."
