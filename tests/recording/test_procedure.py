@@ -53,10 +53,8 @@ def test_the_tables_hold_all_that_was_done(whole):
     assert_whole(whole)
     results = gazeway.analyze(whole.path)
     trials, answers = gazeway.table(results, "trials"), gazeway.table(results, "answers")
-    assert trials[["task", "design", "correct"]].to_numpy().tolist() == [
-        ["search", "A", True],
-        ["plan", "B", True],
-    ]
+    assert trials[["task", "design"]].to_numpy().tolist() == [["search", "A"], ["plan", "B"]]
+    assert trials["correct"].tolist() == gazeway.table(results, "trial_summary")["correct"].tolist()
     assert trials.loc[0, ["response_x_map", "response_y_map"]].tolist() == pytest.approx(HOTEL)
     assert trials.loc[0, "hit_id"] == "h" and trials.loc[1, "way_wkt"].startswith(
         "LINESTRING (500000 5200000"
@@ -214,4 +212,6 @@ def test_simulated_people_do_every_step_and_are_sometimes_wrong(study, tmp_path)
 def test_reaching_b_is_right_under_a_time_limit(qapp, tmp_path):
     limited = PROCEDURE.replace("\nway = {", '\nphases = [{ task = "plan", duration_s = 600 }]\nway = {')
     study = prepare_study(write_procedure(tmp_path, limited), SCREEN)
-    assert Visitor(study, tmp_path / "out").go_to("closing").finish().trials[1].correct is True
+    session = Visitor(study, tmp_path / "out").go_to("closing").finish()
+    assert session.trials[1].correct is True
+    assert gazeway.analyze(session.path).table("trials")["correct"].tolist() == [True, True]

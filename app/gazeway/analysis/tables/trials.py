@@ -14,6 +14,7 @@ from gazeway.analysis.scores import score_table
 from gazeway.analysis.tables.columns import users_columns
 from gazeway.analysis.tables.rows import TRIAL_COLUMNS, of_session, trial_values
 from gazeway.analysis.trials import response_in
+from gazeway.core.plan import PlannedPhase
 from gazeway.sessions.model import Answer, Response, Session, Trial, Way
 
 _RESPONSE_COLUMNS = (
@@ -28,8 +29,9 @@ _NOWHERE = np.nan, np.nan
 def trials_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
     """A row for each phase, with the response that was given in it."""
     rows, owners = [], []
+    planned = {trial.name: trial.phases for trial in results.session.header.plan.trials}
     for trial in results.session.trials:
-        for phase in trial.phases:
+        for phase, plan in zip(trial.phases, planned[trial.name], strict=False):
             gaze = screen_gaze(results.session, phase.start_ms, phase.end_ms, results.settings)
             response = response_in(trial, phase) or _NO_RESPONSE
             way = next(
@@ -44,13 +46,22 @@ def trials_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
                     *(len(gaze), int(gaze.on_screen.valid.sum())),
                     *(response.value, response.t_ms - phase.start_ms, *(response.xy_px or _NOWHERE)),
                     *(phase.showing, *(response.xy_map or _NOWHERE), response.hit, response.hit_id),
-                    *(trial.target, way.reached if way else response.correct),
+                    *(trial.target, _correct(trial, plan, response, way)),
                     *((way.length_m, way.shortest_m, _as_text(way)) if way else (np.nan, np.nan, "")),
                 )
             )
     columns = [*TRIAL_COLUMNS, "phase", "task", "start_ms", "duration_ms", "samples", "valid_samples"]
     table = pd.DataFrame(rows, columns=[*columns, *_RESPONSE_COLUMNS]).astype({"correct": "boolean"})
     return of_session(results.session, table.join(factor_columns(results.session, owners)))
+
+
+def _correct(trial: Trial, plan: PlannedPhase, response: Response, way: Way | None) -> bool | None:
+    """A phase's part in `trial.correct`: a way counts under a time limit, and no click in time is wrong."""
+    if trial.correct is None or response.correct is not None:
+        return response.correct
+    if plan.task == "plan":
+        return way.reached if way and plan.duration_s else None
+    return False if trial.target and plan.until == "click" else None
 
 
 def answers_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
