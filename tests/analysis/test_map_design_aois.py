@@ -7,7 +7,9 @@ import pytest
 import shapely
 
 import gazeway
+from gazeway.exports.figures import study_figure
 from gazeway.exports.gis import fixation_points, scan_paths
+from gazeway.exports.overlays import segment_pieces
 from gazeway.rendering.displays import render_stimulus
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.writing.writer import start_session
@@ -92,6 +94,20 @@ def test_a_pages_legend_and_margin_hide_the_features_that_lie_there(tmp_path):
     results = analysed(tmp_path, sheet, on_street_1)
     assert counts(results, "street") == {"Street 1": 1}
     assert counts(results, "furniture") == {"legend": 1, "margin": 1}
+
+
+def test_figures_draw_no_feature_past_a_pages_frame(tmp_path):
+    write_page(tmp_path)
+    sheet = built(
+        tmp_path, f'print_layout = {{ path = "sheet.png", {MAP_BOX} }}\n' + layers(roads=""), SCREEN
+    )
+    results = analysed(tmp_path, sheet, sheet.view.screen_from_map(np.array([corner(2.9, 1)] * 2)))
+    frame_px, (result,) = sheet.view.box_on_screen(sheet.print_layout.frame_map), results.trials
+    pieces_px = [piece for row in result.map.scene.in_view for piece in segment_pieces(result, row)]
+    assert np.concatenate(pieces_px)[:, 0].max() == pytest.approx(frame_px[2])
+    (stimulus,) = gazeway.analyze_study(tmp_path).stimuli
+    figure = study_figure("attention", next(iter(stimulus.attention.values())), simulated=True)
+    assert figure.body.panels[0].ground.clip_px == pytest.approx(frame_px)
 
 
 def test_a_pages_margin_also_takes_a_look_just_off_the_screen(tmp_path):

@@ -35,6 +35,7 @@ from gazeway.rendering.pictures import whole_picture
 from gazeway.rendering.shapes import LINES
 from gazeway.stimuli.aois import areas_px
 from gazeway.stimuli.catalogs import CatalogStimulus
+from gazeway.stimuli.extents import overlap
 from gazeway.stimuli.maps import MapStimulus
 
 FigureKind = Literal["heat", "attention", "places", "scarf", "transitions", "paths"]
@@ -240,7 +241,11 @@ def _on_map(
     if not found or (view := _view(attention.stimulus)) is None:
         return None
     geometries, own_s = np.array(found, object).T
-    return feature_map(_ground(attention.stimulus, view, color), geometries, own_s.astype(float), view, label)
+    ground, shown = _ground(attention.stimulus, view, color), attention.stimulus.shown.stimulus
+    if isinstance(shown, MapStimulus) and shown.print_layout:
+        frame_px = overlap(view.box_on_screen(shown.print_layout.frame_map), ground.clip_px)
+        ground = replace(ground, clip_px=frame_px or (0, 0, 0, 0))
+    return feature_map(ground, geometries, own_s.astype(float), view, label)
 
 
 def _roads(attention: Attention, color: bool) -> Body | None:

@@ -34,6 +34,7 @@ from gazeway.rendering.responses import Click, DrawnWay, Responses
 from gazeway.rendering.scrolling import ScrolledPage
 from gazeway.rendering.shapes import AREAS
 from gazeway.stimuli.aois import screen_from_frame
+from gazeway.stimuli.extents import overlap
 
 # The default matcher beside the best of 2012.
 COMPARED = ("hmm", AUTO)
@@ -180,8 +181,9 @@ def _map_overlays(result: MapResult, methods: Sequence[str]) -> list[MapOverlay]
 
 def segment_pieces(result: MapResult, segment: int) -> list[Floats]:
     """What could be seen of a segment, in the first view's pixels: lines, outlines or single points."""
-    scene = result.map.scene
-    return outlines_px(scene.segments_px[[segment]], scene.reach_px)
+    scene, page = result.map.scene, result.stimulus.print_layout
+    frame_px = page and overlap(scene.view.box_on_screen(page.frame_map), scene.reach_px)
+    return outlines_px(scene.segments_px[[segment]], frame_px or scene.reach_px)
 
 
 def outlines_px(shapes_px: Objects, within_px: Box | None = None) -> list[Floats]:
