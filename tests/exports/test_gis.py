@@ -120,6 +120,32 @@ def test_text_is_kept_and_gaze_beside_the_earth_has_no_place(tmp_path):
     assert second["geometry"] is None
 
 
+@pytest.mark.parametrize(
+    ("crs", "given", "expected"),
+    [
+        (
+            "EPSG:3832",
+            "LINESTRING (179 -17, -178 -17)",
+            "MULTILINESTRING ((179 -17, 180 -17), (-180 -17, -178 -17))",
+        ),
+        (
+            "EPSG:3832",
+            "POLYGON ((179 0, -179 0, -179 1, 179 1, 179 0))",
+            "MULTIPOLYGON(((179 0, 180 0, 180 1, 179 1, 179 0)), ((-180 0, -179 0, -179 1, -180 1, -180 0)))",
+        ),
+        ("EPSG:3857", "LINESTRING (175 0, -175 0)", "LINESTRING (175 0, -175 0)"),
+        ("EPSG:3031", "POLYGON ((0 -80, 120 -80, -120 -80, 0 -80))", None),
+    ],
+)
+def test_geojson_is_cut_where_a_shape_crosses_180_degrees_on_its_map(tmp_path, crs, given, expected):
+    to_map = pyproj.Transformer.from_crs("EPSG:4326", crs, always_xy=True).transform
+    on_map = shapely.transform(shapely.from_wkt(given), to_map, interleaved=False)
+    write_layers({"features": pd.DataFrame({"crs": [crs], "geometry": [on_map]})}, tmp_path / "out.geojson")
+    (feature,) = json.loads((tmp_path / "out.geojson").read_bytes())["features"]
+    found, right = shape(feature["geometry"]), shapely.from_wkt(expected or given)
+    assert shapely.hausdorff_distance(found, right, 0.1) < 1e-6 and found.area == pytest.approx(right.area)
+
+
 @pytest.mark.parametrize("ending", ENDINGS)
 @pytest.mark.parametrize("what", ["fixations", "scan_paths"])
 def test_a_map_with_no_fixation_gives_an_empty_layer(tmp_path, what, ending):

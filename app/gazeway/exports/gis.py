@@ -1,9 +1,10 @@
 """Layers for a GIS: tables with a `geometry` column, each row in the system that its `crs` names."""
 
+import math
 import pickle
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -133,14 +134,18 @@ class _Spool:
             kinds = np.unique(shapely.get_type_id(geometries), return_index=True)[1]
             self.shapes.update(geometry.geom_type for geometry in geometries[kinds] if geometry)
 
-    def read(self, target: str) -> Iterator[tuple[pd.DataFrame, Objects]]:
+    def read(self, target: str, *, cut_at_180: bool = False) -> Iterator[tuple[pd.DataFrame, Objects]]:
         self.file.seek(0)
         for _ in range(self.parts):
             rows, wkb = pickle.load(self.file)
             geometries = shapely.from_wkb(wkb)
             for source, at in rows.groupby("crs").indices.items():
                 if source != target:
-                    geometries[at] = _projected(geometries[at], source, target)
+                    own = geometries[at]
+                    geometries[at] = moved = _projected(own, source, target)
+                    west, _, east, _ = shapely.bounds(moved).T
+                    for row in np.flatnonzero((east - west > 180) & cut_at_180):
+                        geometries[at[row]] = _cut_at_180(own[row], source) or moved[row]
             yield rows, geometries
 
 
@@ -150,6 +155,26 @@ def _projected(geometries: Objects, source: str, target: str) -> Objects:
     xy, owner = shapely.get_coordinates(moved, return_index=True)
     moved[owner[~np.isfinite(xy).all(axis=1)]] = None
     return moved
+
+
+def _cut_at_180(geometry: shapely.Geometry, source: str) -> shapely.Geometry | None:
+    """In longitude and latitude, with a part on each side. None if it does not cross, or encloses a pole."""
+    # Short steps tell a line across 180° from one that takes the long way over a map of the world.
+    dense = shapely.segmentize(geometry, math.dist(geometry.bounds[:2], geometry.bounds[2:]) / 4)
+    lon, lat = project_points(shapely.get_coordinates(dense), source, LON_LAT).T
+    unbroken = np.unwrap(lon, period=360)
+    if not np.isfinite(unbroken).all() or np.ptp(unbroken - lon) < 180:
+        return None
+    with suppress(shapely.errors.GEOSException):
+        sides = [
+            shapely.clip_by_rect(
+                shapely.set_coordinates(dense, np.column_stack([unbroken + turn, lat])), -180, -91, 180, 91
+            )
+            for turn in (0, 360, -360)
+        ]
+        collect = shapely.multipoints, shapely.multilinestrings, shapely.multipolygons
+        return collect[shapely.get_dimensions(geometry)](shapely.get_parts(sides))
+    return None
 
 
 def _write_geopackage(draft: Path, layers: Mapping[str, _Spool]) -> None:
@@ -194,12 +219,12 @@ def _fields(columns: list[Column]) -> dict[str, str]:
 
 
 def _write_geojson(draft: Path, layers: Mapping[str, _Spool]) -> None:
-    """As RFC 7946 has it: longitude and latitude in WGS 84, and outer rings anticlockwise."""
+    """As RFC 7946 has it: longitude and latitude in WGS 84, cut at 180°, and outer rings anticlockwise."""
     (spool,) = layers.values()
     with draft.open("w", encoding="utf-8", newline="\n") as file:
         file.write('{"type":"FeatureCollection","features":[')
         comma = ""
-        for rows, geometries in spool.read(LON_LAT):
+        for rows, geometries in spool.read(LON_LAT, cut_at_180=True):
             rounded = shapely.transform(shapely.orient_polygons(geometries), lambda xy: xy.round(9))
             values = rows.to_json(orient="records", lines=True, force_ascii=False).split("\n")
             for shape, properties in zip(shapely.to_geojson(rounded), values, strict=False):
