@@ -1,9 +1,13 @@
 """Constructed gaze on a shuffled catalog and on a scrolled page, from the experiment file to the tables."""
 
+import shutil
+
 import numpy as np
 import pytest
 
 import gazeway
+from gazeway.analysis.settings import Settings
+from gazeway.analysis.study.file import save_study
 from gazeway.core.clock import ManualClock
 from gazeway.core.navigation import ViewTrack
 from gazeway.gui.record.pictures import decode_picture
@@ -19,6 +23,7 @@ from gazeway.rendering.scrolling import ScrolledPage
 from gazeway.sessions.model import Header
 from gazeway.sessions.reader import read_session
 from gazeway.sessions.writing.writer import start_session
+from gazeway.stimuli.aois import DrawnAOI
 from gazeway.stimuli.displays import StimulusDisplay
 from gazeway.trackers.mouse import MouseTracker
 from tests.support.catalogs import picture_rgb
@@ -71,6 +76,12 @@ def test_a_study_takes_all_arrangements_for_one_stimulus(shelves):
     heat_ms = next(iter(stimulus.attention.values())).heat_ms
     cells_px = (np.argwhere(heat_ms) + 0.5)[:, ::-1] / heat_ms.shape[::-1] * SCREEN.size_px
     assert sorted(stimulus.shown.stimulus.region_at(cells_px)) == [10, 13]
+
+
+def test_a_study_says_that_shapes_drawn_later_on_a_shuffled_page_measure_places(shelves, tmp_path):
+    folder = shutil.copytree(shelves[1][0].parent, tmp_path / "out")
+    save_study(folder, Settings(aois={"shelf": (DrawnAOI("top", "rectangle", ((0, 0), (900, 300))),)}))
+    assert any("measure places" in note for note in gazeway.analyze_study(folder).notes)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from gazeway.core.errors import GazewayError
 from gazeway.experiment.loading import load_experiment, prepare_stimuli
 from gazeway.experiment.ordering import plan_session
 from gazeway.experiment.shuffling import balanced_order, page_for
@@ -50,3 +51,19 @@ def test_products_change_places_and_keep_their_order_in_the_table(tmp_path, shuf
         assert sorted(page.boxes_px.tolist()) == sorted(catalog.boxes_px.tolist())
     visited = {tuple(page.item_boxes_px[0]) for page in pages}
     assert visited == set(map(tuple, catalog.item_boxes_px[: 8 if mixes else 4]))
+
+
+def test_a_shape_may_hold_whole_places_of_a_shuffled_page_but_no_part_of_one_product(tmp_path):
+    def page(box_px=None, shuffle="true"):
+        aois = f'aois = [{{ name = "logo", box = {list(map(float, box_px))} }}]' if box_px else ""
+        keys = f'[catalogs.gifts]\nproducts = "products.csv"\nstyle = "grid"\nshuffle = {shuffle}\n{aois}'
+        (tmp_path / "s.toml").write_text(keys)
+        return prepare_stimuli(load_experiment(tmp_path / "s.toml"), SCREEN)["gifts"]
+
+    write_products(tmp_path, (4, 4))
+    left, top, right, bottom = page().item_boxes_px[0]
+    assert page((left, top, right, bottom)).drawn and page((0, top, SCREEN.width_px, top + 30)).drawn
+    logo_px = left, top, left + 30, top + 30
+    assert page(logo_px, "false").drawn
+    with pytest.raises(GazewayError, match=r'"logo" lies on .* elsewhere for each participant'):
+        page(logo_px)

@@ -14,6 +14,7 @@ from gazeway.experiment.fields import AOIConfig
 from gazeway.experiment.mistakes import at
 from gazeway.stimuli.aoi_tables import read_aois
 from gazeway.stimuli.aois import DrawnAOI, Frame, areas_px
+from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.displays import Stimulus
 from gazeway.stimuli.files import local_path
 from gazeway.stimuli.maps import MapStimulus
@@ -31,6 +32,7 @@ def with_aois(stimulus: Stimulus, given: str | Sequence[AOIConfig], folder: Path
     for index, aoi in enumerate(aois):
         with at("aois") if isinstance(given, str) else at("aois", index):
             _check_in_sight(aoi, stimulus, screen)
+            _check_on_no_one_product(aoi, stimulus, screen)
     return replace(stimulus, drawn=aois)
 
 
@@ -97,6 +99,20 @@ def _build(config: AOIConfig, stimulus: Stimulus) -> DrawnAOI:
     if config.crs and isinstance(stimulus, MapStimulus):
         return reprojected(aoi, config.crs, stimulus.crs_wkt)
     return aoi
+
+
+def _check_on_no_one_product(aoi: DrawnAOI, stimulus: Stimulus, screen: Screen) -> None:
+    """A shape around whole places, such as a row, measures those. One within a card means its product."""
+    if isinstance(stimulus, CatalogStimulus) and stimulus.design_sha256:
+        (area_px,), cards_px = areas_px([aoi], stimulus, screen), shapely.box(*stimulus.item_boxes_px.T)
+        shared = shapely.area(shapely.intersection(area_px, cards_px))
+        item = shared.argmax()
+        if 0.7 * area_px.area < shared[item] < 0.8 * cards_px[item].area:
+            raise GazewayError(
+                f'The AOI "{aoi.name}" lies on "{stimulus.items[item].name}", which this shuffled page puts '
+                "elsewhere for each participant, and a shape stays where it is. Delete it: each product's "
+                "picture and each column that it shows are AOIs already. Or do not shuffle."
+            )
 
 
 def _check_in_sight(aoi: DrawnAOI, stimulus: Stimulus, screen: Screen) -> None:

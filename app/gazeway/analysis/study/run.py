@@ -246,6 +246,12 @@ def _notes(folder: Path, settings: Settings, inclusion: Inclusion, gathering: Ga
     if bare := [f'"{each.name}"' for each in gathering.stimuli if not each.main_levels]:
         which = ", ".join(bare[:3]) + f" and {len(bare) - 3} more" * (len(bare) > 3)
         yield f"There is no dwell to measure on {which}. Draw AOIs there, or attach a map or a catalog."
+    for each in gathering.stimuli:
+        if isinstance(page := each.shown.stimulus, CatalogStimulus) and page.design_sha256 and each.drawn:
+            yield (
+                f'"{each.name}" is shuffled, so its drawn AOIs measure places on the screen, and not the '
+                "products that stood there when they were drawn."
+            )
     shown = {trial.stimulus for each in inclusion.entries for trial in each.header.plan.trials}
     for name in sorted({*settings.aois, *settings.same} - shown):
         yield f'The study file names the stimulus "{name}", but no session has that. Check the spelling.'
