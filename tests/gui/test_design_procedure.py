@@ -63,8 +63,17 @@ def test_a_target_and_a_way_are_clicked_and_simulated_people_find_them(design):
     question.setIntValue(1)
     question.accept()
     until(lambda: design.simulation.sessions, 60)
+    assert design.simulation.sessions[0].parent.name.startswith("Pilot of ")
     way = read_session(design.simulation.sessions[0]).trials[0].ways[-1]
     assert way.reached and way.shortest_m == pytest.approx(1000, abs=10)
+
+
+def test_the_phases_that_a_trial_takes_over_are_those_of_its_typed_target(design):
+    design.editor.outline.select(("trials", 0))
+    QTest.keyClicks(design.editor.form.fields["trials", 0, "target"], "Station")
+    design.editor.flush()
+    press(design, "Change them here")
+    assert design.draft.get("trials", 0, "phases", 0, "task") == "search"
 
 
 def test_a_target_that_its_map_lacks_is_a_mistake_also_in_a_restyled_map(design):

@@ -93,19 +93,19 @@ def wording_of(draft: Draft) -> Wording:
 
 
 def page_names(values: Values) -> list[str]:
-    return [str(page.get("name")) for table in _tables(values) for page in table.get("pages", [])]
+    return [str(page.get("name")) for table in tables_of(values) for page in table.get("pages", [])]
 
 
 def factor_levels(values: Values) -> dict[str, list[str]]:
     """Each factor that the study has anywhere, with its levels."""
     levels: dict[str, dict[str, None]] = {}
-    for factors in (table.get("factors") for table in _tables(values)):
+    for factors in (table.get("factors") for table in tables_of(values)):
         for name, level in factors.items() if isinstance(factors, dict) else ():
             levels.setdefault(name, {})[str(level)] = None
     return {name: list(each) for name, each in levels.items()}
 
 
-def _tables(values: Values) -> list[Values]:
+def tables_of(values: Values) -> list[Values]:
     """Those of the study, its blocks and its trials."""
     owners = [values, *values.get("blocks", [])]
     return [*owners, *(trial for owner in owners for trial in owner.get("trials", []))]
@@ -180,6 +180,9 @@ def _add_trial(values: Values, stimulus: str, near: Place) -> Place:
         is_catalog = kinds[stimulus] == "catalogs"
         trial["phases"] = default_phases(values, stimulus) if is_catalog else [{"until": "key"}]
     index = int(near[-1]) + 1 if after_trial else len(trials)
+    # The versions of a trial stay together, or their conditions would meet the new one at different times.
+    while 0 < index < len(trials) and trials[index].get("name", "") == trials[index - 1].get("name"):
+        index += 1
     trials.insert(index, trial)
     return *block, "trials", index
 

@@ -48,3 +48,9 @@ class TextQuestion(QDialog):
         for part in (plain_label(question, wrap=True), self.answer, buttons):
             column.addWidget(part)
         self.open()
+
+    def propose(self, text: str) -> None:
+        """Fill in an answer that typing replaces."""
+        self.answer.setEditText(text)
+        if field := self.answer.lineEdit():
+            field.selectAll()

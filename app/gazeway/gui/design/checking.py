@@ -34,7 +34,8 @@ _MOST_ROWS_HIGH = 4
 def in_lines(error: Exception, place: Place = ()) -> Lines:
     """The loader's words, without the file and the line, which the forms do not show."""
     if not isinstance(error, Mistakes):
-        return [(place, ": ".join(filter(None, (in_words(place), explain(error)))))]
+        text = ": ".join(filter(None, (in_words(place), explain(error))))
+        return [(place, text[:1].upper() + text[1:] if place else text)]
     return [line for each in error.each for line in in_lines(GazewayError(str(each)), each.place)]
 
 
@@ -130,7 +131,7 @@ class MistakeList(QListWidget):
         self.lines, self.is_checking = lines, False
         self.clear()
         for _, text in lines[:_MOST_LISTED]:
-            QListWidgetItem(icon("alert-circle", "danger"), text[:1].upper() + text[1:], self)
+            QListWidgetItem(icon("alert-circle", "danger"), text, self)
         self.setVisible(bool(lines))
         self.setFixedHeight(self._height())
         self.checked.emit()

@@ -272,9 +272,5 @@ class Outline(QFrame):
 
         place, sort = self.place, sort_of(self.place)
         question = TextQuestion(self, "Rename", f"The {sort}'s name:", take, required=sort == "stimulus")
-        question.answer.setEditText(
-            str(place[1] if sort == "stimulus" else self._draft.get(*place, "name", default=""))
-        )
-        if field := question.answer.lineEdit():
-            field.selectAll()
+        question.propose(str(place[1] if sort == "stimulus" else self._draft.get(*place, "name", default="")))
         return place

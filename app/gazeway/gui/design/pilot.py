@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QScreen
@@ -11,6 +11,7 @@ from gazeway.core.clock import host_time_s
 from gazeway.core.errors import GazewayError
 from gazeway.experiment.draft import Draft
 from gazeway.gui.design.checking import in_lines
+from gazeway.gui.design.saving import save_for_pilot
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.record import monitors
 from gazeway.gui.record.live import LiveSession
@@ -39,7 +40,7 @@ class Pilot(QObject):
         """`study` is the pilot's own copy. It runs as for the participant of this number."""
 
         def work() -> Recording:
-            study.save(folder / "pilot.toml")
+            folder = save_for_pilot(study, within)
             prepared = prepare_study(study.file, screen)
             setting = Setting(screen, host_time_s)
             connection = Connection(parse_spec("mouse").build(setting), setting).start()
@@ -50,7 +51,7 @@ class Pilot(QObject):
                 raise
 
         self._folder = self._folder or TemporaryDirectory(prefix="gazeway-pilot-", ignore_cleanup_errors=True)
-        folder = Path(mkdtemp(dir=self._folder.name))
+        within = self._folder.name
         screen = monitors.likely_screen(monitor)
         self.is_running, self._stop_wanted = True, False
         self._count += 1

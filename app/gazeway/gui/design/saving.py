@@ -1,6 +1,7 @@
 """Saving a draft, with a question before anything is lost."""
 
 from pathlib import Path
+from tempfile import mkdtemp
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
@@ -46,6 +47,13 @@ def may_drop(parent: QWidget, draft: Draft) -> bool:
 
 def title_of(draft: Draft) -> str:
     return str(draft.get("title") or draft.file.stem)
+
+
+def save_for_pilot(study: Draft, within: str) -> Path:
+    """Save a pilot's own copy in a new folder, whose name Analyze shows. Returns that folder."""
+    folder = Path(mkdtemp(dir=within), file_stem(f"Pilot of {title_of(study)}"))
+    study.save(folder / "pilot.toml")
+    return folder
 
 
 def near(draft: Draft) -> Path:

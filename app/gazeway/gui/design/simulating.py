@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from gazeway.core.screen import Screen
 from gazeway.experiment.draft import Draft
 from gazeway.gui.design.checking import in_lines
+from gazeway.gui.design.saving import save_for_pilot
 from gazeway.gui.jobs import run_in_background
 from gazeway.recording.simulate import simulate_sessions
 
@@ -26,17 +27,17 @@ class Simulation(QObject):
         self.is_running = False
         self.sessions: list[Path] = []
         self._wanted = 0
-        self._folders: list[TemporaryDirectory[str]] = []
+        self._folder: TemporaryDirectory[str] | None = None
 
     def start(self, study: Draft, screen: Screen, participants: int) -> None:
         """`study` is the simulation's own copy."""
 
         def sessions() -> Iterator[Path]:
-            study.save(folder / "pilot.toml")
+            folder = save_for_pilot(study, within)
             yield from simulate_sessions(study.file, folder, participants=participants, seed=1, screen=screen)
 
-        self._folders.append(TemporaryDirectory(prefix="gazeway-pilot-", ignore_cleanup_errors=True))
-        folder = Path(self._folders[-1].name)
+        self._folder = self._folder or TemporaryDirectory(prefix="gazeway-pilot-", ignore_cleanup_errors=True)
+        within = self._folder.name
         self.is_running, self.sessions, self._wanted = True, [], participants
         self._record_next(sessions())
 

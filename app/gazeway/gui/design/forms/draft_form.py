@@ -1,8 +1,9 @@
 """A form whose keys are places in a draft, which it writes as the user types."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -27,6 +28,8 @@ class DraftForm(Form):
     entered = Signal(object)
     # The place of a target or a way that the user wants to pick on the stimulus.
     pick_wanted = Signal(object)
+    # One of the fields has changed the draft.
+    written = Signal()
 
     def __init__(self, draft: Draft) -> None:
         super().__init__(self.write, live=True, margins=(16, 4, 16, 14))
@@ -51,6 +54,12 @@ class DraftForm(Form):
                 choose_folder(self.window(), label, start, take)
 
         self.line(label, place, hint, beside=self.tool("Browse", "folder-open-outline", browse))
+
+    def renewing_choice(self, label: str, place: Place, titles: Mapping[Any, str], tip: str = "") -> None:
+        """A choice on which other fields depend. It writes past the form, which is therefore made anew."""
+        box = self.choice(label, place, titles, tip=tip)
+        box.activated.disconnect()
+        box.activated.connect(lambda: attempt(self, partial(put, self.draft, place, box.currentData())))
 
     def tool(self, title: str, icon_name: str, on_click: Callable[[], object]) -> QWidget:
         return tool_button(action(self, title, icon_name, partial(attempt, self, on_click)))
@@ -79,6 +88,7 @@ class DraftForm(Form):
                 attempt(self, partial(put, self.draft, place, value, typing=typing))
             finally:
                 self.is_writing = False
+            self.written.emit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.FocusIn:

@@ -32,11 +32,11 @@ _NEW_CONSENT = {
 
 
 def phases_and_questions(form: DraftForm, place: Place) -> None:
-    usual = arranging.default_phases_at(form.draft, place)
+    usual = partial(arranging.default_phases_at, form.draft, place)
     form.section("Phases")
     _inherited(form, place, "phases", usual, {"until": "key"}, _phase)
     form.section("Questions afterwards")
-    _inherited(form, place, "questions", [], NEW_QUESTION, question_fields)
+    _inherited(form, place, "questions", list, NEW_QUESTION, question_fields)
 
 
 def page_cards(form: DraftForm, place: Place, before: str, after: str) -> None:
@@ -123,7 +123,9 @@ def _card(form: DraftForm, place: Place, count: int, title: str, remove: Callabl
     form.card(title, up, down, form.tool(f"Remove the {str(at[-1])[:-1]}", "trash-can-outline", remove))
 
 
-def _inherited(form: DraftForm, place: Place, key: str, usual: list[Values], new: Values, fill: Fill) -> None:
+def _inherited(
+    form: DraftForm, place: Place, key: str, usual: Callable[[], list[Values]], new: Values, fill: Fill
+) -> None:
     """Cards for a list that is given here, or else a summary of the one that holds."""
     draft, at, noun = form.draft, (*place, key), key[:-1]
     source, entries = arranging.inherited(arranging.written_out(draft), place, key)
@@ -133,17 +135,25 @@ def _inherited(form: DraftForm, place: Place, key: str, usual: list[Values], new
         asks = key == "questions" and place and arranging.inherited(draft.get(), place[:-2], key)[1]
         draft.remove((*at, index) if len(entries) > 1 or asks else at)
 
+    def holding() -> list[Values]:
+        return entries if source is not None else usual()
+
+    def listing() -> str:
+        return "\n".join(f"{number}.  {_summary(entry)}" for number, entry in enumerate(holding(), 1))
+
     if source != place:
-        entries = entries if source is not None else usual
         whose = "As for its block:" if source else "As for all trials:"
         nothing = "Each stimulus has its usual ones." if key == "phases" else "None."
         whose = "As usual for such a trial:" if source is None else whose
-        form.add(plain_label(whose if entries else nothing, "muted", wrap=True))
-        for number, entry in enumerate(entries, 1):
-            form.add(plain_label(f"{number}.  {_summary(entry)}", wrap=True))
-        if entries:
-            change = partial(arranging.put, draft, at, entries)
-            form.add(row(QWidget(), _button(form, "Change them here", "pencil-outline", change)))
+        form.add(plain_label(whose if listing() else nothing, "muted", wrap=True))
+        if listing():
+            form.add(summary := plain_label(listing(), wrap=True))
+            # Typing a target changes the usual phases.
+            form.written.connect(lambda: summary.setText(listing()))
+            change = _button(
+                form, "Change them here", "pencil-outline", lambda: arranging.put(draft, at, holding())
+            )
+            form.add(row(QWidget(), change))
             return
     for index in range(len(entries)):
         _card(form, (*at, index), len(entries), f"{noun.capitalize()} {index + 1}", partial(remove, index))

@@ -8,7 +8,6 @@ from gazeway.gui.design.forms.catalog import catalog_form, picture_form
 from gazeway.gui.design.forms.draft_form import DraftForm
 from gazeway.gui.design.forms.lists import condition_boxes, page_cards, phases_and_questions
 from gazeway.gui.design.forms.task import cross_fields, factor_fields, task_fields
-from gazeway.gui.widgets import attempt
 
 _ORDERS = {
     "fixed": "Fixed, as listed",
@@ -58,12 +57,8 @@ def _study(form: DraftForm) -> None:
 
 
 def _language(form: DraftForm) -> None:
-    """Written past the form, so that the form is made anew with the texts of that language."""
-    box = form.choice(
-        "Language", ("language",), LANGUAGES, tip="Of the built-in texts that a participant sees"
-    )
-    box.activated.disconnect()
-    box.activated.connect(lambda: attempt(form, lambda: form.draft.set(("language",), box.currentData())))
+    tip = "Of the built-in texts that a participant sees"
+    form.renewing_choice("Language", ("language",), LANGUAGES, tip=tip)
 
 
 def _texts(form: DraftForm) -> None:
@@ -98,7 +93,8 @@ def _trial(form: DraftForm, place: Place) -> None:
     draft = form.draft
     stimulus = arranging.stimulus_at(form.draft, place)
     form.section("Trial")
-    form.choice("Shows", (*place, "stimulus"), {name: name for name in arranging.stimulus_kinds(draft.get())})
+    names = {name: name for name in arranging.stimulus_kinds(draft.get())}
+    form.renewing_choice("Shows", (*place, "stimulus"), names)
     form.line("Name", (*place, "name"), stimulus)
     condition_boxes(form, place)
     form.text("Instructions before the trial", (*place, "instructions"), "None", lines=3)

@@ -2,9 +2,10 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCompleter, QWidget
+from PySide6.QtWidgets import QCompleter, QMenu, QWidget
 
 from gazeway.experiment import arranging
+from gazeway.experiment.counterbalancing import counterbalance
 from gazeway.experiment.mistakes import Place
 from gazeway.gui.asking import TextQuestion
 from gazeway.gui.design.forms.draft_form import DraftForm
@@ -39,6 +40,16 @@ def factor_fields(form: DraftForm, place: Place) -> None:
     def ask() -> None:
         TextQuestion(form.window(), "Add", "The factor's name, such as design. It becomes a column.", add)
 
+    def ask_to_deal(other: str) -> None:
+        question = TextQuestion(
+            form.window(),
+            "Counterbalance",
+            f"Half the participants get this trial on “{other}”. Name the factor in which the two differ:",
+            lambda name: attempt(form, partial(counterbalance, draft, place, other, name)),
+            levels,
+        )
+        question.propose(next(iter(levels), "design"))
+
     form.section("Factors", "" if levels else "What varies between trials, to be compared in the results.")
     for name, known in levels.items():
         outer = (draft.get(*place[:depth], "factors", name) for depth in range(len(place) - 2, -1, -2))
@@ -46,7 +57,15 @@ def factor_fields(form: DraftForm, place: Place) -> None:
         field = form.line(name, (*place, "factors", name), hint)
         field.setCompleter(completer := QCompleter(known, field))
         completer.activated.connect(partial(form.write, (*place, "factors", name)))
-    form.add(row(QWidget(), button("Add a factor…", "plus", ask)))
+    buttons, shown = [button("Add a factor…", "plus", ask)], arranging.stimulus_at(draft, place)
+    others = [name for name in arranging.stimulus_kinds(draft.get()) if name != shown]
+    if shown and others:
+        buttons.insert(0, deal := button("Counterbalance", "swap-horizontal", lambda: None))
+        deal.setToolTip("Give half the participants this trial on another stimulus")
+        deal.setMenu(menu := QMenu(deal))
+        for name in others:
+            menu.addAction(f"With {name.replace('&', '&&')}…", partial(ask_to_deal, name))
+    form.add(row(QWidget(), *buttons))
 
 
 def cross_fields(form: DraftForm, place: Place) -> None:

@@ -110,7 +110,7 @@ class LayerPanel(QWidget):
     def fill(self, keys: Values, *, anew: bool = False) -> None:
         self._keys = keys
         entries = layer_entries(keys)
-        before = len(self._rows)
+        before = [row.keys.get("path") for row in self._rows]
         self._rows = [row for index, entry in enumerate(entries) for row in self._rows_of(index, entry)]
         picture = self._map.table(self.picture.key) if self.picture.key else {}
         if (
@@ -136,19 +136,19 @@ class LayerPanel(QWidget):
                 item = QListWidgetItem(icon("image-outline"), name, self.list)
                 item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
                 item.setToolTip("It lies under all layers. Untick those that it already shows.")
-            if anew or selected < 0 or len(self._rows) > before:
-                selected = self._most_telling()
+            if anew or selected < 0 or len(self._rows) > len(before):
+                selected = self._most_telling([] if anew else before)
             self.list.setCurrentRow(min(selected, self.list.count() - 1))
         self._show_selected()
 
-    def _most_telling(self) -> int:
+    def _most_telling(self, earlier_files: list[Any]) -> int:
         if self.picture.key == "print_layout":
             return len(self._rows)
         rows = self._rows[::-1]
         unplaced = [row for row in rows if row.content and not (row.content.crs_wkt or row.keys.get("crs"))]
-        return next(
-            (rows.index(row) for row in unplaced or rows if unplaced or self._style(row) == "roads"), 0
-        )
+        added = [row for row in rows if row.keys.get("path") not in earlier_files] or rows
+        found = unplaced or [row for row in added if self._style(row) == "roads"] or added
+        return rows.index(found[0]) if found else 0
 
     def _style(self, row: _Row) -> str:
         return str(row.keys.get("style") or (row.content.style if row.content else ""))
