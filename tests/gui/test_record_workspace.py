@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -279,3 +280,21 @@ def test_an_unusable_trial_is_redone_alone_and_its_old_attempt_stands_until_then
     ]
     until(lambda: "2 of 2" in desk.workspace.page.verdict.text())
     assert not desk.workspace.page.buttons["redo"].isVisible()
+
+
+def test_each_study_is_offered_a_folder_of_its_own(desk, study):
+    def folder_for(experiment):
+        desk.set_up(experiment)
+        return desk.form.folder.text()
+
+    other = study.with_name("other.toml")
+    other.write_text(re.sub(r"(?m)^title.*", "", study.read_text("utf-8")), "utf-8")
+    desk.set_up(study)
+    desk.start()
+    desk.workspace.stop()
+    desk.session()
+    desk.workspace.page.buttons["next"].click()
+    assert folder_for(other) == str(desk.out.with_name("other"))
+    assert folder_for(study) == str(desk.out)
+    desk.form.folder.setText(chosen := str(desk.out.with_name("chosen")))
+    assert folder_for(other) == chosen

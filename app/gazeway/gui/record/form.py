@@ -40,6 +40,7 @@ from gazeway.markers.layout import drawn_layout
 from gazeway.recording.preparation import PreparedStudy
 from gazeway.recording.specs import Setting
 from gazeway.recording.survey import Survey, survey, version_warning
+from gazeway.sessions.filenames import fingerprint
 from gazeway.sessions.naming import check_participant_free
 from gazeway.sessions.recovering.recovery import Interrupted, recover
 
@@ -81,6 +82,7 @@ class SetupForm(QWidget):
         self._lay_out()
         # What was last filled in for the operator. Anything else is theirs, and is left alone.
         self._offered: tuple[str, int] = ("", 1)
+        self._offered_folder = self.folder.text()
         self._survey = Survey([], [], "", 1)
         self._surveys = 0
         self._surveying = False
@@ -106,6 +108,7 @@ class SetupForm(QWidget):
         self, study: PreparedStudy, folder: Path, tracker: str, monitor: QScreen, *, confirmed: bool
     ) -> None:
         self.folder.setText(str(folder.resolve()))
+        self._offered_folder = ""
         self.tracker_form.set_spec(tracker)
         self.marker_form.set_placement(study.markers.placement if study.markers else "drawn")
         self.monitor_form.choose(monitor, study.screen, confirmed=confirmed)
@@ -182,6 +185,8 @@ class SetupForm(QWidget):
         stored = monitors.settings()
         if isinstance(session, NewSession):
             stored.setValue("experiment", str(session.study.experiment.path))
+            stored.setValue(_folder_key(session.study.experiment.path), str(session.folder.resolve()))
+            self._offered_folder = self.folder.text()
             for path in (session.folder, session.study.experiment.path):
                 note_recent(path)
         stored.setValue("folder", str(self._folder().resolve()))
@@ -201,6 +206,18 @@ class SetupForm(QWidget):
 
     def _folder(self) -> Path:
         return Path(self.folder.text().strip() or "recordings").expanduser()
+
+    def _own_folder(self, found: Survey) -> str:
+        """Where the chosen study's sessions belong. A folder is analysed as one study, so none is shared."""
+        study, stored, folder = self.preview.study, monitors.settings(), self._folder()
+        if study is None or found.next_number > 1 or self.folder.text() != self._offered_folder:
+            return self.folder.text()
+        if earlier := stored.value(_folder_key(study.experiment.path)):
+            return str(earlier)
+        if (last := stored.value("experiment")) in (None, str(study.experiment.path)):
+            return self.folder.text()
+        stored.setValue(_folder_key(last), stored.value(_folder_key(last), stored.value("folder")))
+        return str((folder if folder.name == "recordings" else folder.parent) / study.experiment.path.stem)
 
     def _markers(self) -> MarkerLayout | None:
         if not self.tracker_form.kind.head_mounted:
@@ -248,6 +265,11 @@ class SetupForm(QWidget):
             self.complain(explain(result))
             return
         found, warning = result
+        if (own := self._own_folder(found)) != self.folder.text():
+            self._offered_folder = own
+            self.folder.setText(own)
+            self.survey_folder()
+            return
         self.preview.warn_of_versions(warning)
         self._survey, participant, number = found, found.next_participant, found.next_number
         if self.participant.text() in ("", self._offered[0]):
@@ -346,6 +368,10 @@ class SetupForm(QWidget):
         whole.setSpacing(0)
         whole.addWidget(self.offers)
         whole.addLayout(_row(side, self.preview, stretched=1), 1)
+
+
+def _folder_key(experiment: object) -> str:
+    return f"folders/{fingerprint(str(experiment))}"
 
 
 def _browse_button(browse: Callable[[], None]) -> QPushButton:
