@@ -264,13 +264,15 @@ def test_a_map_is_measured_by_layer_class_and_attribute(tmp_path):
     roads = replace(
         stimulus.layers[0], classes=objects(["primary", "primary", "path"]), attributes=attributes
     )
-    path = build_session(
-        tmp_path, [looks(SOUTH, NORTH, LINK, NORTH)], stimulus=replace(stimulus, layers=(roads,))
-    )
+    corner = shapely.Point(stimulus.view.map_from_screen(np.array([1200.0, 100.0]))).buffer(40)
+    land = Layer("land", "landuse", *(objects([each]) for each in (corner, "lot", "", "primary")))
+    gaze = looks(SOUTH, NORTH, LINK, NORTH)
+    path = build_session(tmp_path, [gaze], stimulus=replace(stimulus, layers=(roads, land)))
     results = gazeway.analyze(path, **EXACT)
     aois, dwell = results.table("aois"), ["dwell_ms", "visits"]
-    assert at(aois, "layer", dwell) == {"roads": (600, 1)}
-    assert at(aois, "class", dwell) == {"primary": (450, 2), "path": (150, 1)}
+    assert at(aois, "layer", dwell) == {"roads": (600, 1), "land": (0, 0)}
+    assert at(aois, "road class", dwell) == {"primary": (450, 2), "path": (150, 1)}
+    assert at(aois, "class", dwell) == {"primary": (0, 0)}
     assert at(aois, "lanes", dwell) == {"2": (450, 1)}
     assert at(aois, "layer (attribute)", dwell) == {"1": (300, 2), "0": (150, 1)}
     features = results.table("features")[["feature_id", "layer", "lanes", "layer_attribute"]]
@@ -278,6 +280,7 @@ def test_a_map_is_measured_by_layer_class_and_attribute(tmp_path):
         ("north", "roads", 2, "1"),
         ("south", "roads", "", ""),
         ("link", "roads", 2, "0"),
+        ("lot", "land", "", ""),
     ]
     moves = results.table("transitions").query("level == 'street'")
     assert rows(moves[["from_aoi", "to_aoi"]]) == [

@@ -75,8 +75,12 @@ def _leading(findings: Findings, measures: Iterable[str]) -> list[str]:
 def dwell_tables(results: StudyResults) -> Iterator[Table]:
     """Dwell on one kind of region against another: a table for each level of AOIs."""
     for level, rows in dwell_contrasts(results).groupby("factor", sort=False):
-        contrasts = [Contrast(row, Quantity("Dwell", "s", 1e-3)) for row in rows.to_dict("records")]
-        yield replace(contrast_table(contrasts), caption=f"{level_title(str(level))}: first minus second")
+        yield replace(dwell_table(rows), caption=f"{level_title(str(level))}: first minus second")
+
+
+def dwell_table(rows: pd.DataFrame) -> Table:
+    """Rows of `dwell_contrasts`, for reading."""
+    return contrast_table([Contrast(row, Quantity("Dwell", "s", 1e-3)) for row in rows.to_dict("records")])
 
 
 def comparisons(findings: Findings, factor: str) -> Iterator[Comparison]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from gazeway.analysis.aoi.maps import ROAD_CLASS
 from gazeway.analysis.aoi.model import level_title
 from gazeway.analysis.settings import AOIS, AUTO, PATTERNS, QUALITY, STATES, STREETS
 from gazeway.analysis.study.aggregate import Attention, StimulusAttention
@@ -122,9 +123,8 @@ def groups(inclusion: Inclusion) -> Table:
 
 
 def reported_levels(stimulus: StimulusAttention) -> list[str]:
-    return [
-        level for level in stimulus.levels if level in ("group", "attribute", "class", *stimulus.main_levels)
-    ]
+    told = "group", "attribute", ROAD_CLASS, "class", *stimulus.main_levels
+    return [level for level in stimulus.levels if level in told]
 
 
 def top_aois(attention: Attention, level: str, *, few: bool = False) -> Table:

@@ -1,6 +1,7 @@
 """A map's own AOIs: features, streets, layers, attributes' values and classes, and furniture."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from gazeway.stimuli.furniture import MARGIN, furniture_px
 from gazeway.stimuli.maps import Layer, MapStimulus
 from gazeway.stimuli.network import Network
 
+ROAD_CLASS = "road class"
 _KEYS = ["layer", "feature_id"]
 # The scale bar and the credit are thin, and the eye lands a little beside what it reads.
 FURNITURE_MARGIN_DEG = 0.25
@@ -55,7 +57,16 @@ def map_levels(stimulus: MapStimulus, network: Network) -> list[Level]:
     aois = names.assign(aoi=label, parent=names["layer"], street=street[:-1])
     features = Level("feature", "own", aois, of_part, attribute_frame(attributes))
     by_layer = features.grouped("layer", names["layer"], "layer")
-    return [streets, features, by_layer, *_class_levels(stimulus, features), *features.by_attributes()]
+    by_value = replace(features, attributes=_with_road_class(stimulus, features)).by_attributes()
+    return [streets, features, by_layer, *_class_levels(stimulus, features), *by_value]
+
+
+def _with_road_class(stimulus: MapStimulus, features: Level) -> pd.DataFrame:
+    """The attributes, with the roads' classes apart: a residential street is no residential area."""
+    if (classes := features.attributes.get("class")) is None or ROAD_CLASS in features.attributes:
+        return features.attributes
+    is_road = features.aois["layer"].isin([each.name for each in stimulus.layers if each.style == "roads"])
+    return features.attributes.assign(**{ROAD_CLASS: classes.where(is_road), "class": classes.mask(is_road)})
 
 
 def _class_levels(stimulus: MapStimulus, features: Level) -> Iterator[Level]:

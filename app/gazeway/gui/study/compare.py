@@ -2,21 +2,24 @@
 
 from functools import partial
 
+import pandas as pd
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu
 
+from gazeway.analysis.study.dwell import dwell_contrasts
 from gazeway.analysis.study.findings import Findings
 from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.tables.summary import is_named
 from gazeway.exports.contrast_text import contrasts_of, number, tests_made
 from gazeway.exports.figure_findings import contrast_figure
 from gazeway.exports.figure_sheet import Figure, sentence
-from gazeway.exports.report_findings import contrast_table
+from gazeway.exports.report_findings import contrast_table, dwell_table
 from gazeway.exports.report_tables import Table
 from gazeway.gui.study.parts import StudyView, offer
 from gazeway.gui.widgets import menu_button
 from gazeway.sessions.filenames import natural_order
 
+_REGIONS = 3
 _NO_FACTOR = "Give the trials factors in Design, or put participants in groups under Participants."
 
 
@@ -25,9 +28,9 @@ class CompareView(StudyView):
     factors_wanted = Signal(tuple)
 
     def __init__(self) -> None:
-        super().__init__(
-            "Contrasts", ["Factor", "Measure", "Task"], ["Figure", "All measures", "Each participant"], 300
-        )
+        views = ["Figure", "All measures", "Each participant", "Region against region"]
+        super().__init__("Contrasts", ["Factor", "Measure", "Task"], views, 300)
+        self._regions = pd.DataFrame()
         self.factor, self.measure, self.task = self.boxes
         self.answers = QMenu(self)
         self._more = menu_button(self, "Answers as factors", "playlist-plus", self.answers)
@@ -45,7 +48,9 @@ class CompareView(StudyView):
             item.setChecked(others != named)
             item.triggered.connect(partial(self._want, others if others != named else (*named, name)))
         self._more.setVisible(not self.answers.isEmpty())
+        self._regions = dwell_contrasts(results)
         super().show_results(results)
+        self.views.setTabVisible(_REGIONS, not self._regions.empty)
 
     def _want(self, factors: tuple[str, ...], *_: object) -> None:
         self.factors_wanted.emit(factors)
@@ -62,7 +67,12 @@ class CompareView(StudyView):
         first = next((each.row["measure"] for each in contrasts if each.is_tested), "")
         offer(self.measure, list(titles.items()), first)
         measure = self.measure.currentData()
-        if not contrasts:
+        if self.views.currentIndex() == _REGIONS and not self._regions.empty:
+            for box in self.boxes:
+                box.setEnabled(False)
+            said = "Each participant’s dwell on one kind of region minus that on another, over all groups."
+            self.show_table(dwell_table(self._regions), self._regions, said)
+        elif not contrasts:
             nothing = "There is nothing to compare yet", "", results.simulated, sentence(_NO_FACTOR)
             self.show_figure(lambda: Figure(*nothing, empty=True))
         elif self.views.currentIndex() == 0:
