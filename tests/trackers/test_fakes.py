@@ -19,9 +19,10 @@ PYLINK = "sr-research-pylink==2.2.596.0"
 def wheel_of(package):
     name, version = package.split("==")
     folder = os.environ.get("GAZEWAY_MAKER_WHEELS")
-    found = sorted(Path(folder).glob(f"{name.replace('-', '_')}-{version}-*.whl")) if folder else []
-    if not found:
+    if not folder:
         pytest.skip(f"{package} is proprietary, and GAZEWAY_MAKER_WHEELS names no folder with its wheel")
+    found = sorted(Path(folder).glob(f"{name.replace('-', '_')}-{version}-*.whl"))
+    assert found, f".ci/maker-wheels has not fetched {package} into {folder}"
     return found[0]
 
 
