@@ -4,7 +4,7 @@ import shutil
 import threading
 
 import pytest
-from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMessageBox, QPushButton
@@ -97,7 +97,7 @@ def drop(design, *paths):
     before = design.draft.text
     for kind in (QDragEnterEvent, QDropEvent):
         QApplication.sendEvent(
-            design, kind(QPointF(600, 20), Qt.DropAction.CopyAction, dragged, LEFT, NO_KEYS)
+            design, kind(QPoint(600, 20), Qt.DropAction.CopyAction, dragged, LEFT, NO_KEYS)
         )
     until(lambda: design.draft.text != before)
 

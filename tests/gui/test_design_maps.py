@@ -89,7 +89,7 @@ class Hand:
         data.setUrls([QUrl.fromLocalFile(path) for path in paths])
         for kind in (QDragEnterEvent, QDropEvent):
             QApplication.sendEvent(
-                self.editor, kind(QPointF(9, 9), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
+                self.editor, kind(QPoint(9, 9), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
             )
         self.qtbot.waitUntil(lambda: self.draft.text != before, timeout=30_000)
         self.settle()
