@@ -122,6 +122,8 @@ Section
   DetailPrint "Preparing for a quick start. This takes a minute."
   nsExec::Exec '${PYTHON} -m compileall -qq -j 0 "$INSTDIR\python\Lib"'
   Pop $0
+  nsExec::Exec '${PYTHON} -m gazeway.matching.route.rehearsal'
+  Pop $0
 
   nsExec::Exec '${PYTHON} "$INSTDIR\search_path.py" add'
   Pop $0
@@ -151,6 +153,7 @@ Section Uninstall
   SetDetailsPrint none
   !include /CHARSET=UTF8 "${BUILD}/removal.nsh"
   SetDetailsPrint both
+  RMDir /r "$LOCALAPPDATA\Gazeway\Cache\gazeway-route"
   Delete "$INSTDIR\uninstall.exe"
   RMDir $INSTDIR
   DeleteRegKey HKCU "${ENTRY}"

@@ -57,7 +57,9 @@ def unused_name(path: Path, label: str) -> Path:
 def files_in(folder: Path) -> list[Path]:
     """Without hidden ones, such as drafts and the ._ files that macOS leaves on a memory stick."""
     try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        # Asked first, as systems differ in the error with which they refuse to list a file.
+        found = () if folder.is_file() else folder.iterdir()
+        return sorted(path for path in found if not path.name.startswith("."))
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
