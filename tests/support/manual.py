@@ -9,12 +9,12 @@ from gazeway.analysis.tables.columns import split_entry
 from gazeway.analysis.tables.registry import TABLES
 
 
+def _capitalised(text):
+    return re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)
+
+
 def _tables(registry):
-    rows = [
-        f"| `{name}` | {table.row[0].upper()}{table.row[1:]} |"
-        for name, table in registry.items()
-        if table.row
-    ]
+    rows = [f"| `{name}` | {_capitalised(table.row)} |" for name, table in registry.items() if table.row]
     return ["| Table | A row for each |", "|---|---|", *rows]
 
 
