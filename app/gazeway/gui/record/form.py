@@ -40,7 +40,7 @@ from gazeway.markers.layout import drawn_layout
 from gazeway.recording.preparation import PreparedStudy
 from gazeway.recording.specs import Setting
 from gazeway.recording.survey import Survey, survey, version_warning
-from gazeway.sessions.filenames import fingerprint
+from gazeway.sessions.filenames import name_digest
 from gazeway.sessions.naming import check_participant_free
 from gazeway.sessions.recovering.recovery import Interrupted, recover
 
@@ -371,7 +371,7 @@ class SetupForm(QWidget):
 
 
 def _folder_key(experiment: object) -> str:
-    return f"folders/{fingerprint(str(experiment))}"
+    return f"folders/{name_digest(str(experiment))}"
 
 
 def _browse_button(browse: Callable[[], None]) -> QPushButton:
