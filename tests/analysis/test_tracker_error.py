@@ -10,7 +10,7 @@ from gazeway.analysis.gaze.quality import session_quality
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.tracker_error import tracker_fit
 from gazeway.analysis.trials import joined
-from gazeway.gui.analyze.pages.error_chart import describe
+from gazeway.gui.analyze.pages.error_chart import course_text
 from gazeway.sessions.model import Response
 from tests.support.sessions import build_session
 
@@ -126,4 +126,4 @@ def test_imported_fixations_stay_as_they_are(slipped):
 
 
 def test_the_chart_is_told_in_words(slipped):
-    assert "1 slip, at 0:18." in describe(session_quality(slipped).error)
+    assert "1 slip, at 0:18." in course_text(session_quality(slipped).error)

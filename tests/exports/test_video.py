@@ -9,7 +9,7 @@ import pytest
 import gazeway
 from gazeway.analysis.gaze.scene import SceneVideo
 from gazeway.core.errors import GazewayError
-from gazeway.exports.video import ReplayLook, save_replay
+from gazeway.exports.video import ReplayStyle, save_replay
 from gazeway.markers.layout import drawn_layout
 from gazeway.rendering.overlay import Layers
 from gazeway.rendering.overlay_marks import GAZE_COLOR
@@ -54,7 +54,7 @@ def test_gaze_ways_and_clicks_show_at_their_time_and_follow_a_pan(replay):
 
 
 def test_a_moving_view_is_slid_to_where_the_resting_one_is_drawn(results, tmp_path):
-    save_replay(results.trial(1), tmp_path / "bare.mp4", look=ReplayLook(Layers(0)))
+    save_replay(results.trial(1), tmp_path / "bare.mp4", look=ReplayStyle(Layers(0)))
     frames = video_frames(tmp_path / "bare.mp4")
     still, moving, resting = (frames[index][:400].astype(int) for index in (20, 25, -1))
     assert np.abs(moving - resting).mean() < np.abs(moving - still).mean() / 2
@@ -65,7 +65,7 @@ def test_only_simulated_gaze_is_marked_and_speed_shortens_the_video(results, rep
     assert all(shows(frame, badge_px, WARNING_FILL) for frame in video_frames(replay))
     result = results.trial(1)
     header = replace(result.header, tracker=replace(result.header.tracker, simulated=False))
-    save_replay(replace(result, header=header), tmp_path / "real.mp4", look=ReplayLook(speed=10))
+    save_replay(replace(result, header=header), tmp_path / "real.mp4", look=ReplayStyle(speed=10))
     frames = video_frames(tmp_path / "real.mp4")
     assert len(frames) == 3 + 30 and not shows(frames[0], badge_px, WARNING_FILL)
 

@@ -70,8 +70,8 @@ def test_what_is_no_session_gets_a_message(qtbot, tmp_path):
 def test_the_demo_button_opens_simulated_sessions(qtbot, tmp_path, monkeypatch):
     monkeypatch.setattr(demo, "bundled_experiment", lambda name: write_study(tmp_path))
     window = new_window(qtbot)
-    QTest.mouseClick(window.demo_button, Qt.MouseButton.LeftButton)
-    qtbot.waitUntil(window.demo_button.isEnabled, timeout=WAIT_MS)
+    QTest.mouseClick(window.welcome.buttons["Run the demo"], Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(window.welcome.buttons["Run the demo"].isEnabled, timeout=WAIT_MS)
     state = settle(qtbot, window)
     assert len(state.listings) == 4 and len(state.inspection.result.fixations)
     assert "simulated" in window.analyze.title.text()

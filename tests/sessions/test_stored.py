@@ -15,7 +15,7 @@ from gazeway.analysis.study.file import load_study
 from gazeway.core.screen import Screen
 from gazeway.experiment.loading import load_experiment, parse_experiment, prepare_stimuli
 from gazeway.exports.files import EXPORTS
-from gazeway.exports.video import ReplayLook, save_replay
+from gazeway.exports.video import ReplayStyle, save_replay
 from gazeway.sessions.recovering.recovery import find_interrupted, recover_path
 from gazeway.sessions.writing.writer import resume_session
 from tests.support.sessions import gaze_along_route, record_trial
@@ -87,7 +87,7 @@ def test_every_export_runs(results, name, tmp_path):
                     gazeway.export(results[name], what, out)
             elif what == "replay":
                 # At its own speed, it would take most of this file's time.
-                save_replay(results[name].trials[0], out, look=ReplayLook(speed=20))
+                save_replay(results[name].trials[0], out, look=ReplayStyle(speed=20))
                 assert out.stat().st_size
             else:
                 gazeway.export(results[name], what, out)

@@ -59,7 +59,7 @@ class CatalogResult(TrialResult):
     def fixation_columns(self) -> dict[str, Any]:
         items = self.catalog.items
         names = [
-            ("".join(items[region.item].category[:1]), items[region.item].name, region.kind)
+            (items[region.item].widest_category, items[region.item].name, region.kind)
             for region in self.catalog.regions
         ]
         looked_at = np.array([*names, ("", "", "")], object)[self.region]

@@ -1,7 +1,7 @@
 """What a map adds to a trial: each fixation's feature."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -119,9 +119,7 @@ class TrialMatches(Mapping[str, Matches]):
         rows = np.flatnonzero(self._by_hand != KEPT)
         if len(rows):
             xy_px = self._common.fixations.xy_px[rows]
-            by_hand = self._scene.matches(xy_px, self._by_hand[rows], self._viewing[rows])
-            for name in {column.name for column in fields(matches)} - {"corrected_px"}:
-                getattr(matches, name)[rows] = getattr(by_hand, name)
+            matches.reassign(rows, self._scene.matches(xy_px, self._by_hand[rows], self._viewing[rows]))
         return matches
 
 

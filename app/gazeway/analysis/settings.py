@@ -35,6 +35,7 @@ _PARAMETERS: dict[str, type[Parameters]] = {
     AOIS: AOIParameters,
     STREETS: StreetParameters,
 }
+METHOD_NAMES = tuple(_PARAMETERS)
 
 
 def parameter_class(method: str) -> type[Parameters]:

@@ -104,7 +104,7 @@ def trial_windows(result: TrialResult) -> Iterator[PhaseWindows]:
             len(fitting_ms),
             windows_ms,
             {method: each.counts(windows_ms) for method, each in events.items()},
-            (fixations.start_ms + fixations.duration_ms / 2)[placed],
+            fixations.middle_ms[placed],
             own[placed],
             unit_px / screen.px_per_deg,
         )

@@ -6,7 +6,7 @@ import typer
 
 from gazeway.cli.options import with_progress
 from gazeway.core.errors import GazewayError
-from gazeway.core.text import counted, printable
+from gazeway.core.text import counted, first_few, printable
 
 if TYPE_CHECKING:
     from gazeway.importers.attaching import Attacher, FileOutcome
@@ -117,5 +117,4 @@ def report(outcomes: Iterable["FileOutcome"], source: Path, attacher: "Attacher 
 
 def _list(heading: str, entries: list[str]) -> None:
     if entries:
-        more = f" and {len(entries) - _MOST_LISTED} more" if len(entries) > _MOST_LISTED else ""
-        print(printable(f"{heading}: {', '.join(entries[:_MOST_LISTED])}{more}"))
+        print(printable(f"{heading}: {first_few(entries, _MOST_LISTED)}"))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
 # Digits that are no number: one would lose the 0 in front, or all after the fifteenth.
@@ -20,6 +21,16 @@ def folded(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def minutes_text(duration_s: float) -> str:
+    """Write whole seconds as in "12:05"."""
+    return "{}:{:02}".format(*divmod(int(duration_s), 60))
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """List names as in "a, b and 3 more"."""
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def is_code(text: str) -> bool:

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 from gazeway.analysis.study.tables import STUDY_TABLES
 from gazeway.analysis.tables.registry import TABLES
-from gazeway.exports.workbook import without_links
+from gazeway.exports.workbook import MAIN_TABLES, without_links
 
-_FIRST = ("trial_summary", "contrasts")
 _FILES = {
     "report.html": "Start here: the answer, the figures, the methods and the quality of the data",
     "results.xlsx": "The tables below that fit on a sheet, and what their columns mean",
@@ -22,7 +21,7 @@ def table_contents(written: Mapping[str, int]) -> dict[str, str]:
     """For each table that was written, what it has a row for: the answers first, and single events last."""
     rows = {name: each.row for name, each in TABLES.items()}
     rows |= {name: each.row for name, each in STUDY_TABLES.items()}
-    order = dict.fromkeys([*_FIRST, *STUDY_TABLES, *TABLES])
+    order = dict.fromkeys([*MAIN_TABLES, *STUDY_TABLES, *TABLES])
     return {name: without_links(rows[name]) or "result on user states" for name in order if name in written}
 
 

@@ -21,7 +21,7 @@ from gazeway.exports.overlays import (
 )
 from gazeway.exports.painting import RULE, paint_simulated_badge, painted, write
 from gazeway.fixations.methods import DETECTORS
-from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen, png_bytes, svg_bytes
+from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen, png_bytes, restoring, svg_bytes
 from gazeway.rendering.moving_map import MovingMap
 from gazeway.rendering.overlay import ALWAYS, Layers, Overlay, Placement, Span, legend
 from gazeway.rendering.overlay_marks import INK, PAPER, layout_legend, paint_legend
@@ -64,10 +64,9 @@ class _Figure:
         self._paint_head(painter)
         painter.translate(0, _HEAD_HEIGHT)
         for column, (method, overlay) in enumerate(self._overlays.items()):
-            painter.save()
-            painter.translate(column * (_PANEL_WIDTH + _MARGIN), 0)
-            self._paint_panel(painter, method, overlay)
-            painter.restore()
+            with restoring(painter):
+                painter.translate(column * (_PANEL_WIDTH + _MARGIN), 0)
+                self._paint_panel(painter, method, overlay)
         painter.translate(0, self._panel.height() + 10)
         painter.setFont(font(13))
         paint_legend(painter, self._legend, self._inner_width, QColor(INK))

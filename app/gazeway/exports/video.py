@@ -30,7 +30,7 @@ from gazeway.trackers.cameras import CameraFile
 
 FRAME_RATE_HZ = 30
 # Is told the share that is done. An exception from it ends the export, and leaves no file.
-Progress = Callable[[float], object]
+_Progress = Callable[[float], object]
 
 # With the caption, every player and slide program takes this.
 _LARGEST_PX = QSize(1280, 900)
@@ -44,7 +44,7 @@ _BT709 = 1
 
 
 @dataclass(frozen=True)
-class ReplayLook:
+class ReplayStyle:
     """How a replay is shown. With no layers, it has the window's first ones, but for the final dwell."""
 
     layers: Layers | None = None
@@ -54,13 +54,13 @@ class ReplayLook:
     faded: bool = False
 
 
-PLAIN_LOOK = ReplayLook()
+_PLAIN_STYLE = ReplayStyle()
 
 
 class _Replay:
     """Paints a trial's moments. The stimulus is painted anew only when its view changes."""
 
-    def __init__(self, result: TrialResult, method: str, look: ReplayLook) -> None:
+    def __init__(self, result: TrialResult, method: str, look: ReplayStyle) -> None:
         (self._overlay,) = trial_overlays(result, [method]).values()
         self._look, self._layers = (
             look,
@@ -104,8 +104,8 @@ def save_replay(
     result: TrialResult,
     out: Path,
     method: str = AUTO,
-    look: ReplayLook = PLAIN_LOOK,
-    progress: Progress = lambda _: None,
+    look: ReplayStyle = _PLAIN_STYLE,
+    progress: _Progress = lambda _: None,
 ) -> None:
     """Write a trial's phases one after another, without the pages of text between them."""
     trial = result.trial
@@ -125,8 +125,8 @@ def save_scene_video(
     trial: Trial | None,
     out: Path,
     camera_file: CameraFile | None = None,
-    look: ReplayLook = PLAIN_LOOK,
-    progress: Progress = lambda _: None,
+    look: ReplayStyle = _PLAIN_STYLE,
+    progress: _Progress = lambda _: None,
 ) -> None:
     """Write the scene video with markers and gaze: of a trial's phases, or else of the whole session."""
     video = SceneVideo(session, camera_file)
@@ -201,7 +201,7 @@ def _encode(
     paint: Callable[[QPainter, float], None],
     caption: _Caption,
     times_ms: Sequence[float],
-    progress: Progress,
+    progress: _Progress,
 ) -> None:
     width, height = size.width(), size.height() + _CAPTION_PX
     pixels = np.zeros((height, width, 4), np.uint8)

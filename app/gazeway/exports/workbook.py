@@ -13,7 +13,7 @@ from gazeway.analysis.tables.columns import Column, typed
 from gazeway.core.errors import GazewayError
 
 # The sheets that come first. They may be as large as Excel allows.
-_MAIN = ("trial_summary", "contrasts")
+MAIN_TABLES = ("trial_summary", "contrasts")
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 # A larger table is slow to write and to open, and is better read from its own file.
 MOST_CELLS = 100_000
@@ -35,7 +35,7 @@ class Workbook:
     def passing(
         self, name: str, columns: list[Column], parts: Iterable[pd.DataFrame]
     ) -> Iterator[pd.DataFrame]:
-        most_rows = _EXCEL_ROWS if name in _MAIN else MOST_CELLS // len(columns)
+        most_rows = _EXCEL_ROWS if name in MAIN_TABLES else MOST_CELLS // len(columns)
         kept: list[pd.DataFrame] = []
         self.rows[name] = 0
         for rows in parts:

@@ -18,7 +18,18 @@ from PySide6.QtWidgets import (
 )
 
 from gazeway.gui.editors import NumberBox
-from gazeway.gui.widgets import Margins, action, hbox, icon, plain_label, plain_tooltip, tool_button, vbox
+from gazeway.gui.widgets import (
+    Margins,
+    action,
+    hbox,
+    icon,
+    narrow,
+    plain_label,
+    plain_tooltip,
+    themed_frame,
+    tool_button,
+    vbox,
+)
 
 Show = Callable[[Any], object]
 
@@ -61,8 +72,7 @@ class Form(QFrame):
 
     def card(self, title: str, *tools: QWidget) -> QFrame:
         """Begin a frame, which holds the fields that follow."""
-        card = QFrame()
-        card.setProperty("role", "card")
+        card = themed_frame("card")
         rows = self._new_rows(card)
         rows.setContentsMargins(10, 4, 10, 10)
         rows.addRow(row(plain_label(title, "heading"), *tools))
@@ -96,7 +106,7 @@ class Form(QFrame):
                 self.write(key, _typed(text, split) or empty, typing=self._live)
 
         def show(value: Any) -> None:
-            if not field.isModified() and field.text() != (text := _as_text(value, f"{split} ")):
+            if not field.isModified() and field.text() != (text := field_text(value, f"{split} ")):
                 field.setText(text)
                 field.setCursorPosition(len(text) if self._live else 0)
 
@@ -110,12 +120,11 @@ class Form(QFrame):
         field.textChanged.connect(lambda: self.write(key, _typed(field.toPlainText(), split), typing=True))
         if label:
             (self._open_rows()).addRow(plain_label(label))
-        self.place_field("", key, field, lambda value: field.setPlainText(_as_text(value, split)))
+        self.place_field("", key, field, lambda value: field.setPlainText(field_text(value, split)))
 
     def choice(self, label: str, key: Any, titles: Mapping[Any, str], *, tip: str = "") -> QComboBox:
         """The first is what holds when the key is left out."""
-        field = QComboBox(minimumContentsLength=10)
-        field.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        field = narrow(QComboBox(), 10)
         for each, title in titles.items():
             field.addItem(title, each)
         field.activated.connect(lambda: self.write(key, field.currentData()))
@@ -247,7 +256,7 @@ def color_patch(color: str) -> QIcon:
     return QIcon(patch)
 
 
-def _as_text(value: Any, joint: str) -> str:
+def field_text(value: Any, joint: str) -> str:
     return joint.join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
 
 

@@ -7,12 +7,12 @@ from functools import cache, partial
 from typing import TypeVar
 
 import shiboken6
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from gazeway.gui.widgets import explain, show_error
 
-Result = TypeVar("Result")
+_Result = TypeVar("_Result")
 
 
 class _Relay(QObject):
@@ -49,8 +49,8 @@ def on_gui_thread(callback: Callable[[], object]) -> None:
 
 def run_in_background(
     parent: QObject,
-    work: Callable[[], Result],
-    on_done: Callable[[Result], object],
+    work: Callable[[], _Result],
+    on_done: Callable[[_Result], object],
     on_error: Callable[[Exception], object] | None = None,
 ) -> None:
     """Run `work` on a thread, then one callback on the GUI thread, unless `parent` is gone by then.
@@ -82,8 +82,8 @@ class Latest(QObject):
 
     def run(
         self,
-        work: Callable[[], Result],
-        on_done: Callable[[Result], object],
+        work: Callable[[], _Result],
+        on_done: Callable[[_Result], object],
         on_error: Callable[[Exception], object],
     ) -> None:
         def start() -> None:
@@ -99,9 +99,28 @@ class Latest(QObject):
         if self.busy:
             self._waiting = lambda: None
 
-    def _finish(self, callback: Callable[[Result], object], outcome: Result) -> None:
+    def _finish(self, callback: Callable[[_Result], object], outcome: _Result) -> None:
         waiting, self._waiting, self.busy = self._waiting, None, False
         if waiting:
             waiting()
         else:
             callback(outcome)
+
+
+class Stoppable(Latest):
+    """For work that looks at `stopped` now and then. Cancelling sets it, and so does quitting."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.stopped = threading.Event()
+        if application := QCoreApplication.instance():
+            application.aboutToQuit.connect(self.cancel)
+
+    def cancel(self) -> None:
+        super().cancel()
+        self.stopped.set()
+
+    def start_over(self) -> None:
+        """Cancel what runs, and give the work that follows a `stopped` of its own."""
+        self.cancel()
+        self.stopped = threading.Event()

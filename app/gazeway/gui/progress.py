@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QProgressBar, QWidget
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import ShrinkingLabel, button, explain, hbox, show_error
 
-Result = TypeVar("Result")
+_Result = TypeVar("_Result")
 
 
 class _CancelledError(Exception):
@@ -62,12 +62,12 @@ class ProgressRow(QWidget):
     def busy(self) -> bool:
         return self._job is not None
 
-    def run(self, work: Callable[[Job], Result], on_done: Callable[[Result], object]) -> None:
+    def run(self, work: Callable[[Job], _Result], on_done: Callable[[_Result], object]) -> None:
         """Work that returns although it was cancelled still reports what it has."""
         self.cancel()
         job = Job()
 
-        def finish(result: Result) -> None:
+        def finish(result: _Result) -> None:
             self._set(None)
             on_done(result)
 

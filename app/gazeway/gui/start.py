@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QShowEvent
-from PySide6.QtWidgets import QFrame, QPushButton, QStackedLayout, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QPushButton, QStackedLayout, QTreeWidget, QTreeWidgetItem, QWidget
 
 from gazeway.gui import theme
 from gazeway.gui.memory import recent_paths
@@ -17,6 +17,7 @@ from gazeway.gui.widgets import (
     icon,
     plain_label,
     plain_tooltip,
+    themed_frame,
     vbox,
 )
 
@@ -73,8 +74,7 @@ class StartPage(QWidget):
             begin.addLayout(row)
         begin.addStretch()
 
-        card = QFrame()
-        card.setProperty("role", "card")
+        card = themed_frame("card")
         card.setMaximumHeight(290)
         self._recent_or_none = QStackedLayout()
         vbox(card, margins=(6, 6, 6, 6)).addLayout(self._recent_or_none)

@@ -1,13 +1,19 @@
 """Tables that are read, and copied into a spreadsheet."""
 
+from typing import Any
+
 import pandas as pd
-from PySide6.QtCore import QLocale, Signal
+from PySide6.QtCore import QLocale, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QPlainTextEdit, QTableWidget
+from PySide6.QtWidgets import QPlainTextEdit, QTableWidget, QTableWidgetItem, QWidget
 
 from gazeway.core.tables import as_spreadsheet_text
+from gazeway.gui.widgets import plain_tooltip
 
 COPIED = "Copied the table. Paste it into a spreadsheet."
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
 class CopyingTable(QTableWidget):
@@ -25,6 +31,24 @@ class CopyingTable(QTableWidget):
             self.copy_wanted.emit()
         else:
             super().keyPressEvent(event)
+
+
+class TableCell(QTableWidgetItem):
+    """A cell whose tooltip is plain text. With a `value`, it sorts by that."""
+
+    def __init__(self, text: str, side: Qt.AlignmentFlag = LEFT, tip: str = "", value: Any = None) -> None:
+        super().__init__(text)
+        self.value = text if value is None else value
+        self.setTextAlignment(side)
+        self.setToolTip(plain_tooltip(tip))
+
+    def __lt__(self, other: QTableWidgetItem) -> bool:
+        return isinstance(other, TableCell) and bool(self.value < other.value)
+
+    def embolden(self, table: QWidget) -> None:
+        font = table.font()
+        font.setBold(True)
+        self.setFont(font)
 
 
 def text_box(name: str) -> QPlainTextEdit:

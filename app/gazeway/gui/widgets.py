@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
     QComboBox,
+    QFrame,
     QHBoxLayout,
     QLabel,
     QMenu,
@@ -49,6 +50,12 @@ def plain_label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel
     return label
 
 
+def show_if_any(label: QLabel, text: str) -> None:
+    """Set a label's text, and hide the label while there is none."""
+    label.setText(text)
+    label.setVisible(bool(text))
+
+
 def plain_tooltip(text: str) -> str:
     """A tooltip that shows `text` as it is, wrapped."""
     return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
@@ -56,8 +63,15 @@ def plain_tooltip(text: str) -> str:
 
 def set_role(widget: QWidget, role: str) -> None:
     """Change the look of a widget that is already shown."""
-    widget.setProperty("role", role)
-    widget.style().polish(widget)
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().polish(widget)
+
+
+def themed_frame(role: str) -> QFrame:
+    frame = QFrame()
+    frame.setProperty("role", role)
+    return frame
 
 
 def button(
@@ -119,6 +133,13 @@ def choice_box(name: str) -> QComboBox:
     box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     box.setAccessibleName(name)
     box.setToolTip(name)
+    return box
+
+
+def narrow(box: QComboBox, letters: int) -> QComboBox:
+    """Give a box room for this many letters, however long its entries are."""
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(letters)
     return box
 
 

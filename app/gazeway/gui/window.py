@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
-    QFrame,
     QHBoxLayout,
     QMainWindow,
     QMessageBox,
@@ -40,6 +39,7 @@ from gazeway.gui.widgets import (
     message_box,
     room_on_screen,
     show_error,
+    themed_frame,
     tool_button,
     vbox,
 )
@@ -253,8 +253,7 @@ class MainWindow(QMainWindow):
         for each in (self.menus.open_files, self.menus.open_folder, self.menus.import_files):
             tools.addWidget(tool_button(each, with_text=True))
         tools.addWidget(self._export)
-        bar = QFrame()
-        bar.setProperty("role", "top")
+        bar = themed_frame("top")
         row = QHBoxLayout(bar)
         row.setContentsMargins(4, 0, 8, 0)
         row.addWidget(self.tabs)
@@ -294,7 +293,6 @@ class MainWindow(QMainWindow):
         )
         self.welcome.chosen.connect(lambda path: self.open_paths([path]))
         self.menus.recent_cleared.connect(self.welcome.refresh)
-        self.demo_button = self.welcome.buttons["Run the demo"]
         folder = button("Open a folder…", "folder-open-outline", self.menus.open_folder.trigger, primary=True)
         files = button("Open sessions…", "file-outline", self.menus.open_files.trigger)
         self._nothing_open = EmptyPanel("map-search-outline", *_NOTHING_OPEN, folder, files)
@@ -343,8 +341,7 @@ class MainWindow(QMainWindow):
         self.design.new_study(name)
 
     def _close_sessions(self) -> None:
-        model = self.analyze.model
-        model.close([*model.state.sessions, *model.state.unread])
+        self.analyze.model.close(self.analyze.model.state.paths)
         self.show_workspace("Start")
 
     def _start_demo(self) -> None:

@@ -1,6 +1,6 @@
 """A map's features as they lay on the screen, prepared once for all the trials that showed them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from threading import Lock
 
@@ -58,6 +58,11 @@ class Matches:
             candidates=np.full((count, MOST_CANDIDATES), UNMATCHED),
             probabilities=np.zeros((count, MOST_CANDIDATES)),
         )
+
+    def reassign(self, rows: Ints, others: "Matches") -> None:
+        """Give these rows the matches of `others`. They keep their corrected places."""
+        for name in {column.name for column in fields(self)} - {"corrected_px"}:
+            getattr(self, name)[rows] = getattr(others, name)
 
     def __len__(self) -> int:
         return len(self.segment)

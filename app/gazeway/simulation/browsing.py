@@ -109,7 +109,7 @@ class _Walk:
         apart_px = np.linalg.norm(centres_px[:, None] - centres_px, axis=-1)
         np.fill_diagonal(apart_px, np.inf)
         neighbours = apart_px / (np.median(apart_px.min(axis=1)) if count > 1 else 1)
-        categories = np.array(["".join(item.category[:1]) for item in catalog.items])
+        categories = np.array([item.widest_category for item in catalog.items])
         together = categories[:, None] == categories
         # Logarithms, from the item in each row to the one in each column.
         self._pull = -neighbours / manner.reach + together * math.log(manner.category_pull)

@@ -29,6 +29,10 @@ class Item:
     # The product table's other columns.
     attributes: Attributes = field(default_factory=dict, hash=False)
 
+    @property
+    def widest_category(self) -> str:
+        return self.category[0] if self.category else ""
+
 
 @dataclass(frozen=True)
 class ShownColumn:

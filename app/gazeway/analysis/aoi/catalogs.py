@@ -12,7 +12,7 @@ def catalog_levels(catalog: CatalogStimulus) -> list[Level]:
     owner = np.array([region.item for region in catalog.regions])
     kinds = pd.Series([region.kind for region in catalog.regions], dtype=str)
     names = [item.name for item in catalog.items]
-    widest = ["".join(item.category[:1]) for item in catalog.items]
+    widest = [item.widest_category for item in catalog.items]
     # To the tables that maps and catalogs share, an item is a feature whose id is its name.
     columns = dict.fromkeys(("aoi", "item", "feature_id", "feature_name"), names)
     of_items = pd.DataFrame(columns | {"parent": widest, "category": widest} | placed(catalog.item_boxes_px))

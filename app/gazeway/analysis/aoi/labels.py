@@ -1,7 +1,6 @@
 """The names written on a map as AOIs, and the features that they name."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 from functools import cached_property
 
 import numpy as np
@@ -112,6 +111,4 @@ class MapLabels:
                 segments.append(own[scene.distances_px(scene_px[look], own).argmin()])
         if looks:
             rows = np.array(looks)
-            named = scene.matches(xy_px[rows], np.array(segments), viewing[rows])
-            for name in {column.name for column in fields(matches)} - {"corrected_px"}:
-                getattr(matches, name)[rows] = getattr(named, name)
+            matches.reassign(rows, scene.matches(xy_px[rows], np.array(segments), viewing[rows]))

@@ -21,7 +21,7 @@ _STALE_FRAME_MS, _STALE_GAZE_MS = 500, 100
 
 
 @dataclass(frozen=True, eq=False)
-class SceneFrame:
+class KeptFrame:
     t_ms: float
     gray: NDArray[np.uint8]
     # (markers, 4, 2), NaN for one that was not found.
@@ -42,9 +42,9 @@ class SceneVideo:
         self._session, self._camera_file = session, camera_file
         self._block: int | None = None
         self._jpegs: list[tuple[float, bytes]] = []
-        self._last: SceneFrame | None = None
+        self._last: KeptFrame | None = None
 
-    def at(self, t_ms: float) -> SceneFrame | None:
+    def at(self, t_ms: float) -> KeptFrame | None:
         """The newest frame at this moment. None in a hole, and for a damaged one."""
         if (block := int(t_ms // _BLOCK_MS)) != self._block:
             start_ms = block * _BLOCK_MS
@@ -57,7 +57,7 @@ class SceneVideo:
                 return self._last
         return None
 
-    def _frame(self, t_ms: float, jpeg: bytes) -> SceneFrame | None:
+    def _frame(self, t_ms: float, jpeg: bytes) -> KeptFrame | None:
         gray = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE) if jpeg else None
         if gray is None:
             return None
@@ -69,7 +69,7 @@ class SceneVideo:
         if (sample := _nearest(mapped.gaze.t_ms, t_ms, _STALE_GAZE_MS)) is not None:
             row = session.samples.rows[mapped.rows[sample]]
             gaze_px = np.array([row["x_px"], row["y_px"]], float)
-        return SceneFrame(
+        return KeptFrame(
             t_ms, np.asarray(gray, np.uint8), corners_px, self._outline(t_ms, corners_px), gaze_px
         )
 

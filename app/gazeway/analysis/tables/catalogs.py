@@ -44,7 +44,7 @@ def _hits(results: Results) -> Hits:
 def _chosen(result: Any, column: str) -> str | None:
     """The `item` or the `category` of a catalog trial's last choice."""
     item = result.choice and result.catalog.items[result.choice.item]
-    return item and (item.name if column == "item" else "".join(item.category[:1]))
+    return item and (item.name if column == "item" else str(item.widest_category))
 
 
 def dwell_table(results: Results, _methods: Sequence[str], *, level: str) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from gazeway.analysis.trials import TrialResult
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
 from gazeway.gui.analyze.in_memory import session_at
-from gazeway.gui.analyze.kinds import KINDS, PLAIN
+from gazeway.gui.analyze.kinds import KINDS, PLAIN_LAYOUT
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.aois.document import Drawn
 from gazeway.gui.aois.surface import Surface
@@ -35,7 +35,9 @@ class SessionLibrary:
             for listing in self._listings.values()
             for trial in listing.trials
         }
-        self.icons: Mapping[str, str] = {name: KINDS.get(kinds[name], PLAIN).icon for name in sorted(kinds)}
+        self.icons: Mapping[str, str] = {
+            name: KINDS.get(kinds[name], PLAIN_LAYOUT).icon for name in sorted(kinds)
+        }
         self.folder = next(iter(self._listings)).parent
         simulated = any(each.header.tracker.simulated for each in self._listings.values())
         self.home = (

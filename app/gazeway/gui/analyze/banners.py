@@ -1,10 +1,10 @@
 """What needs the user's attention on whichever page is on show."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gazeway.gui.analyze.model import Model
-from gazeway.gui.widgets import button, hbox, plain_label, vbox
+from gazeway.gui.widgets import button, hbox, plain_label, show_if_any, themed_frame, vbox
 from gazeway.importers.attaching import is_attached
 
 
@@ -17,8 +17,7 @@ class Banners(QWidget):
         self.unsaved = plain_label(role="banner", wrap=True)
         self.attach_button = button("Attach trials…", "link-variant", self.attach_wanted.emit)
         self._words = plain_label(role="warning", wrap=True)
-        self.unattached = QFrame()
-        self.unattached.setProperty("role", "banner")
+        self.unattached = themed_frame("banner")
         row = hbox(self.unattached, spacing=10, margins=(6, 0, 6, 0))
         row.addWidget(self._words, 1)
         row.addWidget(self.attach_button)
@@ -29,8 +28,7 @@ class Banners(QWidget):
 
     def _refresh(self) -> None:
         state = self._model.state
-        self.unsaved.setText(state.unsaved)
-        self.unsaved.setVisible(bool(state.unsaved))
+        show_if_any(self.unsaved, state.unsaved)
         result = state.inspection.result if state.inspection else None
         blank = {each.name for each in result.header.plan.trials if not is_attached(each)} if result else ()
         if result:

@@ -42,4 +42,4 @@ class ReassignDraft:
         return replace(self, aoi=self.choices[(self.choices.index(self.aoi) + by) % len(self.choices)])
 
 
-Draft = ShiftDraft | ReassignDraft
+EditDraft = ShiftDraft | ReassignDraft

@@ -121,7 +121,7 @@ class ExportMenu(QMenu):
 
         def write(job: Job) -> None:
             # The encoder takes a while to load.
-            from gazeway.exports.video import ReplayLook, save_replay, save_scene_video
+            from gazeway.exports.video import ReplayStyle, save_replay, save_scene_video
 
             def progress(share: float) -> None:
                 job.check()
@@ -129,7 +129,7 @@ class ExportMenu(QMenu):
 
             check_ending(what, out)
             results = Results(session_at(key.path), state.settings, [key.number])
-            look = ReplayLook(state.layers, state.span_ms, state.speed, state.trail_ms, state.faded)
+            look = ReplayStyle(state.layers, state.span_ms, state.speed, state.trail_ms, state.faded)
             if what == "replay":
                 save_replay(results.trials[0], out, method, look, progress)
             else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gazeway.gui.analyze.model import Inspection, State
 from gazeway.gui.analyze.panels.catalog_details import CatalogSheet
 from gazeway.gui.analyze.panels.map_details import MapSheet
-from gazeway.gui.analyze.panels.sheet import Sheet
+from gazeway.gui.analyze.panels.sheet import FixationSheet
 from gazeway.gui.analyze.replay.catalog_lanes import catalog_lanes
 from gazeway.gui.analyze.replay.lanes import Lane, fixation_lanes
 from gazeway.gui.analyze.replay.map_lanes import map_lanes
@@ -22,11 +22,11 @@ class TrialLayout:
     icon: str
     layers: Layers
     lanes: Callable[[Inspection, State], list[Lane]]
-    sheet: type[Sheet]
+    sheet: type[FixationSheet]
 
 
 # For a stimulus that KINDS does not list.
-PLAIN = TrialLayout("image-outline", _SCANPATH, fixation_lanes, Sheet)
+PLAIN_LAYOUT = TrialLayout("image-outline", _SCANPATH, fixation_lanes, FixationSheet)
 KINDS: dict[type | None, TrialLayout] = {
     MapStimulus: TrialLayout("map-outline", ~Layers.DWELL, map_lanes, MapSheet),
     CatalogStimulus: TrialLayout(
@@ -39,4 +39,8 @@ KINDS: dict[type | None, TrialLayout] = {
 
 
 def kind_on_show(state: State) -> TrialLayout:
-    return KINDS.get(type(state.inspection.result.shown.stimulus), PLAIN) if state.inspection else PLAIN
+    return (
+        KINDS.get(type(state.inspection.result.shown.stimulus), PLAIN_LAYOUT)
+        if state.inspection
+        else PLAIN_LAYOUT
+    )

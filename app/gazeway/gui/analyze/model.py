@@ -16,7 +16,7 @@ from gazeway.analysis.study.inclusion import Inclusion
 from gazeway.analysis.trials import TrialResult
 from gazeway.analysis.windows import SessionWindows
 from gazeway.core.arrays import Floats, Ints
-from gazeway.gui.analyze.drafts import Draft, ShiftDraft
+from gazeway.gui.analyze.drafts import EditDraft, ShiftDraft
 from gazeway.rendering.map_overlay import MapOverlay
 from gazeway.rendering.overlay import ALWAYS, Layers, Moving, Overlay, Span
 from gazeway.rendering.replay import trail_span
@@ -134,12 +134,17 @@ class State:
     selected: int | None = None
     highlight: Highlight | None = None
     # The edit by hand that is being made.
-    draft: Draft | None = None
+    draft: EditDraft | None = None
     # None shows the whole trial at once.
     playhead_ms: float | None = None
     playing: bool = False
     speed: float = 1.0
     trail_ms: float = 3000.0
+
+    @property
+    def paths(self) -> list[Path]:
+        """All open files, whether read or not."""
+        return [*self.sessions, *self.unread]
 
     @property
     def listings(self) -> dict[Path, Listing]:
@@ -243,6 +248,9 @@ class Model:
             if watched & changed:
                 callback()
 
+    def change_settings(self, **values: Any) -> None:
+        self.change(settings=replace(self.state.settings, **values))
+
     def open(self, paths: list[Path], *, enter: bool = False, trial: str = "") -> None:
         """Add session files, or read them again: a session may have been resumed since.
 
@@ -310,8 +318,7 @@ class Model:
             place |= {"playhead_ms": None, "playing": False}
             place["phase"] = names.index(name) if name in names else None
         elif state.selected is not None:
-            old = before.result.fixations
-            middle_ms = old.start_ms[state.selected] + old.duration_ms[state.selected] / 2
+            middle_ms = before.result.fixations.middle_ms[state.selected]
             holding = next(iter(inspection.overlays.values())).during((middle_ms, middle_ms))
             place["selected"] = int(holding[0]) if len(holding) else None
         self.change(inspection=inspection, failure=failure, computing=False, highlight=None, **place)
@@ -324,9 +331,8 @@ class Model:
         state = self.state
         self.change(selected=index, highlight=None)
         if index is not None and state.inspection and state.playhead_ms is not None:
-            fixations = state.inspection.result.fixations
             self.change(playing=False)
-            self.seek(float(fixations.start_ms[index] + fixations.duration_ms[index] / 2))
+            self.seek(float(state.inspection.result.fixations.middle_ms[index]))
 
     def stretch_to(self, index: int) -> None:
         """Begin to shift the fixations from the selected one to this one, or set a draft's stretch so."""
@@ -335,7 +341,7 @@ class Model:
         by_px = state.draft.by_px if isinstance(state.draft, ShiftDraft) else (0, 0)
         self.draft(ShiftDraft(first, last, by_px))
 
-    def draft(self, draft: Draft) -> None:
+    def draft(self, draft: EditDraft) -> None:
         """Begin an edit by hand, or change it. A replay pauses."""
         if self.state.mendable:
             self.change(draft=draft, playing=False)

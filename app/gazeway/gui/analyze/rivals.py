@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
-from PySide6.QtCore import QCoreApplication, QObject, Signal
+from PySide6.QtCore import QObject, Signal
 
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.results import analyze_trial
@@ -12,7 +12,7 @@ from gazeway.analysis.scores import has_rival
 from gazeway.analysis.settings import Settings
 from gazeway.gui.analyze.in_memory import session_at
 from gazeway.gui.analyze.model import Listing, Model
-from gazeway.gui.jobs import Latest
+from gazeway.gui.jobs import Stoppable
 from gazeway.stimuli.maps import MapStimulus
 
 
@@ -38,10 +38,7 @@ class RivalFinder(QObject):
         # The trials' numbers. None for a session that could not be analysed.
         self.found: dict[Listing, set[int] | None] = {}
         self._looking = False
-        self._jobs = Latest(self)
-        self._unwanted = Event()
-        if application := QCoreApplication.instance():
-            application.aboutToQuit.connect(self._stop)
+        self._jobs = Stoppable(self)
         model.watch("settings", self._start_over)
         model.watch("computing sessions", self._go_on)
 
@@ -53,13 +50,8 @@ class RivalFinder(QObject):
         self._wanted = paths
         self._go_on()
 
-    def _stop(self) -> None:
-        self._jobs.cancel()
-        self._unwanted.set()
-
     def _start_over(self) -> None:
-        self._stop()
-        self._unwanted = Event()
+        self._jobs.start_over()
         self.found, self._looking = {}, False
         self.changed.emit()
         self._go_on()
@@ -70,7 +62,7 @@ class RivalFinder(QObject):
             if path in self._wanted and listing not in self.found and not (self._looking or state.computing):
                 self._looking = True
                 enter = partial(self._enter, listing)
-                self._jobs.run(partial(_with_rivals, path, state.settings, self._unwanted), enter, enter)
+                self._jobs.run(partial(_with_rivals, path, state.settings, self._jobs.stopped), enter, enter)
 
     def _enter(self, listing: Listing, outcome: set[int] | Exception) -> None:
         self.found[listing], self._looking = None if isinstance(outcome, Exception) else outcome, False

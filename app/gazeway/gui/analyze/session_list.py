@@ -15,10 +15,11 @@ from PySide6.QtWidgets import (
 )
 
 from gazeway.gui import theme
-from gazeway.gui.analyze.kinds import KINDS, PLAIN
+from gazeway.gui.analyze.kinds import KINDS, PLAIN_LAYOUT
 from gazeway.gui.analyze.model import Listing, Model, TrialKey
 from gazeway.gui.analyze.rivals import RivalFinder
 from gazeway.gui.study.decisions import Decisions
+from gazeway.gui.tables import RIGHT
 from gazeway.gui.widgets import icon, plain_tooltip, show_error
 from gazeway.sessions.model import Trial
 
@@ -43,7 +44,7 @@ class _Row(QTreeWidgetItem):
     def __init__(self, key: Path | TrialKey) -> None:
         super().__init__()
         self.key = key
-        self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setTextAlignment(1, RIGHT)
 
     def say(self, name: str, marks: list[str], more: list[str]) -> None:
         for column, text in enumerate((name, marks[0] if marks else "")):
@@ -84,7 +85,7 @@ def _mark_trials(
         row, marks = session.child(position), trial_marks(trial)
         assert isinstance(row, _Row)
         more = [f"Trial {trial.number}, {(trial.end_ms - trial.start_ms) / 1000:.1f} s"]
-        kind = KINDS.get(listing.kinds.get(trial.stimulus), PLAIN)
+        kind = KINDS.get(listing.kinds.get(trial.stimulus), PLAIN_LAYOUT)
         look = "school-outline" if trial.practice else kind.icon, "muted"
         if rivals is None:
             more.append("This session could not be checked for rival explanations.")

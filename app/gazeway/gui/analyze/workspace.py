@@ -41,6 +41,7 @@ from gazeway.gui.widgets import (
     icon,
     plain_label,
     room_on_screen,
+    show_if_any,
     tool_button,
     vbox,
 )
@@ -91,8 +92,7 @@ class TrialPage(QWidget):
     def _refresh(self) -> None:
         state = self._model.state
         self._pages.setCurrentIndex(state.inspection is not None)
-        self.notice.setText(state.inspection.notice if state.inspection else "")
-        self.notice.setVisible(bool(self.notice.text()))
+        show_if_any(self.notice, state.inspection.notice if state.inspection else "")
         reasons = [each for each in state.sessions.values() if isinstance(each, str)]
         if state.computing or state.unread:
             self.empty.say("Opening…", "")

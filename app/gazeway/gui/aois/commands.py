@@ -14,7 +14,7 @@ from gazeway.core.text import counted
 from gazeway.gui.aois.canvas import AOICanvas
 from gazeway.gui.aois.dialogs import CopyDialog, GridDialog
 from gazeway.gui.aois.document import Document, Drawn
-from gazeway.gui.aois.library import Library, load_surfaces, read_table_for, stimuli_in, write_aoi_table
+from gazeway.gui.aois.library import Library, load_surfaces, read_table_for, stimuli_named_in, write_aoi_table
 from gazeway.gui.aois.surface import Surface
 from gazeway.gui.choosing import choose_destination, choose_file
 from gazeway.gui.progress import Job, ProgressRow
@@ -178,7 +178,7 @@ class Commands(QObject):
             self.said.emit(f"Read {shapes}{_spread(found, 'for')} from {path.name}.")
 
         def take(path: Path) -> None:
-            names = stimuli_in(path, self._library.icons, self._document.stimulus)
+            names = stimuli_named_in(path, self._library.icons, self._document.stimulus)
             self._with_surfaces(names, partial(read, path))
 
         tables = "Tables (*.csv *.tsv *.txt *.xlsx *.xls *.ods);;All files (*)"

@@ -9,7 +9,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.gui.aois.document import Document
 from gazeway.gui.editors import NumberBox
 from gazeway.gui.form import Form
-from gazeway.gui.widgets import icon, plain_label, vbox
+from gazeway.gui.widgets import icon, plain_label, show_if_any, vbox
 
 _MOST_CELLS_IN_LINE = 50
 
@@ -62,8 +62,7 @@ class GridDialog(_Question):
             self._document.try_out(*self._document.as_grid(rows, columns, gap_px))
             self.fault.setText("")
         except GazewayError as error:
-            self.fault.setText(str(error))
-        self.fault.setVisible(bool(self.fault.text()))
+            show_if_any(self.fault, str(error))
         self.confirm.setEnabled(not self.fault.text())
 
 

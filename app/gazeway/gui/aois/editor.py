@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction, QActionGroup, QImage, QKeyEvent
-from PySide6.QtWidgets import QDialog, QFrame, QMenu, QMessageBox, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QMenu, QMessageBox, QTreeWidgetItem, QWidget
 
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
@@ -19,6 +19,7 @@ from gazeway.gui.aois.library import Library, load_surfaces
 from gazeway.gui.aois.panel import SHAPE_ICONS, AOIPanel, flat_list
 from gazeway.gui.aois.surface import Surface
 from gazeway.gui.jobs import Latest
+from gazeway.gui.keys import ENTER_KEYS
 from gazeway.gui.widgets import (
     ShrinkingLabel,
     action,
@@ -31,6 +32,7 @@ from gazeway.gui.widgets import (
     message_box,
     plain_label,
     set_role,
+    themed_frame,
     tool_button,
     vbox,
 )
@@ -117,7 +119,7 @@ class AOIEditor(QDialog):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter and Esc lead back to the drawing. In any other dialog they would close it."""
-        if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in (Qt.Key.Key_Escape, *ENTER_KEYS):
             self.canvas.setFocus()
 
     def _connect(self) -> None:
@@ -147,8 +149,7 @@ class AOIEditor(QDialog):
 
     def _lay_out(self) -> None:
         commands, canvas = self.commands.by_name, self.canvas
-        bar = QFrame()
-        bar.setProperty("role", "top")
+        bar = themed_frame("top")
         tools = hbox(bar, spacing=2, margins=(8, 4, 8, 4))
         for each in self.tools.values():
             tools.addWidget(tool_button(self._tools.addAction(each), with_text=True))
@@ -317,8 +318,7 @@ class AOIEditor(QDialog):
         if not text and self.canvas.surface is None:
             text, role = (self._problem, "danger") if self._problem else (f"Opening {self._shown}…", role)
         self.hint.setText(text or hint(self.canvas, self.document.chosen))
-        if self.hint.property("role") != role:
-            set_role(self.hint, role)
+        set_role(self.hint, role)
 
     def _show_menu(self, at: QPoint) -> None:
         menu = QMenu(self)

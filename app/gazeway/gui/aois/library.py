@@ -48,7 +48,7 @@ def load_surfaces(library: Library, names: Iterable[str], known: Mapping[str, Su
     return surfaces
 
 
-def stimuli_in(path: Path, names: Iterable[str], current: str) -> list[str]:
+def stimuli_named_in(path: Path, names: Iterable[str], current: str) -> list[str]:
     """Find the stimuli that a table of AOIs is for: those that it names, or else the one on show."""
     table = read_table(path, ("name|aoi|aoi name|label", "stimulus"), may_lack=True)
     named = set(map(folded, table.labels("stimulus"))) if "stimulus" in table else set()

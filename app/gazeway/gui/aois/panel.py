@@ -141,8 +141,7 @@ class AOIPanel(QFrame):
             elif is_small := bool(size_deg.min() < _SMALL_DEG):
                 text += f". Under {_SMALL_DEG:g}°, trackers miss many looks."
         self.size_note.setText(text)
-        if self.size_note.property("role") != (role := "warning" if is_small else "muted"):
-            set_role(self.size_note, role)
+        set_role(self.size_note, "warning" if is_small else "muted")
 
     def _write(self, key: str, value: Any) -> None:
         document = self._document

@@ -20,7 +20,7 @@ from gazeway.experiment.draft import Draft
 from gazeway.experiment.procedure_config import WayConfig
 from gazeway.gui.design.preview import Drawing, Preview, ScreenCanvas, Setup, draw_stimulus
 from gazeway.gui.widgets import hbox, plain_label, vbox
-from gazeway.rendering.canvas import SMOOTH, pen, rect
+from gazeway.rendering.canvas import SMOOTH, pen, rect, restoring
 from gazeway.rendering.displays import paint_stimulus
 from gazeway.rendering.pages import paint_caption
 from gazeway.rendering.ways import paint_way
@@ -75,13 +75,12 @@ def _mark_target(painter: QPainter, stimulus: Stimulus, target: str, setup: Setu
     )
     radii_px = unit_px * np.take([4, 1.5, 0.5], shapely.get_dimensions(shapes))
     outlines = shapely.get_rings(shapely.get_parts(shapely.union_all(shapely.buffer(shapes, radii_px))))
-    painter.save()
-    painter.setRenderHints(SMOOTH)
-    painter.setClipRect(rect(view.viewport_px))
-    painter.setPen(pen(_MARK, 0.8 * unit_px))
-    for outline in outlines:
-        painter.drawPolyline(QPolygonF([QPointF(x, y) for x, y in outline.coords]))
-    painter.restore()
+    with restoring(painter):
+        painter.setRenderHints(SMOOTH)
+        painter.setClipRect(rect(view.viewport_px))
+        painter.setPen(pen(_MARK, 0.8 * unit_px))
+        for outline in outlines:
+            painter.drawPolyline(QPolygonF([QPointF(x, y) for x, y in outline.coords]))
     paint_caption(
         painter, "The participant does not see the target marked.", "en", setup.screen, setup.viewport_px
     )

@@ -20,10 +20,19 @@ from gazeway.experiment.mistakes import Mistakes, in_words
 from gazeway.gui import theme
 from gazeway.gui.form import offer
 from gazeway.gui.jobs import Latest
-from gazeway.gui.widgets import busy_bar, explain, hbox, plain_label, plain_tooltip, set_role, vbox
+from gazeway.gui.widgets import (
+    busy_bar,
+    explain,
+    hbox,
+    plain_label,
+    plain_tooltip,
+    set_role,
+    show_if_any,
+    vbox,
+)
 from gazeway.markers.layout import clear_viewport_px, drawn_layout
 from gazeway.rendering.aois import paint_aois
-from gazeway.rendering.canvas import SMOOTH, pen
+from gazeway.rendering.canvas import SMOOTH, pen, rect
 from gazeway.rendering.catalogs import check_catalog
 from gazeway.rendering.displays import render_display, render_stimulus
 from gazeway.stimuli.aois import screen_from_frame
@@ -103,10 +112,9 @@ def _crowding(stimulus: Stimulus | None, setup: Setup, route_only: bool = False)
 def _marks(found: "Crowding", setup: Setup) -> QImage:
     image = QImage(*setup.screen.size_px, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(0)
-    left, top, right, bottom = setup.viewport_px
     width_px = min(setup.screen.size_px) / 200
     with QPainter(image) as painter:
-        painter.setClipRect(QRectF(left, top, right - left, bottom - top))
+        painter.setClipRect(rect(setup.viewport_px))
         for pieces_px, stroke in (
             (found.pieces_px, pen("#00a3b8", width_px * (1 if found.of_lines else 3))),
             (found.route_pieces_px, pen("#8a00c9", width_px * 4.5)),
@@ -295,8 +303,7 @@ class Preview(QWidget):
         self.condition.setCurrentIndex(max(0, self.condition.findData(chosen)))
         self.condition.setVisible(bool(drawing.by_condition))
         self._show_condition()
-        self.problem.setText(drawing.problem)
-        self.problem.setVisible(bool(drawing.problem))
+        show_if_any(self.problem, drawing.problem)
         self.crowding.setEnabled(isinstance(drawing.stimulus, MapStimulus | CatalogStimulus))
         self.aois.setVisible(bool(drawing.stimulus and drawing.stimulus.drawn))
         self._check_crowding()

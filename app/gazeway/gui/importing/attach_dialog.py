@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QHeaderView, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QHeaderView, QWidget
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.plan import PlannedTrial
@@ -14,7 +14,7 @@ from gazeway.experiment.loading import Experiment, load_experiment
 from gazeway.gui.choosing import choose_file
 from gazeway.gui.importing.questions import memory, narrow_box, number_field
 from gazeway.gui.progress import Job, ProgressRow
-from gazeway.gui.tables import CopyingTable
+from gazeway.gui.tables import CopyingTable, TableCell
 from gazeway.gui.theme import STIMULUS_ICONS
 from gazeway.gui.widgets import (
     ShrinkingLabel,
@@ -22,7 +22,6 @@ from gazeway.gui.widgets import (
     hbox,
     icon,
     plain_label,
-    plain_tooltip,
     show_error,
     vbox,
 )
@@ -182,9 +181,7 @@ class AttachDialog(QDialog):
             _offer_tasks(by_name, stimulus, task)
             stimulus.currentIndexChanged.connect(partial(_offer_tasks, by_name, stimulus, task))
             stimulus.activated.connect(self._refresh)
-            cell = QTableWidgetItem(trial.name)
-            cell.setToolTip(plain_tooltip(trial.name))
-            self.table.setItem(row, 0, cell)
+            self.table.setItem(row, 0, TableCell(trial.name, tip=trial.name))
             self.table.setCellWidget(row, 1, stimulus)
             self.table.setCellWidget(row, 2, task)
         self._refresh()

@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from gazeway.core.errors import GazewayError
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.record.panels import simulated_badge
 from gazeway.gui.record.trials import TrialList
 from gazeway.gui.record.usability import TrialUsability, UsabilityTable, judge_trials
-from gazeway.gui.widgets import button, explain, icon, plain_label
+from gazeway.gui.widgets import button, explain, icon, plain_label, themed_frame
 from gazeway.recording.session import Recording
 from gazeway.sessions.recovering.recovery import describe
 
@@ -78,8 +78,7 @@ class EndPage(QWidget):
         look = ("check-circle", "good") if complete else ("alert-circle", "warning")
         mark.setPixmap(icon(*look).pixmap(40, 40))
 
-        card = QFrame()
-        card.setProperty("role", "card")
+        card = themed_frame("card")
         card.setMaximumWidth(900)
         column = QVBoxLayout(card)
         column.setContentsMargins(28, 24, 28, 24)

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout, QWidget
 
 from gazeway.core.text import folded
-from gazeway.gui.widgets import button, plain_label
+from gazeway.gui.widgets import button, plain_label, themed_frame
 from gazeway.sessions.recovering.recovery import Interrupted
 
 _MOST_OFFERS = 4
@@ -53,8 +53,7 @@ class InterruptedOffers(QWidget):
 
     def _row(self, interrupted: Interrupted, *, saved: bool) -> QFrame:
         header = interrupted.header
-        frame = QFrame()
-        frame.setProperty("role", "banner")
+        frame = themed_frame("banner")
         row = QHBoxLayout(frame)
         fate = "is not finished" if saved else "was interrupted"
         text = f"The recording of {header.participant} in “{header.plan.title}” {fate}."

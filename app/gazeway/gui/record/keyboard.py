@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit
 
 from gazeway.core.clock import Clock
+from gazeway.gui.keys import ARROWS, ZOOMS
 
 # Each needs Ctrl, so that a participant does not hit it by accident.
 OPERATOR_KEYS = {
@@ -20,20 +21,12 @@ OPERATOR_KEYS = {
     "go": Qt.Key.Key_G,
     "stop": Qt.Key.Key_E,
 }
-_ARROWS: dict[int, tuple[int, int]] = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
 _PAGES: dict[int, float] = {
     Qt.Key.Key_PageUp: -1,
     Qt.Key.Key_PageDown: 1,
     Qt.Key.Key_Home: -math.inf,
     Qt.Key.Key_End: math.inf,
 }
-# On many keyboards, + is = with the shift key.
-_ZOOMS: dict[int, int] = {Qt.Key.Key_Plus: 1, Qt.Key.Key_Equal: 1, Qt.Key.Key_Minus: -1}
 _KEY_EVENTS = (QEvent.Type.KeyPress, QEvent.Type.KeyRelease, QEvent.Type.ShortcutOverride)
 _ESCAPES_WITHIN_S = 1.5
 # Windows stamps input on a clock that ticks every 15.6 ms, so a shorter wait cannot be told from none.
@@ -107,8 +100,8 @@ class Keyboard(QObject):
                 return False
             if event.type() == QEvent.Type.KeyPress:
                 field.keyPressEvent(event)
-        elif event.type() == QEvent.Type.KeyPress and key in _ARROWS:
-            self.arrow_pressed.emit(*_ARROWS[key])
+        elif event.type() == QEvent.Type.KeyPress and key in ARROWS:
+            self.arrow_pressed.emit(*ARROWS[key])
         elif event.type() == QEvent.Type.KeyPress and key in _PAGES:
             self.page_pressed.emit(_PAGES[key])
         elif event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
@@ -120,8 +113,8 @@ class Keyboard(QObject):
                 self.digit_pressed.emit(time_s, chr(key))
             elif key == Qt.Key.Key_Backspace:
                 self.backspace_pressed.emit(time_s)
-            elif key in _ZOOMS:
-                self.zoom_pressed.emit(_ZOOMS[key])
+            elif key in ZOOMS:
+                self.zoom_pressed.emit(ZOOMS[key])
             elif key == Qt.Key.Key_Escape:
                 self._escapes_s.append(time_s)
                 insists = len(self._escapes_s) == 3 and time_s - self._escapes_s[0] < _ESCAPES_WITHIN_S

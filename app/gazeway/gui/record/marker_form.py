@@ -10,7 +10,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.markers import MarkerLayout
 from gazeway.gui.choosing import choose_destination
 from gazeway.gui.record import monitors
-from gazeway.gui.widgets import button, explain, hbox, plain_label, set_role, show_error
+from gazeway.gui.widgets import attempt, button, hbox, plain_label, set_role
 from gazeway.rendering.markers import save_marker_pdf
 
 _PRINTED_SIDE_MM = 50.0
@@ -81,7 +81,4 @@ class MarkerForm(QWidget):
         choose_destination(self._parent, "Save the markers", offered, self._save_pdf, {".pdf": "PDF"})
 
     def _save_pdf(self, path: Path) -> None:
-        try:
-            save_marker_pdf(path, _PRINTED_SIDE_MM)
-        except GazewayError as error:
-            show_error(self._parent, explain(error))
+        attempt(self._parent, lambda: save_marker_pdf(path, _PRINTED_SIDE_MM))

@@ -11,7 +11,7 @@ from gazeway.core.view import View
 from gazeway.gui import theme
 from gazeway.recording.live import LiveGaze
 from gazeway.recording.watching import LiveHighlight
-from gazeway.rendering.canvas import font, pen
+from gazeway.rendering.canvas import font, pen, restoring
 from gazeway.rendering.overlay_marks import paint_gaze_ring
 from gazeway.rendering.shapes import area_paths, line_paths, parts_on_screen, point_positions
 
@@ -25,7 +25,7 @@ _GAZE = QColor("#0072b2")
 _LIT = "#00e0c6"
 
 
-def fitted(size: QSize, widget: QWidget) -> QRectF:
+def largest_fit(size: QSize, widget: QWidget) -> QRectF:
     """The largest rectangle of this shape in the middle of the widget."""
     room = QRectF(widget.rect()).adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
     rect = QRectF(QPointF(), QSizeF(size).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio))
@@ -93,7 +93,7 @@ class Mirror(QWidget):
             painter.fillRect(self.rect(), theme.color("canvas"))
             if self._picture.isNull() or self._gaze is None:
                 return
-            rect = fitted(self._picture.size(), self)
+            rect = largest_fit(self._picture.size(), self)
             size = (rect.size() * self.devicePixelRatioF()).toSize()
             if self._scaled.size() != size:
                 smooth = Qt.TransformationMode.SmoothTransformation
@@ -113,14 +113,13 @@ class Mirror(QWidget):
         corners = np.reshape(view.viewport_px, (2, 2)) * rect.width() / self._picture.width()
         left, top, right, bottom = (corners + np.array([rect.left(), rect.top()])).ravel().tolist()
         shrunk = View(view.bounds_map, (left, top, right, bottom))
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setClipRect(QRectF(QPointF(left, top), QPointF(right, bottom)))
-        painter.setOpacity(0.4)
-        painter.strokePath(_outline(highlight.namesakes_map, shrunk), pen(_LIT, 6))
-        painter.setOpacity(0.7)
-        painter.strokePath(_outline(highlight.feature_map, shrunk), pen(_LIT, 11))
-        painter.restore()
+        with restoring(painter):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setClipRect(QRectF(QPointF(left, top), QPointF(right, bottom)))
+            painter.setOpacity(0.4)
+            painter.strokePath(_outline(highlight.namesakes_map, shrunk), pen(_LIT, 6))
+            painter.setOpacity(0.7)
+            painter.strokePath(_outline(highlight.feature_map, shrunk), pen(_LIT, 11))
 
     def _paint_gaze(self, painter: QPainter, rect: QRectF, gaze: LiveGaze) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -4,11 +4,12 @@ from collections import deque
 from concurrent.futures import Future
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from gazeway.core.screen import Screen
-from gazeway.core.view import Box, View
+from gazeway.core.view import View
+from gazeway.rendering.canvas import rect
 from gazeway.rendering.maps import backdrop, paint_map_margins
 from gazeway.rendering.sheets import SheetPress
 from gazeway.stimuli.maps import MapStimulus
@@ -35,7 +36,7 @@ class MovingPicture:
         press: SheetPress,
     ) -> None:
         self._stimulus, self._screen, self._first, self._press = stimulus, screen, first, press
-        self._viewport = _rect(stimulus.view.viewport_px)
+        self._viewport = rect(stimulus.view.viewport_px)
         # Each with the view in which it fills its own pixels, the newest last.
         self._sheets: deque[tuple[View, QImage]] = deque(maxlen=_SHEETS_KEPT)
         self._view = self._sharp_view = stimulus.view
@@ -82,12 +83,6 @@ def sheet_view(view: View) -> View:
     return View((xmin, ymin, xmax, ymax), (0, 0, width_px, height_px))
 
 
-def _rect(box_px: Box) -> QRectF:
-    return QRectF(QPointF(*box_px[:2]), QPointF(*box_px[2:]))
-
-
 def _placed(own: View, view: View) -> QRectF:
     """Where `view` has what `own` shows. Rounded, or float noise would make Qt resample a sharp sheet."""
-    corners_px = view.screen_from_map(np.reshape(own.bounds_map, (2, 2))).round(3)
-    (left, bottom), (right, top) = corners_px.tolist()
-    return _rect((left, top, right, bottom))
+    return rect(np.round(view.box_on_screen(own.bounds_map), 3))

@@ -17,13 +17,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from gazeway.core.text import minutes_text
 from gazeway.gui.record.keyboard import key_name
 from gazeway.gui.record.live import LiveSession
 from gazeway.gui.record.monitors import is_alone
 from gazeway.gui.record.panels import LiveViews, Notice, make_primary, quiet_button, side_bar
 from gazeway.gui.record.trials import TrialList
 from gazeway.gui.record.verdict import DECISIONS, VerdictView, degrees
-from gazeway.gui.widgets import hbox, plain_label, set_role, vbox, waiting_messages
+from gazeway.gui.widgets import hbox, plain_label, set_role, show_if_any, themed_frame, vbox, waiting_messages
 from gazeway.recording.preparation import size_warning
 from gazeway.recording.session import CALIBRATING, TRACKER_LOST
 from gazeway.recording.steps.step import Closing
@@ -177,7 +178,7 @@ class OperatorView(QWidget):
                 return
             self._pause()
         self.note.setPlaceholderText(
-            f"Your note for {_minutes(self._note_s - self._started_s)}. "
+            f"Your note for {minutes_text(self._note_s - self._started_s)}. "
             "While you type, the space bar is yours and not the participant's."
         )
         self.note_bar.show()
@@ -217,14 +218,11 @@ class OperatorView(QWidget):
         loss = gaze.eye_loss + gaze.frozen_loss if self._markers_are_away() else gaze.loss
         self.rate.setText(f"{gaze.rate_hz:.0f} Hz")
         self.loss.setText(f"{loss:.0%}")
-        self.elapsed.setText(_minutes(self._clock() - self._started_s))
-        role = "danger" if loss > 0.5 else "warning" if loss > 0.2 else "title"
-        if self.loss.property("role") != role:
-            set_role(self.loss, role)
+        self.elapsed.setText(minutes_text(self._clock() - self._started_s))
+        set_role(self.loss, "danger" if loss > 0.5 else "warning" if loss > 0.2 else "title")
         self._show_notice()
         self._show_validation()
-        self.alert.setText("\n".join(filter(None, [self._alert(), *waiting_messages()])))
-        self.alert.setVisible(bool(self.alert.text()))
+        show_if_any(self.alert, "\n".join(filter(None, [self._alert(), *waiting_messages()])))
         again = runner.trial_to_repeat
         labels = {
             "pause": "Resume" if paused else "Pause",
@@ -366,15 +364,10 @@ class OperatorView(QWidget):
 
 
 def _bar(role: str, *widgets: QWidget, stretched: int = 0) -> QFrame:
-    bar = QFrame()
-    bar.setProperty("role", role)
+    bar = themed_frame(role)
     row = QHBoxLayout(bar)
     row.setSpacing(8)
     for widget in widgets:
         row.addWidget(widget)
     row.setStretch(stretched, 1)
     return bar
-
-
-def _minutes(duration_s: float) -> str:
-    return f"{int(duration_s) // 60}:{int(duration_s) % 60:02}"

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QPushButton, QWidget
 from gazeway.gui import theme
 from gazeway.gui.record.mirror import Mirror
 from gazeway.gui.record.scene_view import ScenePicture
-from gazeway.gui.widgets import button, hbox, icon, plain_label, vbox
+from gazeway.gui.widgets import button, hbox, icon, plain_label, set_role, themed_frame, vbox
 from gazeway.recording.connection import Connection
 
 
@@ -20,11 +20,9 @@ def simulated_badge() -> QLabel:
     return badge
 
 
-def quiet_button(
-    text: str, icon_name: str, on_click: Callable[[], object], *, primary: bool = False
-) -> QPushButton:
+def quiet_button(text: str, icon_name: str, on_click: Callable[[], object]) -> QPushButton:
     """A button that never takes the focus, so that no key of the participant's can press it."""
-    made = button(text, icon_name, on_click, primary=primary)
+    made = button(text, icon_name, on_click)
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return made
 
@@ -32,15 +30,13 @@ def quiet_button(
 def make_primary(made: QPushButton, icon_name: str, primary: bool) -> None:
     if made.property("look") != (look := f"{icon_name} {primary}"):
         made.setProperty("look", look)
-        made.setProperty("role", "primary" if primary else "")
-        made.style().polish(made)
+        set_role(made, "primary" if primary else "")
         made.setIcon(icon(icon_name, "on_accent" if primary else "text"))
 
 
 def side_bar(width: int, title: str, about: str, *, simulated: bool) -> tuple[QFrame, QBoxLayout]:
     """A page's left side, and the column in which to go on."""
-    side = QFrame()
-    side.setProperty("role", "bar")
+    side = themed_frame("bar")
     side.setFixedWidth(width)
     column = vbox(side, spacing=6, margins=(16, 14, 16, 10))
     top = hbox()

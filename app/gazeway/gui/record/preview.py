@@ -22,7 +22,7 @@ from gazeway.core.screen import Screen
 from gazeway.gui import theme
 from gazeway.gui.jobs import Latest
 from gazeway.gui.record.pictures import decode_picture
-from gazeway.gui.widgets import EmptyPanel, button, explain, plain_label
+from gazeway.gui.widgets import EmptyPanel, button, explain, plain_label, show_if_any
 from gazeway.recording.preparation import PreparedStudy, file_stamp, prepare_study, size_warning
 
 _THUMBNAIL = QSize(200, 160)
@@ -82,12 +82,10 @@ class StudyPreview(QStackedWidget):
 
     def expect_accuracy(self, accuracy_deg: float) -> None:
         study = self.study
-        self.warning.setText(size_warning(study.stimuli, study.screen, accuracy_deg) if study else "")
-        self.warning.setVisible(bool(self.warning.text()))
+        show_if_any(self.warning, size_warning(study.stimuli, study.screen, accuracy_deg) if study else "")
 
     def warn_of_versions(self, warning: str) -> None:
-        self.versions.setText(warning)
-        self.versions.setVisible(bool(warning))
+        show_if_any(self.versions, warning)
 
     def adopt(self, study: PreparedStudy) -> None:
         self._wanted = study.experiment.path, study.screen, study.markers

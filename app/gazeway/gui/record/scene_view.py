@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from gazeway.core.markers import MARKER_PLACES, Point
 from gazeway.gui import theme
-from gazeway.gui.record.mirror import fitted
+from gazeway.gui.record.mirror import largest_fit
 from gazeway.rendering.canvas import gray_image
 from gazeway.rendering.scene import paint_findings
 
@@ -52,7 +52,7 @@ class ScenePicture(QWidget):
                 return
             gray = np.ascontiguousarray(self.view.frame.gray)
             image = gray_image(gray)
-            rect = fitted(image.size(), self)
+            rect = largest_fit(image.size(), self)
             painter.setRenderHints(
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )

@@ -1,6 +1,7 @@
 """A page on which the operator works with a connected tracker, before any file is made."""
 
-from PySide6.QtCore import QRectF, QTimer, Signal
+import numpy as np
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QScreen
 from PySide6.QtWidgets import QWidget
 
@@ -11,6 +12,7 @@ from gazeway.gui.record.participant import ParticipantWindow
 from gazeway.gui.widgets import vbox
 from gazeway.markers.layout import clear_viewport_px
 from gazeway.recording.connection import Connection
+from gazeway.rendering.canvas import rect
 
 _FRAME_MS = 33
 
@@ -66,8 +68,5 @@ class TrackerPage(QWidget):
 
     def _on_frame(self) -> None:
         if self.panel.parent() is self.stage:
-            left, top, right, bottom = (
-                side_px / self.stage.devicePixelRatioF()
-                for side_px in clear_viewport_px(self.connection.screen, self.connection.markers)
-            )
-            self.panel.setGeometry(QRectF(left, top, right - left, bottom - top).toRect())
+            viewport_px = clear_viewport_px(self.connection.screen, self.connection.markers)
+            self.panel.setGeometry(rect(np.divide(viewport_px, self.stage.devicePixelRatioF())).toRect())

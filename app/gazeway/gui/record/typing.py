@@ -5,6 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from gazeway.core.screen import Screen
+from gazeway.gui.keys import ENTER_KEYS
 from gazeway.rendering.canvas import rect
 from gazeway.rendering.pages import FIELD_PAPER, INK, letter_size_px, page_font
 from gazeway.stimuli.questions import MAX_TYPED_LETTERS, TypingDisplay
@@ -54,7 +55,7 @@ class AnswerField(QLineEdit):
         self.hide()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() not in ENTER_KEYS:
             super().keyPressEvent(event)
         # A key that is held would answer the next question too.
         elif not event.isAutoRepeat():

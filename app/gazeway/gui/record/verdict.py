@@ -6,14 +6,14 @@ from functools import partial
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from gazeway.core.screen import Screen
 from gazeway.gui import theme
 from gazeway.gui.record.keyboard import key_name
-from gazeway.gui.record.mirror import fitted
+from gazeway.gui.record.mirror import largest_fit
 from gazeway.gui.record.panels import Notice, make_primary, quiet_button
-from gazeway.gui.widgets import hbox, plain_label, vbox
+from gazeway.gui.widgets import hbox, plain_label, themed_frame, vbox
 from gazeway.quality.validation import GOOD_DEG, Validation
 from gazeway.recording.review import Review
 from gazeway.rendering.validation import paint_validation
@@ -40,7 +40,7 @@ class _Picture(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.color("canvas"))
-            rect = fitted(QSize(*self._screen.size_px), self)
+            rect = largest_fit(QSize(*self._screen.size_px), self)
             painter.translate(rect.topLeft())
             painter.scale(*[rect.width() / self._screen.width_px] * 2)
             if self.validation:
@@ -59,8 +59,7 @@ class VerdictView(QWidget):
             action: quiet_button(f"{label}  ({key_name(action)})", icon_name, partial(command, action))
             for action, (_, label, icon_name) in DECISIONS.items()
         }
-        foot = QFrame()
-        foot.setProperty("role", "bar")
+        foot = themed_frame("bar")
         grid, row = QGridLayout(), hbox(spacing=8)
         grid.setVerticalSpacing(0)
         for index, (name, value) in enumerate(self.figures.items()):

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Event
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.file import STUDY_FILE, load_study, save_study, study_of
@@ -18,7 +18,7 @@ from gazeway.analysis.study.selection import Selection
 from gazeway.analysis.study.workers import Fault
 from gazeway.core.errors import GazewayError
 from gazeway.gui.analyze.model import Model
-from gazeway.gui.jobs import Latest
+from gazeway.gui.jobs import Stoppable
 from gazeway.gui.widgets import explain, show_error
 from gazeway.sessions.reader import find_sessions
 
@@ -48,7 +48,7 @@ class StudyController(QObject):
     def __init__(self, model: Model, parent: QWidget) -> None:
         super().__init__(parent)
         self._model, self._parent = model, parent
-        self._jobs, self._cancel = Latest(self), Event()
+        self._jobs = Stoppable(self)
         self._paths: set[Path] = set()
         self._saved = Settings()
         self._stored: bytes | None = None
@@ -57,13 +57,11 @@ class StudyController(QObject):
         self._read: Sequence[Entry | Fault] | None = None
         model.watch("settings", self._save)
         model.watch("study settings unread sessions", self._judge)
-        if app := QApplication.instance():
-            app.aboutToQuit.connect(self._stop)
 
     def open_study(self, folder: Path, trial: str = "") -> None:
         """In place of what is open."""
         model, paths = self._model, find_sessions(folder)
-        model.close([*model.state.sessions, *model.state.unread])
+        model.close(model.state.paths)
         try:
             stored, settings = _stored(folder), load_study(folder)
         except GazewayError as error:
@@ -78,7 +76,7 @@ class StudyController(QObject):
     def open_sessions(self, paths: list[Path], *, enter: bool = False, trial: str = "") -> None:
         """Those of another folder bring its study file's settings, as they do on the command line."""
         model, state = self._model, self._model.state
-        before = [*state.sessions, *state.unread]
+        before = state.paths
         if {path.parent for path in paths} - {path.parent for path in before}:
             settings = replace(state.settings, selection=Selection())
             # What was drawn or mended in a closed folder is not meant for namesakes in another.
@@ -98,13 +96,13 @@ class StudyController(QObject):
     def adopt(self, folder: Path) -> None:
         """Make a study of a new folder whose sessions are open already, if no others are."""
         state = self._model.state
-        if {*state.sessions, *state.unread} == set(find_sessions(folder)):
+        if set(state.paths) == set(find_sessions(folder)):
             self._begin(folder, Settings(), None)
             self._save()
 
     def _begin(self, folder: Path, saved: Settings, stored: bytes | None) -> None:
         state = self._model.state
-        self._paths, self._saved, self._stored = {*state.sessions, *state.unread}, saved, stored
+        self._paths, self._saved, self._stored = set(state.paths), saved, stored
         self._model.change(study=folder, unsaved="")
 
     def _save(self) -> None:
@@ -125,13 +123,9 @@ class StudyController(QObject):
         else:
             model.change(unsaved="")
 
-    def _stop(self) -> None:
-        self._cancel.set()
-        self._jobs.cancel()
-
     def _judge(self) -> None:
         model, state, settings = self._model, self._model.state, self._model.state.settings
-        if state.study and {*state.sessions, *state.unread} != self._paths:
+        if state.study and set(state.paths) != self._paths:
             model.change(study=None, unsaved="")
             return
         ready = state.study and not state.unread
@@ -144,11 +138,10 @@ class StudyController(QObject):
             return
         self._read = self._read if basis == self._basis else None
         self._basis, self._selection = basis, settings.selection
-        self._stop()
-        self._cancel = Event()
+        self._jobs.start_over()
         model.change(inclusion=None)
         if state.study and ready:
-            work = partial(_judge, state.study, settings, self._read, self._cancel)
+            work = partial(_judge, state.study, settings, self._read, self._jobs.stopped)
             self._jobs.run(work, self._enter, self._fail)
 
     def _enter(self, inclusion: Inclusion) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from gazeway.analysis.study.selection import Decision, Selection
 from gazeway.core.errors import GazewayError
-from gazeway.core.text import folded
+from gazeway.core.text import first_few, folded
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.asking import TextQuestion
 from gazeway.gui.widgets import action, show_error
@@ -60,7 +60,7 @@ class Decisions:
         ]
 
     def _set(self, selection: Selection) -> None:
-        self._model.change(settings=replace(self._model.state.settings, selection=selection))
+        self._model.change_settings(selection=selection)
 
     def _ask(self, *, include: bool) -> None:
         subjects = self._subjects
@@ -78,7 +78,7 @@ class Decisions:
         verb = "Include" if include else "Exclude"
         names = [f"{trial} of {who}" if trial else f"all trials of {who}" for who, trial in subjects]
         earlier = (each.reason for each in self._selection.decisions if each.include == include)
-        question = f"Why {verb.lower()} {_listed(names)}? The reason goes into the report."
+        question = f"Why {verb.lower()} {first_few(names, 4)}? The reason goes into the report."
         TextQuestion(self._parent, verb, question, decide, earlier)
 
     def ask_attempt(self, participant: str, trial: str, attempt: int) -> None:
@@ -119,9 +119,5 @@ class Decisions:
             else:
                 self._set(selection)
 
-        question = f"The group of {_listed(people)}. Leave it empty to go by the experiment's condition."
+        question = f"The group of {first_few(people, 4)}. Leave it empty to go by the experiment's condition."
         TextQuestion(self._parent, "Group", question, put, self._selection.groups.values(), required=False)
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4)

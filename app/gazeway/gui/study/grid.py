@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import qtawesome
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QMenu, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from gazeway.analysis.study.inclusion import Inclusion
 from gazeway.gui.analyze.model import Model, TrialKey
 from gazeway.gui.study.decisions import Decisions, Subject
-from gazeway.gui.tables import COPIED, CopyingTable, copy_table, text_box
+from gazeway.gui.tables import CENTRE, COPIED, CopyingTable, TableCell, copy_table, text_box
 from gazeway.gui.widgets import (
     ShrinkingLabel,
     action,
@@ -21,7 +21,6 @@ from gazeway.gui.widgets import (
     icon,
     menu_button,
     plain_label,
-    plain_tooltip,
     tool_button,
     vbox,
 )
@@ -234,8 +233,5 @@ class QualityGrid(QWidget):
             self.said.emit(COPIED)
 
 
-def _cell(text: str, tip: str = "") -> QTableWidgetItem:
-    cell = QTableWidgetItem(text)
-    cell.setToolTip(plain_tooltip(tip))
-    cell.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
-    return cell
+def _cell(text: str, tip: str = "") -> TableCell:
+    return TableCell(text, CENTRE, tip)

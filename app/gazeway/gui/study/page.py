@@ -77,9 +77,7 @@ class StudyPage(QWidget):
         self._views = self.compare, self.choices, self.heat, self.view
         self.color = QCheckBox("Stimuli in colour")
         self.color.setToolTip("Keep the stimulus's own colours under heat and dwell, here and in the report")
-        self.color.clicked.connect(
-            lambda on: model.change(settings=replace(model.state.settings, color_figures=on))
-        )
+        self.color.clicked.connect(lambda on: model.change_settings(color_figures=on))
         self.compare.factors_wanted.connect(self._name_factors)
         self.stale = plain_label(
             "The study has changed since these results were made. Analyze it again.", "banner", wrap=True
@@ -207,7 +205,7 @@ class StudyPage(QWidget):
             self._run()
 
     def _name_factors(self, factors: tuple[str, ...]) -> None:
-        self._model.change(settings=replace(self._model.state.settings, factors=tuple(factors)))
+        self._model.change_settings(factors=tuple(factors))
         self._run()
 
     def _run(self, out: Path | None = None) -> None:

@@ -16,6 +16,7 @@ from gazeway.gui.widgets import (
     action,
     choice_box,
     hbox,
+    narrow,
     plain_label,
     plain_tooltip,
     tool_button,
@@ -61,8 +62,7 @@ class StudyView(QWidget):
         self._save_button = tool_button(self.pane.save_action, with_text=True)
         self.choices, head = hbox(spacing=6), hbox(spacing=4)
         for box in self.boxes:
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            box.setMinimumContentsLength(6)
+            narrow(box, 6)
             box.setMaximumWidth(box_width)
             box.activated.connect(self.refresh)
             self.choices.addWidget(plain_label(box.accessibleName(), "muted"))

@@ -6,20 +6,15 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QFrame, QLineEdit, QSpinBox, QWidget
 
 from gazeway.analysis.edits.making import aoi_text
 from gazeway.analysis.edits.model import MOST_SHIFT_PX, Reassignment, Shift
 from gazeway.gui.analyze.drafts import ReassignDraft, ShiftDraft
 from gazeway.gui.analyze.model import Model
-from gazeway.gui.widgets import button, choice_box, hbox, plain_label
+from gazeway.gui.keys import ARROWS, ENTER_KEYS
+from gazeway.gui.widgets import button, choice_box, hbox, narrow, plain_label
 
-_STEPS: dict[int, tuple[int, int]] = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
 _LONG_STEP = 10
 _LONGEST_REASON = 300
 
@@ -36,8 +31,7 @@ class MendBar(QFrame):
         self.first, self.last = self._spin_box("First fixation"), self._spin_box("Last fixation")
         self.right, self.down = self._spin_box("To the right", "x "), self._spin_box("Downwards", "y ")
         self.target = choice_box("What the fixation was on")
-        self.target.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.target.setMinimumContentsLength(12)
+        narrow(self.target, 12)
         for chosen in (self.target.highlighted, self.target.activated):
             chosen.connect(self._choose)
         self.reason = QLineEdit(placeholderText="Reason", maxLength=_LONGEST_REASON)
@@ -122,7 +116,7 @@ class MendBar(QFrame):
             self.reason.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self._finish()
         else:
             super().keyPressEvent(event)
@@ -130,10 +124,10 @@ class MendBar(QFrame):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The arrow keys set the edit. Once a reason is being typed, ← and → move in its text."""
         if not (
-            isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _STEPS
+            isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in ARROWS
         ):
             return False
-        draft, (x, y) = self._model.state.draft, _STEPS[event.key()]
+        draft, (x, y) = self._model.state.draft, ARROWS[event.key()]
         if isinstance(draft, ShiftDraft) and (y or self.reason.selectedText() == self.reason.text()):
             step = _LONG_STEP if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
             self._model.change(draft=draft.moved((x * step, y * step)))

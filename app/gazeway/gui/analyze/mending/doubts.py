@@ -3,7 +3,7 @@
 from functools import lru_cache, partial
 from threading import Event
 
-from PySide6.QtCore import QCoreApplication, QObject, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from gazeway.analysis.doubts import doubt
@@ -11,7 +11,7 @@ from gazeway.analysis.results import Results
 from gazeway.analysis.settings import Settings
 from gazeway.gui.analyze.in_memory import session_at
 from gazeway.gui.analyze.model import Model, TrialKey
-from gazeway.gui.jobs import Latest
+from gazeway.gui.jobs import Stoppable
 from gazeway.gui.widgets import action, explain
 
 
@@ -31,13 +31,11 @@ class DoubtFinder(QObject):
     def __init__(self, model: Model, parent: QWidget) -> None:
         super().__init__(parent)
         self._model = model
-        self._jobs, self._unwanted = Latest(self), Event()
+        self._jobs = Stoppable(self)
         self.actions = [
             action(parent, "Previous doubtful trial", "", partial(self._step, -1), "Shift+N"),
             action(parent, "Next doubtful trial", "help-rhombus-outline", partial(self._step, 1), "N"),
         ]
-        if application := QCoreApplication.instance():
-            application.aboutToQuit.connect(self._stop)
         # Whoever has gone elsewhere meanwhile must not be taken away from there.
         model.watch("current settings draft", self._stop)
 
@@ -46,10 +44,9 @@ class DoubtFinder(QObject):
         return self._jobs.busy
 
     def _stop(self) -> None:
-        if self.busy and not self._unwanted.is_set():
+        if self.busy and not self._jobs.stopped.is_set():
             self.said.emit("")
         self._jobs.cancel()
-        self._unwanted.set()
 
     def _step(self, by: int) -> None:
         state = self._model.state
@@ -63,12 +60,11 @@ class DoubtFinder(QObject):
         }
         if state.current not in (keys := list(trials)[::by]):
             return
-        self._stop()
-        self._unwanted = Event()
+        self._jobs.start_over()
         further = [key for key in keys[keys.index(state.current) + 1 :] if trials[key]]
         self.said.emit("Looking for a doubtful trial…")
         self._jobs.run(
-            partial(_first_doubtful, further, state.settings, self._unwanted),
+            partial(_first_doubtful, further, state.settings, self._jobs.stopped),
             partial(self._show, "later" if by > 0 else "earlier"),
             lambda error: self.said.emit(explain(error)),
         )

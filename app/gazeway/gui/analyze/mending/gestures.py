@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter
 from gazeway.analysis.trials import TrialResult
 from gazeway.core.arrays import Floats
 from gazeway.exports.overlays import outlines_px
-from gazeway.gui.analyze.drafts import Draft, ReassignDraft, ShiftDraft
+from gazeway.gui.analyze.drafts import EditDraft, ReassignDraft, ShiftDraft
 from gazeway.gui.analyze.model import Model
 from gazeway.rendering.canvas import pen
 from gazeway.rendering.overlay import Overlay, Placement
@@ -35,7 +35,7 @@ def drag_by(model: Model, begun: ShiftDraft, place: Placement, by: QPointF) -> N
 
 
 def paint_draft(
-    painter: QPainter, draft: Draft, result: TrialResult, overlay: Overlay, place: Placement
+    painter: QPainter, draft: EditDraft, result: TrialResult, overlay: Overlay, place: Placement
 ) -> None:
     if isinstance(draft, ShiftDraft):
         which = np.arange(draft.first, draft.last + 1)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from gazeway.core.text import counted
+from gazeway.core.text import counted, minutes_text
 from gazeway.gui import theme
 from gazeway.matching.route.session_error import ErrorCourse
 from gazeway.rendering.canvas import pen
@@ -15,13 +15,9 @@ from gazeway.rendering.overlay_marks import sheer
 _MOST_SLIPS_NAMED = 4
 
 
-def clock(t_ms: float) -> str:
-    return "{}:{:02}".format(*divmod(round(t_ms / 1000), 60))
-
-
-def describe(course: ErrorCourse) -> str:
+def course_text(course: ErrorCourse) -> str:
     """The chart in words."""
-    times = ", ".join(map(clock, course.slips_ms[:_MOST_SLIPS_NAMED]))
+    times = ", ".join(minutes_text(round(t_ms / 1000)) for t_ms in course.slips_ms[:_MOST_SLIPS_NAMED])
     more = " and later" * (len(course.slips_ms) > _MOST_SLIPS_NAMED)
     slips = f"{counted(len(course.slips_ms), 'slip')}, at {times}{more}" if times else "No slip was found"
     return (
@@ -43,7 +39,7 @@ class ErrorChart(QWidget):
 
     def show_course(self, course: ErrorCourse, trial_ms: tuple[float, float]) -> None:
         self.course, self._trial_ms = course, trial_ms
-        self.setAccessibleDescription(describe(course))
+        self.setAccessibleDescription(course_text(course))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -74,7 +70,7 @@ class ErrorChart(QWidget):
             step_s = next((each for each in steps_s if each * 1000 / last_ms * area.width() > 70), 3600)
             for t_ms in np.arange(0, last_ms, step_s * 1000):
                 box = QRectF(at(t_ms, 0) + QPointF(-30, 3), at(t_ms, 0) + QPointF(30, 3 + line))
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, clock(t_ms))
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, minutes_text(t_ms / 1000))
 
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             accent = theme.color("accent")

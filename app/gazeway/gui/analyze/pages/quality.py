@@ -6,20 +6,19 @@ from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QScrollArea, QStackedLayout, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QStackedLayout, QTableWidget, QWidget
 
 from gazeway.analysis.gaze.validations import MeasuredValidation
 from gazeway.core.screen import Screen
 from gazeway.gui import theme
 from gazeway.gui.analyze.model import Model, TrialKey
-from gazeway.gui.analyze.pages.error_chart import ErrorChart, describe
-from gazeway.gui.widgets import EmptyPanel, hbox, plain_label, plain_tooltip, vbox
+from gazeway.gui.analyze.pages.error_chart import ErrorChart, course_text
+from gazeway.gui.tables import LEFT, RIGHT, TableCell
+from gazeway.gui.widgets import EmptyPanel, hbox, plain_label, themed_frame, vbox
 from gazeway.quality.validation import Validation
 from gazeway.rendering.validation import paint_validation
 
 _PICTURE_HEIGHT = 200
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _KINDS = {"before": "Before the trials", "between": "Between trials", "after": "After the trials"}
 # A column's title, its name in `trial_quality`, its format and its tooltip.
 _FIGURES = (
@@ -65,8 +64,7 @@ def _card(each: MeasuredValidation, screen: Screen) -> QFrame:
         lines.append(f"Mean with the earlier correction {each.corrected.mean_deg:.2f}°")
     if correction:
         lines.append(f"From here on: {correction.kind} correction, {correction.held_out_deg:.2f}° held out")
-    card = QFrame()
-    card.setProperty("role", "card")
+    card = themed_frame("card")
     column = vbox(card, spacing=6, margins=(10, 8, 10, 8))
     column.addLayout(head)
     column.addWidget(_Picture(measured, screen))
@@ -97,12 +95,12 @@ class QualityPage(QWidget):
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 12)
         self.table.horizontalHeader().setStretchLastSection(True)
-        self.table.horizontalHeader().setDefaultAlignment(_LEFT)
+        self.table.horizontalHeader().setDefaultAlignment(LEFT)
         self.table.setStyleSheet("QTableView::item, QHeaderView::section { padding: 3px 10px }")
         headings = [("Trial", ""), *((each[0], each[3]) for each in _FIGURES), ("Usable", "")]
         for column, (title, tip) in enumerate(headings):
-            side = _RIGHT if 0 < column <= len(_FIGURES) else _LEFT
-            self.table.setHorizontalHeaderItem(column, _cell(title, tip, side))
+            side = RIGHT if 0 < column <= len(_FIGURES) else LEFT
+            self.table.setHorizontalHeaderItem(column, TableCell(title, side, tip))
         self.table.cellActivated.connect(self._open_trial)
         filled = QWidget()
         layout = vbox(filled)
@@ -147,7 +145,7 @@ class QualityPage(QWidget):
         for widget in (self.error_caption, self.error_chart):
             widget.setVisible(len(course.t_ms) > 1)
         if len(course.t_ms) > 1:
-            self.error_caption.setText(describe(course))
+            self.error_caption.setText(course_text(course))
             self.error_chart.show_course(course, (shown.start_ms, shown.end_ms))
 
         self.table.setRowCount(len(quality.trials))
@@ -165,16 +163,9 @@ class QualityPage(QWidget):
             self.trial_chosen.emit()
 
 
-def _cell(text: str, tip: str = "", side: Qt.AlignmentFlag = _LEFT) -> QTableWidgetItem:
-    cell = QTableWidgetItem(text)
-    cell.setToolTip(plain_tooltip(tip))
-    cell.setTextAlignment(side)
-    return cell
-
-
-def _cells(trial: dict[Hashable, Any]) -> list[QTableWidgetItem]:
+def _cells(trial: dict[Hashable, Any]) -> list[TableCell]:
     name = trial["trial_name"] + (f", attempt {trial['attempt']}" if trial["attempt"] > 1 else "")
-    figures = [_cell(_figure(form, trial[column]), side=_RIGHT) for _, column, form, _ in _FIGURES]
-    verdict = _cell("Yes" if trial["usable"] else f"No: {trial['reason']}", trial["reason"])
+    figures = [TableCell(_figure(form, trial[column]), RIGHT) for _, column, form, _ in _FIGURES]
+    verdict = TableCell("Yes" if trial["usable"] else f"No: {trial['reason']}", tip=trial["reason"])
     verdict.setForeground(theme.color("good" if trial["usable"] else "danger"))
-    return [_cell(name), *figures, verdict]
+    return [TableCell(name), *figures, verdict]

@@ -10,12 +10,12 @@ from gazeway.gui.analyze.model import Listing
 from gazeway.matching.methods import MATCHERS
 
 MEAN = "Mean"
-EVERYONE = "Everyone"
+_MEAN_TITLE = "Everyone"
 
 
 def session_titles(listings: Mapping[Path, Listing]) -> dict[Path, str]:
     """The participant's id, numbered where several sessions share it."""
-    seen = Counter([EVERYONE])
+    seen = Counter([_MEAN_TITLE])
     titles = {}
     for path, listing in listings.items():
         title = listing.header.participant + (" (simulated)" if listing.header.tracker.simulated else "")
@@ -45,7 +45,7 @@ def score_grid(listings: Mapping[Path, Listing], tables: Mapping[Path, pd.DataFr
         return pd.DataFrame()
     if len(parts) > 1:
         simulated = any(listing.header.tracker.simulated for listing in listings.values())
-        title = EVERYONE + (" (with simulated)" if simulated else "")
+        title = _MEAN_TITLE + (" (with simulated)" if simulated else "")
         parts = {title: pd.concat(parts.values()).groupby(level=0).mean(), **parts}
     grid = pd.concat(parts, axis=1).sort_index(key=_numbers_in_order)
     return pd.concat([grid, grid.mean().to_frame(MEAN).T])

@@ -27,7 +27,7 @@ from gazeway.gui.analyze.in_memory import session_at
 from gazeway.gui.analyze.model import Listing, Model, TrialKey
 from gazeway.gui.analyze.pages.score_grid import flat, rival_cells, row_title, score_grid, session_titles
 from gazeway.gui.jobs import Latest
-from gazeway.gui.tables import COPIED, CopyingTable, copy_table
+from gazeway.gui.tables import CENTRE, COPIED, CopyingTable, TableCell, copy_table
 from gazeway.gui.widgets import EmptyPanel, button, explain, plain_label, plain_tooltip, vbox
 from gazeway.matching.methods import MATCHERS, default_matcher
 from gazeway.stimuli.maps import MapStimulus
@@ -184,15 +184,12 @@ class ScoresPage(QWidget):
             table.setHorizontalHeaderItem(column, heading)
         scores = grid.to_numpy().reshape(len(grid), -1, len(MATCHERS))
         best = (scores == scores.max(axis=2, keepdims=True)) & (scores > scores.min(axis=2, keepdims=True))
-        bold = self.font()
-        bold.setBold(True)
         for (row, group, method), score in np.ndenumerate(scores):
-            cell = QTableWidgetItem("–" if math.isnan(score) else f"{score:.3f}")
-            cell.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+            cell = TableCell("–" if math.isnan(score) else f"{score:.3f}", CENTRE)
             # Translucent, so that it suits both schemes.
             cell.setBackground(QColor(128, 140, 160, 60 if row == len(grid) - 1 else 24 * (1 - group % 2)))
             if best[row, group, method]:
-                cell.setFont(bold)
+                cell.embolden(self)
             session, name = grid.columns[group * len(MATCHERS) + method]
             if name == default_matcher("follow") and (grid.index[row], session) in self._rivals:
                 cell.setText(f"{cell.text()}?")

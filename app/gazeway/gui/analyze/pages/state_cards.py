@@ -6,15 +6,14 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar, QWidget
 
 from gazeway.catalog.states import LearnedState
 from gazeway.gui.analyze.replay.catalog_lanes import STATE_COLORS, state_title
-from gazeway.gui.widgets import hbox, plain_label, vbox
+from gazeway.gui.widgets import hbox, plain_label, themed_frame, vbox
 
 _ACTIVITIES = 4
 _COLUMNS = 3
 
 
 def _card(state: LearnedState, color: str) -> QFrame:
-    card = QFrame()
-    card.setProperty("role", "card")
+    card = themed_frame("card")
     card.setStyleSheet(f"QProgressBar::chunk {{ background: {color} }}")
     column = vbox(card, spacing=2, margins=(12, 10, 12, 12))
     column.addWidget(plain_label(state_title(state), "heading", wrap=True))

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QHeaderView, QTableWidgetItem
+from PySide6.QtWidgets import QHeaderView
 
 from gazeway.analysis.states import Comparison
 from gazeway.gui import theme
-from gazeway.gui.tables import CopyingTable
+from gazeway.gui.tables import CENTRE, CopyingTable, TableCell
 from gazeway.rendering.overlay_marks import sheer
 
 METHOD_TITLES = {
@@ -43,10 +43,8 @@ class _WholeTable(CopyingTable):
         self.verticalHeader().setDefaultSectionSize(lines * self.fontMetrics().lineSpacing() + 10)
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + self.verticalHeader().length())
 
-    def put(self, row: int, column: int, text: str) -> QTableWidgetItem:
-        cell = QTableWidgetItem(text)
-        cell.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setItem(row, column, cell)
+    def put(self, row: int, column: int, text: str) -> TableCell:
+        self.setItem(row, column, cell := TableCell(text, CENTRE))
         return cell
 
 
@@ -78,8 +76,6 @@ class AccuracyTable(_WholeTable):
         sets = list(dict.fromkeys(each.states for each in comparisons))
         methods = list(dict.fromkeys(each.method for each in comparisons))
         self._cells = {(sets.index(each.states), methods.index(each.method)): each for each in comparisons}
-        bold = self.font()
-        bold.setBold(True)
         with QSignalBlocker(self):
             self.lay_out(
                 list(map(states_title, sets)), [*map(METHOD_TITLES.__getitem__, methods), "Chance"], lines=2
@@ -89,7 +85,7 @@ class AccuracyTable(_WholeTable):
                 cell.setToolTip(f"With one phase held out at a time: {100 * each.leave_one_out:.1f} %")
                 rivals = [other.evaluation.accuracy for other in comparisons if other.states == each.states]
                 if min(rivals) < each.evaluation.accuracy == max(rivals):
-                    cell.setFont(bold)
+                    cell.embolden(self)
                 self.put(row, len(methods), f"{100 / len(each.states):.1f} %").setFlags(
                     Qt.ItemFlag.ItemIsEnabled
                 )

@@ -6,12 +6,12 @@ from PySide6.QtWidgets import QLabel
 
 from gazeway.analysis.catalogs import CatalogResult
 from gazeway.gui.analyze.model import Inspection
-from gazeway.gui.analyze.panels.sheet import Candidate, Sheet, sheet_text
-from gazeway.gui.analyze.replay.catalog_lanes import LEVELS, interval_highlight, scale_title
+from gazeway.gui.analyze.panels.sheet import Candidate, FixationSheet, sheet_text
+from gazeway.gui.analyze.replay.catalog_lanes import LEVEL_STYLES, interval_highlight, scale_title
 from gazeway.gui.widgets import plain_label
 
 
-class CatalogSheet(Sheet):
+class CatalogSheet(FixationSheet):
     hint = "its item and the intervals that hold it"
     result: CatalogResult
 
@@ -28,12 +28,12 @@ class CatalogSheet(Sheet):
         self.add("Intervals that hold it", "heading", 16)
         self.add("Point at one to see it on the catalog.", "muted")
         patterns = result.patterns[result.phase_index[index]]
-        middle_ms = result.fixations.start_ms[[index]] + result.fixations.duration_ms[index] / 2
+        middle_ms = result.fixations.middle_ms[[index]]
         for scale, intervals in reversed(list(enumerate(patterns.levels))):
             holding = int(np.squeeze(intervals.index_at(middle_ms)))
             node = patterns.graph.nodes[intervals.node[holding]]
             swatch = QPixmap(12, 12)
-            swatch.fill(QColor(LEVELS[node.level][1]))
+            swatch.fill(QColor(LEVEL_STYLES[node.level][1]))
             candidate = Candidate(self.model, interval_highlight(result, patterns, scale, holding))
             candidate.row.addWidget(QLabel(pixmap=swatch))
             candidate.row.addWidget(sheet_text(node.name), 1)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QWidget
 
 from gazeway.analysis.aoi.measures import MEASURES
 from gazeway.analysis.aoi.model import LEVELS, MOST_LISTED, main_levels
@@ -16,7 +16,7 @@ from gazeway.analysis.tables.catalogs import share_on_item
 from gazeway.exports.overlays import measures_during, outlines_px
 from gazeway.gui.analyze.model import Highlight, Inspection, Model
 from gazeway.gui.analyze.panels.share_chart import ShareChart
-from gazeway.gui.tables import COPIED, CopyingTable, copy_table
+from gazeway.gui.tables import COPIED, LEFT, RIGHT, CopyingTable, TableCell, copy_table
 from gazeway.gui.widgets import (
     ShrinkingLabel,
     action,
@@ -39,17 +39,12 @@ _HEADINGS = {
 _MOST_BINS = 30
 
 
-class _Cell(QTableWidgetItem):
-    """It sorts by its value, and knows the row of the measures that it came from."""
+class _Cell(TableCell):
+    """A cell that knows the row of the measures that it came from."""
 
     def __init__(self, text: str, value: Any, target: dict[Hashable, Any]) -> None:
-        super().__init__(text)
-        self.value, self.target = value, target
-        side = Qt.AlignmentFlag.AlignLeft if isinstance(value, str) else Qt.AlignmentFlag.AlignRight
-        self.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
-
-    def __lt__(self, other: QTableWidgetItem) -> bool:
-        return isinstance(other, _Cell) and bool(self.value < other.value)
+        super().__init__(text, LEFT if isinstance(value, str) else RIGHT, value=value)
+        self.target = target
 
 
 def _cells(target: dict[Hashable, Any]) -> list[_Cell]:
@@ -148,15 +143,13 @@ class DwellPanel(QWidget):
         chosen = None
         if isinstance(result, CatalogResult) and (choice := result.choice):
             chosen, even = result.catalog.items[choice.item].name, len(result.catalog.items)
-        bold = self.font()
-        bold.setBold(True)
         table.setRowCount(len(self._measures))
         for row, target in enumerate(rows.reset_index(names="number").to_dict("records")):
             is_chosen = chosen is not None and target.get("item") == chosen
             for column, cell in enumerate(_cells(target)):
                 cell.setToolTip(plain_tooltip(target["aoi"] + ", chosen" * is_chosen))
                 if is_chosen:
-                    cell.setFont(bold)
+                    cell.embolden(self)
                     cell.setBackground(sheer(CHOSEN_COLOR, 0.22))
                 table.setItem(row, column, cell)
         table.setSortingEnabled(True)

@@ -1,15 +1,12 @@
 """The choices on the way from raw samples to screen gaze."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from gazeway.core.errors import GazewayError
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.choosing import choose_file
-from gazeway.gui.widgets import ShrinkingLabel, action, hbox, show_error, tool_button, vbox
+from gazeway.gui.widgets import ShrinkingLabel, action, attempt, hbox, tool_button, vbox
 from gazeway.trackers.cameras import read_camera_file
 
 
@@ -21,11 +18,11 @@ class GazeForm(QWidget):
         self.correction.setToolTip(
             "Apply the correction of the last accepted validation, here and in exports"
         )
-        self.correction.clicked.connect(lambda on: self._change(correction=on))
+        self.correction.clicked.connect(lambda on: self._model.change_settings(correction=on))
         self.camera = ShrinkingLabel()
         choose = action(self, "Map again with a camera file…", "folder-open-outline", self._ask)
         self._reset = action(
-            self, "Back to the recorded camera", "restore", lambda: self._change(camera=None)
+            self, "Back to the recorded camera", "restore", lambda: self._model.change_settings(camera=None)
         )
         self._camera_row = QWidget()
         row = hbox(self._camera_row)
@@ -38,17 +35,11 @@ class GazeForm(QWidget):
         model.watch("settings sessions", self._refresh)
 
     def use_camera(self, path: Path) -> None:
-        try:
-            self._change(camera=read_camera_file(path))
-        except GazewayError as error:
-            show_error(self, str(error))
+        attempt(self, lambda: self._model.change_settings(camera=read_camera_file(path)))
 
     def _ask(self) -> None:
         models = "Camera models (*.intrinsics *.json)"
         choose_file(self, "Choose a camera model", Path.cwd(), self.use_camera, models)
-
-    def _change(self, **values: Any) -> None:
-        self._model.change(settings=replace(self._model.state.settings, **values))
 
     def _refresh(self) -> None:
         state = self._model.state

@@ -9,8 +9,9 @@ from gazeway.analysis.edits.fitting import KEPT
 from gazeway.analysis.maps import MapResult
 from gazeway.exports.overlays import segment_pieces
 from gazeway.gui.analyze.model import Highlight, Inspection
-from gazeway.gui.analyze.panels.sheet import Candidate, Sheet, sheet_text
+from gazeway.gui.analyze.panels.sheet import Candidate, FixationSheet, sheet_text
 from gazeway.gui.analyze.replay.map_lanes import confidence_text
+from gazeway.gui.tables import RIGHT
 from gazeway.gui.widgets import plain_label
 from gazeway.matching.methods import MATCHERS
 from gazeway.rendering.map_overlay import MapOverlay
@@ -19,7 +20,7 @@ from gazeway.rendering.overlay_marks import MARKS, MatchGrade, paint_mark
 _CANDIDATES = 5
 
 
-class MapSheet(Sheet):
+class MapSheet(FixationSheet):
     hint = "its feature, confidence and candidates"
     result: MapResult
 
@@ -107,7 +108,7 @@ class MapSheet(Sheet):
             if result.map.on_route is not None and result.map.on_route[segment]:
                 row.addWidget(plain_label("route", "good"))
             distance = plain_label(f"{distance_px:.1f} px", "muted")
-            distance.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            distance.setAlignment(RIGHT)
             distance.setMinimumWidth(self.fontMetrics().horizontalAdvance("100.0 px"))
             row.addWidget(distance)
             self.column.addWidget(candidate)

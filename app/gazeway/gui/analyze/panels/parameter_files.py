@@ -7,13 +7,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from gazeway.analysis.parameter_file import load_parameters, save_parameters
-from gazeway.analysis.settings import AOIS, PATTERNS, QUALITY, STATES, STREETS, Settings
+from gazeway.analysis.settings import METHOD_NAMES, Settings
 from gazeway.core.errors import GazewayError
-from gazeway.fixations.methods import DETECTORS
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.choosing import choose_destination, choose_file
 from gazeway.gui.widgets import action, hbox, show_error, tool_button
-from gazeway.matching.methods import MATCHERS
 
 
 class ParameterFiles(QWidget):
@@ -45,9 +43,8 @@ class ParameterFiles(QWidget):
     def save(self, path: Path) -> None:
         """Defaults too, so that the file gives the same results after a default has changed."""
         settings, self._folder = self._model.state.settings, path.parent
-        methods = (*DETECTORS, *MATCHERS, PATTERNS, STATES, QUALITY, AOIS, STREETS)
         try:
-            save_parameters(path, {method: settings.parameters(method) for method in methods})
+            save_parameters(path, {method: settings.parameters(method) for method in METHOD_NAMES})
         except GazewayError as error:
             show_error(self, str(error))
         else:

@@ -1,6 +1,5 @@
 """Forms made from the methods' Parameters classes, so that a new method needs no code here."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -135,10 +134,10 @@ class ParameterPanel(QScrollArea):
         model.watch("settings current sessions", self._refresh)
 
     def _choose_detector(self) -> None:
-        self._model.change(settings=replace(self._model.state.settings, detector=self.detector.currentData()))
+        self._model.change_settings(detector=self.detector.currentData())
 
     def _choose_matcher(self) -> None:
-        self._model.change(settings=replace(self._model.state.settings, matcher=self.matcher.currentData()))
+        self._model.change_settings(matcher=self.matcher.currentData())
 
     def _refresh(self) -> None:
         state = self._model.state

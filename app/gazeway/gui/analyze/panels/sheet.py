@@ -39,7 +39,7 @@ class Candidate(QFrame):
             self._model.change(highlight=None)
 
 
-class Sheet(QWidget):
+class FixationSheet(QWidget):
     """A kind of stimulus says more by overriding `add_findings`."""
 
     hint = "when and where it was"

@@ -13,7 +13,7 @@ from gazeway.gui.analyze.replay.lanes import Lane, Stretch, fixation_lanes
 from gazeway.rendering.overlay_marks import LegendEntry, paint_swatch
 
 # Okabe and Ito's colours, cool for a narrow look and warm for a wide one.
-LEVELS = {
+LEVEL_STYLES = {
     Level.REGION: ("Region", "#8ccbf0"),
     Level.ITEM: ("Item", "#0072b2"),
     Level.CATEGORY: ("Category", "#f0b232"),
@@ -69,8 +69,8 @@ def _scale_lane(result: CatalogResult, scale: int) -> Lane:
             span_ms = intervals.start_ms[index], intervals.end_ms[index]
             # The widest levels have one node each, which the colour names.
             label = node.name if node.level < Level.CATALOG else ""
-            stretches.append(Stretch(*span_ms, LEVELS[node.level][1], lit.text, label, highlight=lit))
-    legend = () if scale else tuple(_entry(*look) for look in LEVELS.values())
+            stretches.append(Stretch(*span_ms, LEVEL_STYLES[node.level][1], lit.text, label, highlight=lit))
+    legend = () if scale else tuple(_entry(*look) for look in LEVEL_STYLES.values())
     return Lane(scale_title(result.patterns[0].scales_ms[scale]), stretches, _SCALE_HEIGHT, legend=legend)
 
 

@@ -10,7 +10,7 @@ from gazeway.gui import theme
 from gazeway.rendering.overlay_marks import LegendEntry, layout_legend, paint_legend
 
 
-class Legend(QWidget):
+class LegendView(QWidget):
     def __init__(self, entries: Callable[[], list[LegendEntry]]) -> None:
         super().__init__()
         self.entries = entries

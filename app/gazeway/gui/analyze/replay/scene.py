@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from gazeway.analysis.gaze.scene import SceneFrame
+from gazeway.analysis.gaze.scene import KeptFrame
 from gazeway.gui import theme
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.jobs import run_in_background
@@ -24,7 +24,7 @@ class ScenePane(QWidget):
         self._model = model
         self.setMinimumWidth(120)
         self.setAccessibleName("Scene video")
-        self.frame: SceneFrame | None = None
+        self.frame: KeptFrame | None = None
         self._lack = ""
         self._asked: object = None
         self.busy = False
@@ -40,9 +40,7 @@ class ScenePane(QWidget):
             return
         result, t_ms = inspection.result, state.playhead_ms
         if t_ms is None and state.selected is not None:
-            t_ms = float(
-                result.fixations.start_ms[state.selected] + result.fixations.duration_ms[state.selected] / 2
-            )
+            t_ms = float(result.fixations.middle_ms[state.selected])
         elif t_ms is None:
             t_ms = max([state.playable_ms[0], *(phase.start_ms for phase in result.trial.phases[:1])])
         if (inspection.video, t_ms) != self._asked:
@@ -51,7 +49,7 @@ class ScenePane(QWidget):
                 self, partial(inspection.video.at, t_ms), self._show, lambda e: self._show(None, explain(e))
             )
 
-    def _show(self, frame: SceneFrame | None, lack: str = "No scene video at this moment") -> None:
+    def _show(self, frame: KeptFrame | None, lack: str = "No scene video at this moment") -> None:
         if frame is None or frame is not self.frame:
             self.update()
         self.frame, self._lack, self.busy = frame, lack, False

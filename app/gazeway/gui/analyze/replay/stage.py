@@ -16,6 +16,7 @@ from gazeway.gui.analyze.replay.map_pictures import MapPictures
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import explain
 from gazeway.rendering import replay
+from gazeway.rendering.canvas import restoring
 from gazeway.rendering.overlay import (
     Layers,
     Overlay,
@@ -231,14 +232,13 @@ class Stage(pg.GraphicsView):  # type: ignore[misc]
             _, then, image = self._whole
             stretch = place.zoom / then.zoom
             shift_x, shift_y = np.subtract(place.origin, np.multiply(then.origin, stretch))
-            painter.save()
-            painter.setTransform(QTransform(stretch, 0, 0, stretch, shift_x, shift_y))
-            if state.playhead_ms is not None or state.trail_span_ms != state.span_ms:
-                painter.setOpacity(_REST_OPACITY)
-            elif state.draft:
-                painter.setOpacity(_MENDING_OPACITY)
-            painter.drawImage(0, 0, image)
-            painter.restore()
+            with restoring(painter):
+                painter.setTransform(QTransform(stretch, 0, 0, stretch, shift_x, shift_y))
+                if state.playhead_ms is not None or state.trail_span_ms != state.span_ms:
+                    painter.setOpacity(_REST_OPACITY)
+                elif state.draft:
+                    painter.setOpacity(_MENDING_OPACITY)
+                painter.drawImage(0, 0, image)
 
     def _take_picture(self) -> None:
         inspection = self._model.state.inspection

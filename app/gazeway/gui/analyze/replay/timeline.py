@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QStackedWidget, QW
 from gazeway.gui import theme
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.analyze.replay.lane_view import LaneView
-from gazeway.gui.analyze.replay.legend import Legend
-from gazeway.gui.widgets import action, choice_box, hbox, icon, plain_label, tool_button, vbox
+from gazeway.gui.analyze.replay.legend import LegendView
+from gazeway.gui.widgets import action, choice_box, hbox, icon, narrow, plain_label, tool_button, vbox
 from gazeway.rendering.overlay import legend
 from gazeway.rendering.overlay_marks import LegendEntry
 
@@ -45,8 +45,7 @@ class Timeline(QFrame):
 
         self._phase = choice_box("The phase on show")
         self._phase.activated.connect(lambda row: model.show_phase(row - 1 if row else None))
-        self._phase.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self._phase.setMinimumContentsLength(7)
+        narrow(self._phase, 7)
         self._rows = QStackedWidget()
         self._rows.addWidget(playing := QWidget())
         self._rows.addWidget(mend_bar)
@@ -62,7 +61,7 @@ class Timeline(QFrame):
         self._gap.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._gap.installEventFilter(self)
         controls.addWidget(self._gap, 1)
-        self.marks_legend = Legend(self._marks)
+        self.marks_legend = LegendView(self._marks)
         controls.addWidget(self._phase)
         speeds = {f"{speed:g}×": speed for speed in (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0)}
         controls.addWidget(self._choice("speed", "How fast the replay runs", speeds))
@@ -76,7 +75,7 @@ class Timeline(QFrame):
         layout.addWidget(self.lanes)
         layout = vbox(self.lanes)
         layout.addWidget(self.view)
-        self.legend = Legend(lambda: [entry for lane in self.view.lanes for entry in lane.legend])
+        self.legend = LegendView(lambda: [entry for lane in self.view.lanes for entry in lane.legend])
         foot = hbox(margins=(8, 0, 8, 0))
         foot.addWidget(self.legend)
         layout.addLayout(foot)

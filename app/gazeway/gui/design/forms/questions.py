@@ -1,6 +1,5 @@
 """The fields of one question."""
 
-from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QLineEdit
@@ -9,6 +8,7 @@ from gazeway.core.numerals import readings
 from gazeway.experiment.arranging import Values, put
 from gazeway.experiment.mistakes import Place
 from gazeway.gui.design.forms.draft_form import DraftForm
+from gazeway.gui.form import field_text
 from gazeway.gui.widgets import attempt
 
 NEW_QUESTION = {"text": "How hard was it?", "choices": ["Easy", "Medium", "Hard"]}
@@ -71,10 +71,4 @@ def _number_line(form: DraftForm, label: str, place: Place) -> None:
 
     field = QLineEdit(placeholderText="None")
     field.textEdited.connect(write)
-    form.place_field(label, place, field, partial(_show, field))
-
-
-def _show(field: QLineEdit, value: Any) -> None:
-    field.setText(
-        "; ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
-    )
+    form.place_field(label, place, field, lambda value: field.setText(field_text(value, "; ")))

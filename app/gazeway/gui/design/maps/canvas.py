@@ -13,8 +13,9 @@ from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
 from gazeway.core.navigation import PanZoom
 from gazeway.core.view import Box, View
-from gazeway.gui.design.maps.drawing import Ground, MapDrawing
+from gazeway.gui.design.maps.drawing import MapDrawing, MapGround
 from gazeway.gui.design.preview import Drawing, ScreenCanvas
+from gazeway.gui.keys import ARROWS, ZOOMS
 from gazeway.rendering.canvas import font, pen, rect
 from gazeway.rendering.maps import backdrop
 from gazeway.stimuli.extents import with_margin
@@ -29,13 +30,6 @@ _ZOOM_STEP = 2 ** (1 / 3)
 # Notches of the wheel and presses of a key are one gesture until they rest for this long.
 _REST_MS = 250
 _SCALES = 100, 2e8
-_KEY_PANS: dict[int, tuple[int, int]] = {
-    Qt.Key.Key_Left: (1, 0),
-    Qt.Key.Key_Right: (-1, 0),
-    Qt.Key.Key_Up: (0, 1),
-    Qt.Key.Key_Down: (0, -1),
-}
-_KEY_ZOOMS: dict[int, int] = {Qt.Key.Key_Plus: 1, Qt.Key.Key_Equal: 1, Qt.Key.Key_Minus: -1}
 
 
 class MapCanvas(ScreenCanvas):
@@ -51,7 +45,7 @@ class MapCanvas(ScreenCanvas):
         super().__init__()
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.ground: Ground | None = None
+        self.ground: MapGround | None = None
         # Of the file's coordinates. It outlasts a mistake that leaves no map to show.
         self.user_crs: CRS | None = None
         self.view: View | None = None
@@ -139,12 +133,8 @@ class MapCanvas(ScreenCanvas):
                     and shown.crs_wkt == self.ground.stimulus.crs_wkt
                 ):
                     image = self.shrunk(drawing.picture) if drawing is self.drawing else drawing.picture
-                    left, top, right, bottom = np.multiply(
-                        shown.view.viewport_px, image.width() / drawing.picture.width()
-                    )
-                    painter.drawImage(
-                        self._rect_of(shown.view), image, QRectF(left, top, right - left, bottom - top)
-                    )
+                    part = np.multiply(shown.view.viewport_px, image.width() / drawing.picture.width())
+                    painter.drawImage(self._rect_of(shown.view), image, rect(part))
         painter.resetTransform()
         self._paint_parts(painter, self.ground.stimulus)
         if self.marking:
@@ -228,10 +218,10 @@ class MapCanvas(ScreenCanvas):
             is_selected = self._selected is not None and self._selected < len(self.waypoints)
             if self.marking and self.waypoints and self._pressed is None:
                 self._remove(self._selected if is_selected else len(self.waypoints) - 1)
-        elif key in _KEY_PANS:
-            self._move(np.multiply(_KEY_PANS[key], self.setup.screen.height_px / 20))
-        elif key in _KEY_ZOOMS:
-            self.zoom(_KEY_ZOOMS[key])
+        elif key in ARROWS:
+            self._move(np.multiply(ARROWS[key], -self.setup.screen.height_px / 20))
+        elif key in ZOOMS:
+            self.zoom(ZOOMS[key])
         else:
             super().keyPressEvent(event)
 
@@ -280,8 +270,7 @@ class MapCanvas(ScreenCanvas):
 
     def _rect_of(self, other: View) -> QRectF:
         assert self.view
-        (left, bottom), (right, top) = self.view.screen_from_map(np.reshape(other.bounds_map, (2, 2)))
-        return QRectF(left, top, right - left, bottom - top)
+        return rect(self.view.box_on_screen(other.bounds_map))
 
     def _paint_parts(self, painter: QPainter, stimulus: MapStimulus) -> None:
         """Outline the parts of a page, for the designer alone."""
@@ -310,7 +299,7 @@ class MapCanvas(ScreenCanvas):
                     painter.setPen(QColor("#ffffff"))
                     painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, name)
 
-    def _paint_route(self, painter: QPainter, ground: Ground) -> None:
+    def _paint_route(self, painter: QPainter, ground: MapGround) -> None:
         route = ground.stimulus.route
         lines = [shapely.get_coordinates(line) for line in route.lines] if route else []
         # A thin route is hard to see on a shrunken screen, and one that is not drawn cannot be seen at all.

@@ -33,7 +33,7 @@ _LOOK_KEYS = "filter", "labels", "color_by", "width_by", "size_by"
 _OFF_SCREEN = "The route runs off the screen. Zoom out, press Fit route, or let the participant pan and zoom."
 
 
-class Ground:
+class MapGround:
     """A map's roads, and the way between its coordinates and those that the file is written in."""
 
     def __init__(self, stimulus: MapStimulus, user: CRS, setup: Setup) -> None:
@@ -105,7 +105,7 @@ class Ground:
 
 @dataclass(frozen=True, eq=False)
 class MapDrawing(Drawing):
-    ground: Ground | None = None
+    ground: MapGround | None = None
     # By an entry's path and layer.
     contents: dict[tuple[str, str | None], list[Content]] = field(default_factory=dict)
     # A print layout's own size.
@@ -160,7 +160,7 @@ def draw_map(draft: Draft, name: str, setup: Setup) -> MapDrawing:
                 draft.file_at(keys["print_layout"]["path"]), keys["print_layout"].get("page", 1)
             ).size_px
     return MapDrawing(
-        drawing.picture, stimulus, drawing.problem, Ground(stimulus, user, setup), found, page_px
+        drawing.picture, stimulus, drawing.problem, MapGround(stimulus, user, setup), found, page_px
     )
 
 

@@ -30,6 +30,7 @@ from gazeway.gui.widgets import (
     local_paths,
     plain_label,
     set_role,
+    themed_frame,
     tool_button,
     vbox,
 )
@@ -137,8 +138,7 @@ class MapEditor(QWidget):
             tools.addWidget(tool_button(each, with_text=True))
         tools.addStretch()
         tools.addWidget(self.extent)
-        bar = QFrame()
-        bar.setProperty("role", "top")
+        bar = themed_frame("top")
         column = vbox(bar, 0, (8, 4, 8, 0))
         column.addLayout(tools)
         column.addWidget(self.hint)

@@ -47,7 +47,7 @@ _GIS_SETTINGS = ".qmd", ".qml", ".lyr", ".lyrx", ".sld"
 
 
 @dataclass(frozen=True)
-class Column:
+class AttributeColumn:
     """An attribute that a layer can be styled by."""
 
     name: str
@@ -66,7 +66,7 @@ class Content:
     id_field: str | None
     name_field: str | None
     crs_wkt: str | None
-    columns: tuple[Column, ...] = ()
+    columns: tuple[AttributeColumn, ...] = ()
     dimensions: frozenset[int] = frozenset()
 
 
@@ -113,7 +113,7 @@ def contents(draft: Draft, entry: Values) -> list[Content]:
     return []
 
 
-def _columns(source: "Source") -> tuple[Column, ...]:
+def _columns(source: "Source") -> tuple[AttributeColumn, ...]:
     from gazeway.stimuli import guessing
     from gazeway.stimuli.attributes import read_attributes
 
@@ -121,9 +121,9 @@ def _columns(source: "Source") -> tuple[Column, ...]:
     columns: dict[str, Floats | Objects] = {"name": source.fields[name_field]} if name_field else {}
     columns |= read_attributes(source, (guessing.guess_id_field(source), name_field))
     return tuple(
-        Column(name, True, ())
+        AttributeColumn(name, True, ())
         if values.dtype.kind == "f"
-        else Column(
+        else AttributeColumn(
             name,
             False,
             tuple(sorted((text for text, _ in Counter(values).most_common(_MOST_VALUES)), key=str.casefold)),

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QWidget
 
 from gazeway.core.errors import GazewayError
 from gazeway.experiment.restyling import listed
-from gazeway.gui.design.maps.files import Column, Values
+from gazeway.gui.design.maps.files import AttributeColumn, Values
 from gazeway.gui.form import Form
-from gazeway.gui.widgets import attempt, button, vbox
+from gazeway.gui.widgets import attempt, button, narrow, vbox
 
 _VALUE = Qt.ItemDataRole.UserRole
 
@@ -33,9 +33,8 @@ class FilterBox(QWidget):
     def __init__(self, label: str, write: Callable[[list[Values]], object]) -> None:
         super().__init__()
         self._write, self._filters = write, list[Values]()
-        self._columns: Sequence[Column] = ()
-        self.field = QComboBox(minimumContentsLength=10)
-        self.field.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._columns: Sequence[AttributeColumn] = ()
+        self.field = narrow(QComboBox(), 10)
         self.field.activated.connect(self._choose)
         chooser = Form(lambda *_: None)
         chooser.place_field(label, "field", self.field, tip="Filters on several fields all apply.")
@@ -53,7 +52,7 @@ class FilterBox(QWidget):
         for each in (chooser, self.values, self.only, self.limits):
             column.addWidget(each)
 
-    def fill(self, columns: Sequence[Column], filters: Any) -> None:
+    def fill(self, columns: Sequence[AttributeColumn], filters: Any) -> None:
         self._filters = [each for each in listed(filters) if isinstance(each, dict)]
         chosen = self.field.currentData() if columns == self._columns else None
         self._columns = columns

@@ -8,11 +8,11 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QComboBox, QFormLayout, QFrame, QScrollArea, QWidget
 
-from gazeway.gui.design.maps.files import Column, Values
+from gazeway.gui.design.maps.files import AttributeColumn, Values
 from gazeway.gui.design.maps.filters import FilterBox, number_in
 from gazeway.gui.design.maps.layers import LayerPanel
 from gazeway.gui.form import Form, offer
-from gazeway.gui.widgets import attempt, plain_label, vbox
+from gazeway.gui.widgets import attempt, narrow, plain_label, vbox
 from gazeway.stimuli.classes import DIVERGING, MAX_CLASSES, QUALITATIVE, SEQUENTIAL, scheme_colors
 from gazeway.stimuli.maps import Variable
 
@@ -88,7 +88,7 @@ class ClassesForm(Form):
         )
         self.line("The rest", "other", "Automatic", tip="What it calls features with no value or another.")
 
-    def show_classes(self, columns: Sequence[Column], value: Any) -> None:
+    def show_classes(self, columns: Sequence[AttributeColumn], value: Any) -> None:
         self._keys = keys = _as_table(value)
         offer(self.fields["field"], "None", [each.name for each in columns])
         self.fill(keys.get)
@@ -128,8 +128,7 @@ class StylePanel(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._layers, self._labels = layers, Values()
-        self.layer = QComboBox(minimumContentsLength=10)
-        self.layer.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.layer = narrow(QComboBox(), 10)
         self.layer.setAccessibleName("The layer to style")
         self.layer.activated.connect(layers.list.setCurrentRow)
         self.filter = FilterBox("Show", lambda filters: layers.set_look("filter", filters or None))
