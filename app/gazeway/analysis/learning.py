@@ -43,7 +43,7 @@ class HeldOut:
 
 
 def learning_settings(settings: Settings, asked: Mapping[str, Mapping[str, object]]) -> Settings:
-    """Of a study's settings, what bears on learning. `asked` is what the user gave for this run."""
+    """Keep those of a study's settings that bear on learning. `asked` is what the user gave for this run."""
     for name in asked.get("hmm", {}).keys() & set(LEARNED):
         raise GazewayError(f"hmm.{name} is learned, so it cannot be set. Leave it out.")
     for method in asked.keys() - {"hmm", QUALITY, *DETECTORS}:

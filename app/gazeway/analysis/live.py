@@ -38,7 +38,7 @@ class Sighting:
 
 
 class LiveTrial:
-    """From gaze on the screen to features, by the matcher that the task calls for."""
+    """Matches live gaze on the screen to features, by the matcher that the task calls for."""
 
     def __init__(
         self,

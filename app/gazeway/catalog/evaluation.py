@@ -31,7 +31,7 @@ class Examples:
     state: Ints  # (phases,), from 0
 
     def among(self, states: tuple[int, ...]) -> "Examples":
-        """Only these states, given in rising order, with everything numbered anew."""
+        """Keep only these states, given in rising order, and number everything anew."""
         kept = np.isin(self.state[self.phase], states)
         phases, phase = np.unique(self.phase[kept], return_inverse=True)
         participant = np.unique(self.participant[phases], return_inverse=True)[1]

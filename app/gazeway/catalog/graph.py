@@ -12,7 +12,7 @@ from gazeway.stimuli.catalogs import CatalogStimulus
 
 
 class Level(IntEnum):
-    """From the narrowest to the widest. Categories of every depth are one level."""
+    """The levels of the content graph, narrowest first. Categories of every depth are one level."""
 
     REGION = 0
     ITEM = 1

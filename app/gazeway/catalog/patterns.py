@@ -131,7 +131,10 @@ def find_patterns(
     end_ms: float,
     parameters: PatternParameters,
 ) -> Patterns:
-    """At every scale the intervals cover the span exactly. With no gaze there is one, on no region."""
+    """Divide gaze into intervals at each scale.
+
+    At every scale the intervals cover the span exactly. With no gaze there is one, on no region.
+    """
     space = _scale_space(gaze.between(start_ms, end_ms), screen, parameters)
     graph = build_graph(catalog, parameters.order_by)
     regions = catalog.region_at(space.places_px, parameters.margin_deg * screen.px_per_deg)

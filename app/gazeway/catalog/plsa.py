@@ -27,7 +27,10 @@ class Plsa:
     log_likelihoods: Floats
 
     def mixture_of(self, counts: Floats) -> Floats:
-        """For new documents, with the word distributions fixed. A word that was never met says nothing."""
+        """Estimate new documents' mixtures, with the word distributions fixed.
+
+        A word that was never met says nothing.
+        """
         counts = np.where(self.words.any(axis=0), counts, 0.0)
         mixtures = _normalised(np.ones((len(counts), len(self.words))))
         for _ in range(_MIXTURE_STEPS):
@@ -37,7 +40,10 @@ class Plsa:
 
 @one_thread()
 def fit_plsa(counts: Floats, states: int, *, seed: int = 0, tolerance: float = _TOLERANCE) -> Plsa:
-    """From `counts` (documents, words). EM finds a local optimum, so the best of several starts is kept."""
+    """Fit pLSA to `counts` (documents, words).
+
+    EM finds a local optimum, so the best of several starts is kept.
+    """
     met, random = counts.any(axis=0), np.random.default_rng(seed)
     runs = [_climb(counts[:, met], states, random, tolerance) for _ in range(_STARTS)]
     met_words, mixtures, log_likelihoods = max(runs, key=lambda run: run[2][-1])

@@ -11,6 +11,9 @@ _libraries = cache(ThreadpoolController)
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """On a busy computer, BLAS's threads spend many times longer waiting for each other than they save."""
+    """Limit BLAS to one thread.
+
+    On a busy computer, its threads spend many times longer waiting for each other than they save.
+    """
     with _libraries().limit(limits=1, user_api="blas"):
         yield

@@ -12,7 +12,10 @@ _STRFTIME = {"yy": "%y", "yyyy": "%Y", "mmm": "%b", "mmmm": "%B", "ddd": "%a", "
 
 
 def shown_cell(value: object, code: str) -> str:
-    """Such as 89.90 € for 89.9 and `0.00 "€"`. With a decimal point, whatever the computer's language."""
+    """Format a cell as a spreadsheet shows it: 89.90 € for 89.9 and `0.00 "€"`.
+
+    The decimal mark is a point, whatever the computer's language.
+    """
     sections = re.findall(rf"(?:^|;)((?:{_LITERAL}|[^;])*)", code)
     if isinstance(value, date | time):
         return _shown_date(value, sections[0])

@@ -29,7 +29,7 @@ class Gaze:
 
 @dataclass(frozen=True, eq=False)
 class Fixations:
-    """In order of time. `start_ms` and `duration_ms` are (n,), `xy_px` is (n, 2)."""
+    """Fixations in order of time. `start_ms` and `duration_ms` are (n,), `xy_px` is (n, 2)."""
 
     start_ms: Floats
     duration_ms: Floats
@@ -51,5 +51,8 @@ class Fixations:
 
     @property
     def middle_ms(self) -> Floats:
-        """On a map that moves, a fixation's position is that in the view of this moment."""
+        """The time of each fixation's middle.
+
+        On a map that moves, its position is that in the view of this moment.
+        """
         return self.start_ms + self.duration_ms / 2

@@ -20,7 +20,7 @@ Readings = dict[str, float]
 
 
 def readings(cell: str) -> Readings:
-    """Empty for a cell that is no number. A missing value is NaN."""
+    """A cell's value under each decimal mark: none if it is no number, and NaN if it is missing."""
     text = unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-")
     if text in MISSING:
         return dict.fromkeys(_OTHER_MARK, float("nan"))
@@ -32,14 +32,14 @@ def readings(cell: str) -> Readings:
 
 
 def clock_time_s(cell: str) -> float | None:
-    """Of 00:01:02.345 or 1:02,345. None for anything else."""
+    """Read a time such as 00:01:02.345 or 1:02,345. None for anything else."""
     if not (found := _CLOCK_TIME.fullmatch(cell)):
         return None
     return 3600 * int(found[1] or 0) + 60 * int(found[2]) + float(found[3].replace(",", "."))
 
 
 def is_ambiguous(cell: Readings) -> bool:
-    """As 1,234 is."""
+    """Whether a cell's value depends on the decimal mark, as that of 1,234 does."""
     return len(cell) == 2 and abs(cell["."] - cell[","]) > 0
 
 

@@ -130,7 +130,7 @@ class Plan:
 
     @property
     def page_keys(self) -> frozenset[str]:
-        """Of the steps of all its pages."""
+        """The keys of the steps of all its pages."""
         pages = (
             *self.first_pages,
             *(page for trial in self.trials for page in trial.pages),

@@ -48,7 +48,7 @@ class Screen:
 
     @property
     def px_per_deg(self) -> float:
-        """At the screen's centre. Use `angle_deg` where the edges matter."""
+        """The pixels in a degree at the screen's centre. Use `angle_deg` where the edges matter."""
         return 2 * self.distance_mm * math.tan(math.radians(0.5)) / self.mm_per_px
 
     def directions(self, xy_px: Floats) -> Floats:

@@ -10,7 +10,7 @@ _CODE = re.compile(r"0\d|\d{16,}$")
 
 
 def tidy(text: str) -> str:
-    """On one line, with plain spaces, and with accents spelt in one way."""
+    """Put text on one line, with plain spaces, and with accents spelt in one way."""
     return " ".join(_CONTROLS.sub(" ", unicodedata.normalize("NFC", text)).split())
 
 
@@ -38,7 +38,10 @@ def is_code(text: str) -> bool:
 
 
 def number_text(value: float) -> str:
-    """Without the noise of binary fractions. A whole number keeps every digit, as it may be a code."""
+    """Write a number without the noise of binary fractions.
+
+    A whole number keeps every digit, as it may be a code.
+    """
     return f"{value:.0f}" if value % 1 == 0 and abs(value) <= 2**53 else f"{value:.12g}"
 
 

@@ -52,7 +52,7 @@ class View:
 
     @property
     def px_per_map_unit(self) -> Floats:
-        """For x and y. The second is negative, as y runs up on the map and down on the screen."""
+        """The scale in x and y. The second is negative, as y runs up on the map and down on the screen."""
         xmin, ymin, xmax, ymax = self.bounds_map
         left, top, right, bottom = self.viewport_px
         return np.array([(right - left) / (xmax - xmin), (top - bottom) / (ymax - ymin)])
@@ -109,6 +109,6 @@ class View:
 
 
 def distances_to_boxes(xy: Floats, boxes: Floats) -> Floats:
-    """From points (..., 2) to boxes (n, 4), broadcast against each other. 0 inside a box."""
+    """Distances from points (..., 2) to boxes (n, 4), broadcast against each other. 0 inside a box."""
     outside = np.maximum(np.maximum(boxes[:, :2] - xy, xy - boxes[:, 2:]), 0)
     return np.asarray(np.sqrt(outside[..., 0] ** 2 + outside[..., 1] ** 2))

@@ -41,7 +41,10 @@ def stimulus_kinds(values: Values) -> dict[str, str]:
 
 
 def trial_lists(values: Values) -> dict[Place, list[Values]]:
-    """By the place of their block, or () for the study's own. Trials that are only implied are filled in."""
+    """The lists of trials, by the place of their block or () for the study's own.
+
+    Trials that are only implied are filled in.
+    """
     if not values.get("blocks"):
         values.pop("blocks", None)
         values.setdefault("trials", [{"stimulus": name} for name in stimulus_kinds(values)])
@@ -153,7 +156,7 @@ def free_name(wanted: str, taken: Collection[str]) -> str:
 
 
 def add_stimulus(draft: Draft, kind: str, name: str, keys: Values, near: Place = ()) -> Place:
-    """With a trial that shows it."""
+    """Add a stimulus, and a trial that shows it."""
     values = written_out(draft)
     name = free_name(name, stimulus_kinds(values))
     values.setdefault(kind, {})[name] = keys
@@ -163,7 +166,7 @@ def add_stimulus(draft: Draft, kind: str, name: str, keys: Values, near: Place =
 
 
 def add_trial(draft: Draft, stimulus: str, near: Place = ()) -> Place:
-    """After the trial at `near`, or last in that block, or else last of all."""
+    """Add a trial: after the one at `near`, or last in that block, or else last of all."""
     place = _add_trial(values := written_out(draft), stimulus, near)
     draft.replace(values)
     return place

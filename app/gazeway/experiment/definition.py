@@ -92,7 +92,10 @@ class ExperimentConfig(ProcedureConfig):
 
     @property
     def all_blocks(self) -> list[BlockConfig]:
-        """Without blocks the trials are one block, and without trials each stimulus is shown once."""
+        """The study's blocks.
+
+        Without blocks the trials are one, and without trials each stimulus is shown once.
+        """
         trials = self.trials or [TrialConfig(stimulus=name) for name in self.stimuli]
         return self.blocks or [BlockConfig(trials=trials)]
 

@@ -103,7 +103,10 @@ class Draft:
         return deepcopy(value)
 
     def set(self, keys: Sequence[str | int], value: Any, *, typing: bool = False) -> None:
-        """None removes the key, and a list's length appends. `typing` in one place is one step."""
+        """Set the value at a place.
+
+        None removes the key, and a list's length appends. `typing` in one place is one step.
+        """
         values = parent = self.get()
         for key, following in pairwise(keys):
             if isinstance(parent, dict) and not isinstance(parent.get(key), dict | list):
@@ -182,7 +185,7 @@ class Draft:
         return self.folder / with_slashes(path_text)
 
     def copy(self) -> "Draft":
-        """As it stands, with no file and no history. A worker may take its time over it."""
+        """Copy the draft as it stands, with no file and no history. A worker may take its time over it."""
         made = copy(self)
         made.path, made._done, made._undone, made._watchers = None, [], [], []
         return made
@@ -194,7 +197,10 @@ class Draft:
             return True
 
     def save(self, path: Path | str | None = None, *, overwrite: bool = False) -> None:
-        """In another folder, the paths are rewritten to name the same files."""
+        """Write the draft to its file, or to another.
+
+        In another folder, the paths are rewritten to name the same files.
+        """
         path = Path(path or self.path or self.file).absolute()
         if _is_bundled(path):
             raise GazewayError(f"{path} comes with Gazeway and stays as it is. Save under another name.")
@@ -211,11 +217,11 @@ class Draft:
         self._changed()
 
     def experiment(self) -> Experiment:
-        """As the loader would read it, or its GazewayError."""
+        """Read the draft as the loader would, and raise the same GazewayError."""
         return parse_experiment(self.file, self.text)
 
     def stimulus(self, name: str, screen: Screen, viewport_px: Box | None = None) -> Stimulus:
-        """Slow, for a worker. Mistakes elsewhere in the study are not in its way."""
+        """Build one stimulus, whatever mistakes the study has elsewhere. Slow, for a worker."""
         state = self._state
         file = state.folder / self._name
         own = {

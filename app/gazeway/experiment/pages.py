@@ -20,7 +20,7 @@ class ListedPage:
 
 
 def list_pages(keys: ExperimentConfig) -> list[ListedPage]:
-    """In the file's order. One without a name is numbered."""
+    """List the pages in the file's order. One without a name is numbered."""
     listed: list[ListedPage] = []
     for owner_place, owner, conditions in _owners(keys):
         for index, each in enumerate(owner.pages):

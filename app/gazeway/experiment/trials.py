@@ -32,7 +32,7 @@ class ListedTrial:
 
 
 def list_trials(keys: ExperimentConfig) -> list[ListedTrial]:
-    """In the file's order. A name that one participant would meet again gets a number."""
+    """List the trials in the file's order. A name that one participant would meet again gets a number."""
     listed = []
     taken = {
         (trial.name, condition)

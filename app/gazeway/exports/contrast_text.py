@@ -15,7 +15,7 @@ ALPHA = 0.05
 
 
 def number(value: float, digits: int = 1) -> str:
-    """With a true minus sign, and none before a zero."""
+    """Round a number for reading, with a true minus sign, and none before a zero."""
     return NONE if math.isnan(value) else f"{value:z,.{digits}f}".replace("-", "−")
 
 
@@ -42,7 +42,7 @@ class Contrast:
         return number(self.row[column] * self.quantity.scale, self._digits)
 
     def interval(self, side: str = "") -> str:
-        """Of the difference, or of the mean of side "_1" or "_2"."""
+        """The 95 % interval of the difference, or of the mean of side "_1" or "_2"."""
         ends = self.value(f"low{side}"), self.value(f"high{side}")
         return NONE if NONE in ends else " to ".join(ends)
 

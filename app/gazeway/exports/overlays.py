@@ -125,7 +125,7 @@ def _catalog_overlay(result: CatalogResult) -> CatalogOverlay:
 
 
 def choice_text(result: CatalogResult) -> str:
-    """Such as "Chose Teapot after 12.3 s", or "" where nothing was chosen."""
+    """Say what was chosen, as in "Chose Teapot after 12.3 s". Empty if nothing was."""
     if (choice := result.choice) is None:
         return ""
     after_s = (choice.t_ms - result.trial.phases[choice.phase_index].start_ms) / 1000
@@ -194,7 +194,7 @@ def outlines_px(shapes_px: Objects, within_px: Box | None = None) -> list[Floats
 
 
 def method_title(method: str, result: MapResult | None = None) -> str:
-    """With a result, the default names the matchers that the trial's tasks called for."""
+    """A matcher's title. With a result, the default names the matchers that the trial's tasks called for."""
     if method != AUTO:
         return MATCHERS[method].title
     used = dict.fromkeys(result.matches.phase_methods(AUTO)) if result else ()
@@ -221,7 +221,7 @@ def _trace(result: TrialResult, track: ViewTrack | None = None) -> Gaze:
 
 
 def score_text(result: MapResult, method: str) -> str:
-    """Such as "42 of 50 right (84 %)", or how many were matched where none can be right."""
+    """Give the score, as in "42 of 50 right (84 %)", or how many were matched where none can be right."""
     scored = result.scored
     if scored.any():
         right = result.on_route(method)[scored].sum()
@@ -232,7 +232,7 @@ def score_text(result: MapResult, method: str) -> str:
 
 
 def fixation_text(hits: Hits, result: TrialResult, index: int) -> str:
-    """Such as "Fixation 12, 240 ms: Main Street"."""
+    """Describe a fixation, as in "Fixation 12, 240 ms: Main Street"."""
     own = hits.aois.iloc[hits.rows.loc[hits.rows["fixation"] == index, "aoi"]]
     names = own.loc[own["level"].isin([*main_levels(own["level"]), "furniture"]), "aoi"]
     text = f"Fixation {index + 1}, {result.fixations.duration_ms[index]:.0f} ms"

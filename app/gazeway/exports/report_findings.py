@@ -35,7 +35,7 @@ class Comparison:
 
 
 def contrast_table(contrasts: list[Contrast]) -> Table:
-    """Where they are of several pairs of levels, each row names its own."""
+    """A row for each contrast. Where they are of several pairs of levels, each row names its own."""
     several = len({each.levels for each in contrasts}) > 1
     one, other = ("First", "Second") if several else contrasts[0].levels
     rows: list[list[str | Cell]] = [

@@ -26,7 +26,7 @@ class Steps:
         self._noise_deg = trace.noise_of(self._shift_deg, 2 * self._width)
 
     def noise_deg(self, at: Ints, before: Ints, after: Ints) -> Floats:
-        """Of the shift between the means of `before` and `after` samples."""
+        """The noise of the shift between the means of `before` and `after` samples."""
         return np.asarray(self._noise_deg[at] * np.sqrt(self._width / 2 * (1 / before + 1 / after))[:, None])
 
     def strength(self, first_a: Ints, past_a: Ints, first_b: Ints, past_b: Ints) -> Floats:

@@ -96,7 +96,7 @@ class Form(QFrame):
         beside: QWidget | None = None,
         empty: str | None = None,
     ) -> QLineEdit:
-        """With `split`, the value is a list. `empty` is the value of no text."""
+        """Add a line of text. With `split`, the value is a list. `empty` is the value of no text."""
         field = QLineEdit(placeholderText=hint)
 
         def report() -> None:

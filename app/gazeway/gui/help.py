@@ -35,7 +35,7 @@ def help_menu(window: QMainWindow) -> QMenu:
 
 
 def keyed_actions(window: QMainWindow) -> list[QAction]:
-    """Of the menus and of the workspaces that have been opened."""
+    """The actions that have a key, in the menus and in the workspaces that have been opened."""
     return [each for each in window.findChildren(QAction) if not each.shortcut().isEmpty()]
 
 

@@ -18,7 +18,7 @@ _told_s: dict[type, float] = {}
 
 
 def tell(error: BaseException) -> None:
-    """From any thread."""
+    """Log an error and show it, from any thread."""
     message = explain(error)
     if time.monotonic() >= _told_s.get(type(error), -_QUIET_S) + _QUIET_S:
         _told_s[type(error)] = time.monotonic()
@@ -28,7 +28,7 @@ def tell(error: BaseException) -> None:
 
 @contextmanager
 def carrying_on() -> Iterator[None]:
-    """For work whose failure must not stop what comes after it."""
+    """Tell of an error, and go on with what comes after."""
     try:
         yield
     except Exception as error:

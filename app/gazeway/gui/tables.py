@@ -52,7 +52,7 @@ class TableCell(QTableWidgetItem):
 
 
 def text_box(name: str) -> QPlainTextEdit:
-    """For more lines than a label should hold."""
+    """A read-only box, for more lines than a label should hold."""
     box = QPlainTextEdit(readOnly=True)
     box.setFrameShape(QPlainTextEdit.Shape.NoFrame)
     box.setAccessibleName(name)
@@ -60,7 +60,7 @@ def text_box(name: str) -> QPlainTextEdit:
 
 
 def copy_table(table: pd.DataFrame) -> None:
-    """With the decimal sign that this computer's spreadsheets expect."""
+    """Copy a table to the clipboard, with the decimal mark that this computer's spreadsheets expect."""
     rows, decimal = (
         table.map(as_spreadsheet_text).rename(columns=as_spreadsheet_text),
         QLocale().decimalPoint(),

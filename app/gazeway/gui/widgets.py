@@ -144,7 +144,7 @@ def narrow(box: QComboBox, letters: int) -> QComboBox:
 
 
 def busy_bar() -> QProgressBar:
-    """For the status bar; hidden at first."""
+    """A small bar that shows activity. It is hidden at first."""
     bar = QProgressBar(maximum=0, textVisible=False)
     bar.setFixedSize(90, 6)
     bar.hide()
@@ -175,7 +175,7 @@ def is_for_participant(window: QWidget) -> bool:
 
 
 def message_box(parent: QWidget | None, text: str, kind: QMessageBox.Icon) -> QMessageBox:
-    """With an OK button, unless it is given others."""
+    """A message in plain text, with an OK button unless it is given others."""
     box = QMessageBox(kind, "Gazeway", text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -184,7 +184,7 @@ def message_box(parent: QWidget | None, text: str, kind: QMessageBox.Icon) -> QM
 
 
 def open_when_free(box: QMessageBox) -> None:
-    """While a participant is at the screen it waits, as it would cover their window or take their keys."""
+    """Open a message once no participant is at the screen. It would cover their window or take their keys."""
     waits = any(map(is_for_participant, QApplication.topLevelWidgets()))
     box.setProperty("waits", waits)
     if waits:

@@ -29,14 +29,14 @@ _CELL_PX, _AROUND = 6, 5
 
 
 def why_weak(gray: NDArray[np.uint8], corners_px: Floats, *, inexact: bool) -> Cause | None:
-    """For a marker that was found. Blur matters only if the corners are `inexact`."""
+    """Say why a marker that was found is weak. Blur matters only if the corners are `inexact`."""
     if sides_of(corners_px) < _WEAK_SIDE_PX:
         return "too small"
     return "blurred" if inexact and _sharpness(_head_on(gray, corners_px, 1).astype(float)) < 0.18 else None
 
 
 def why_none(gray: NDArray[np.uint8]) -> Cause:
-    """For a frame in which nothing says where the markers should be."""
+    """Say why a frame has no marker, where nothing tells where they should be."""
     darkest, brightest = np.percentile(gray[::8, ::8], [1, 98])
     if not 40 <= brightest < 250:
         return "too dark" if brightest < 40 else "washed out"

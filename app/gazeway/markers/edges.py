@@ -23,7 +23,10 @@ def sample(gray: NDArray[np.uint8], xy_px: Floats) -> Floats:
 
 
 def refine_corners(gray: NDArray[np.uint8], rough_px: Floats) -> Floats:
-    """For squares (n, 4, 2), clockwise. One whose edges are unclear is returned as it came."""
+    """Fit the corners of squares (n, 4, 2), clockwise, to their edges.
+
+    One whose edges are unclear is returned as it came.
+    """
     cell_px = sides_of(rough_px)[:, None, None] / CELLS
     # Short of the pattern inside and of whatever lies beyond the margin.
     reach_px = np.clip(0.7 * cell_px, 1.5, 12)

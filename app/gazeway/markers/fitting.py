@@ -30,7 +30,10 @@ class Fits:
 
 
 def fit_frames(corners_scene_px: Floats, camera: Camera, layout: MarkerLayout) -> Fits:
-    """For corners (n, 4, 4, 2). A marker that contradicts the others is left out."""
+    """Fit each frame's mapping to its corners (n, 4, 4, 2).
+
+    A marker that contradicts the others is left out.
+    """
     rays = rays_from_scene(np.reshape(corners_scene_px, (-1, 4, 4, 2)), camera)
     squares_px = np.array(layout.squares_px, float)
     found = np.asarray(np.isfinite(rays).all(axis=(2, 3)))

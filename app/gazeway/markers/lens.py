@@ -12,7 +12,10 @@ _ROUND_TRIP_PX = 0.5
 
 
 def rays_from_scene(xy_scene_px: Floats, camera: Camera) -> Floats:
-    """For points (..., 2). NaN where the lens model has no ray, as happens far outside the picture."""
+    """Undistort points (..., 2) into rays.
+
+    NaN where the lens model has no ray, as happens far outside the picture.
+    """
     points_px = np.asarray(xy_scene_px, float)
     known = np.isfinite(points_px).all(axis=-1)
     rays = np.full(points_px.shape, np.nan)
@@ -29,7 +32,7 @@ def rays_from_scene(xy_scene_px: Floats, camera: Camera) -> Floats:
 
 
 def scene_from_rays(rays: Floats, camera: Camera) -> Floats:
-    """For rays (n, 2), of which there is at least one."""
+    """Project rays (n, 2), of which there is at least one, into the picture."""
     matrix, distortion = _model(camera)
     if camera.model == "fisheye":
         return np.asarray(cv2.fisheye.distortPoints(rays[:, None], matrix, distortion), float).reshape(-1, 2)

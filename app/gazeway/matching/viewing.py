@@ -25,7 +25,7 @@ class Viewing:
 
     @classmethod
     def through(cls, scene_view: View, views: Sequence[View]) -> "Viewing":
-        """From the view at each fixation."""
+        """The viewing that has this view at each fixation."""
         corner_map = scene_view.map_from_screen(np.zeros(2))
         zoom = np.array([view.px_per_map_unit[0] for view in views]) / scene_view.px_per_map_unit[0]
         shift_px = np.reshape([view.screen_from_map(corner_map) for view in views], (-1, 2))
@@ -40,7 +40,7 @@ class Viewing:
         return replace(self, zoom=self.zoom[which], shift_px=self.shift_px[which])
 
     def scene_from_screen(self, xy_px: Floats) -> Floats:
-        """Of one position (n, 2) for each fixation."""
+        """Take one position (n, 2) for each fixation from the screen to the scene."""
         return np.asarray((xy_px - self.shift_px) / self.zoom[:, None])
 
     def screen_from_scene(self, xy_px: Floats) -> Floats:

@@ -38,7 +38,7 @@ class Correction:
 
 
 def fit_correction(validation: Validation, screen: Screen) -> Correction | None:
-    """From a validation of uncorrected gaze. None if no correction helps."""
+    """Fit a correction to a validation of uncorrected gaze. None if no correction helps."""
     pairs_px, ignored = _looked_at(validation, screen)
     best, best_deg = None, _mean_error_deg(pairs_px, screen)
     for kind in _kinds_for(pairs_px):
@@ -65,7 +65,7 @@ class ErrorLeft:
 
 
 def left_after(validation: Validation, correction: Correction | None, screen: Screen) -> ErrorLeft:
-    """Of a validation of uncorrected gaze, and the correction that was fitted to it, if one is applied."""
+    """The error that a validation of uncorrected gaze has left after its own correction, if any."""
     if correction:
         return ErrorLeft(correction.held_out_deg, np.zeros(2))
     pairs_px, _ = _looked_at(validation, screen)

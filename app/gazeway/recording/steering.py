@@ -49,7 +49,7 @@ class Steering:
         return was_click
 
     def zoom(self, steps: float, about_px: Point | None = None) -> None:
-        """In by so many notches of a wheel, about a point or the middle."""
+        """Zoom in by so many notches of a wheel, about a point or the middle."""
         self._is_click = False
         about = None if about_px is None else np.array(about_px)
         self._wanted = self._limits.moved(self._first, self._wanted, np.zeros(2), _ZOOM_STEP**steps, about)

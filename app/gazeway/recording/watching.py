@@ -95,7 +95,7 @@ class Watcher:
 
     @property
     def has_failed(self) -> bool:
-        """In the phase on screen. The next one starts afresh."""
+        """Whether matching has failed in the phase on screen. The next one starts afresh."""
         return self._failed is not None and self._failed is self._phase
 
     def start(self) -> None:

@@ -52,7 +52,7 @@ class MovingMap:
         return rect(seen_in.box_on_screen(of.bounds_map))
 
     def picture(self, view: View, *, bare: bool = False) -> QImage:
-        """Of the viewport. A bare one shows only the ground, so it can be shifted and stretched."""
+        """Draw the viewport. A bare picture shows only the ground, so it can be shifted and stretched."""
         stimulus = self.stimulus.bare() if bare else self.stimulus
         area, detail = self.area_px(view, view), _OVERVIEW_DETAIL if view == self.overview else 1
         image = QImage((area.size() * detail).toSize(), QImage.Format.Format_RGB32)

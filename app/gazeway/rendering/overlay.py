@@ -79,7 +79,7 @@ class Placement:
         return QTransform(self.zoom, 0, 0, self.zoom, *self.origin).mapRect(area_px)
 
     def through(self, view: View, first: View) -> "Placement":
-        """For places in the pixels of `first`, while the screen shows `view`."""
+        """The placement of places in the pixels of `first`, while the screen shows `view`."""
         zoom, shift_px = view.relative_to(first)
         x, y = self(shift_px).tolist()
         return replace(self, origin=(x, y), zoom=self.zoom * zoom)
@@ -179,7 +179,7 @@ def paint_selection(painter: QPainter, overlay: Overlay, place: Placement, index
 
 
 def paint_gaze_cursor(painter: QPainter, overlay: Overlay, place: Placement, t_ms: float) -> None:
-    """Where the eyes were at one moment, if that is known."""
+    """Mark where the eyes were at one moment, if that is known."""
     latest = int(np.searchsorted(overlay.gaze.t_ms, t_ms, side="right")) - 1
     if latest < 0 or not np.isfinite(overlay.gaze.xy_px[latest]).all():
         return

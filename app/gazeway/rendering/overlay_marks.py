@@ -159,7 +159,7 @@ def layout_legend(entries: list[LegendEntry], text_font: QFont, width: float) ->
 
 
 def paint_legend(painter: QPainter, entries: list[LegendEntry], width: float, text_color: QColor) -> None:
-    """From the painter's origin, in its font."""
+    """Paint a legend from the painter's origin, in its font."""
     for entry, box in zip(entries, layout_legend(entries, painter.font(), width), strict=True):
         entry.paint(painter, QPointF(box.left() + 8, box.center().y()))
         painter.setPen(text_color)

@@ -18,7 +18,7 @@ class RoadSymbol:
 
 @dataclass(frozen=True)
 class Palette:
-    """In each table, "" stands for every class that it does not list."""
+    """A map's colours. In each table, "" stands for every class that it does not list."""
 
     land: str
     water: str

@@ -42,7 +42,7 @@ class DrawnWay:
 
 @dataclass(frozen=True, eq=False)
 class Responses:
-    """In the pixels of the stimulus's first view."""
+    """A trial's clicks and ways, in the pixels of the stimulus's first view."""
 
     clicks: tuple[Click, ...] = ()
     ways: tuple[DrawnWay, ...] = ()

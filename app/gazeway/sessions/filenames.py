@@ -55,7 +55,7 @@ def unused_name(path: Path, label: str) -> Path:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Without hidden ones, such as drafts and the ._ files that macOS leaves on a memory stick."""
+    """List a folder's files, less hidden ones such as drafts and macOS's ._ files."""
     try:
         # Asked first, as systems differ in the error with which they refuse to list a file.
         found = () if folder.is_file() else folder.iterdir()

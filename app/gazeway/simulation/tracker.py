@@ -88,7 +88,10 @@ class SimulatedTracker:
         self.participant.show(display, onset_s, script)
 
     def response(self) -> Responded | None:
-        """Once, when the person is done with this display. A phase that only time ends gets none."""
+        """The person's response, given once, when they are done with this display.
+
+        A phase that only time ends gets none.
+        """
         return self.participant.response(self._clock())
 
     def moved_view(self) -> View | None:

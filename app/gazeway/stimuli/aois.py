@@ -112,7 +112,7 @@ def area_at(areas: Objects, distances_px: Floats, margin_px: float = 0.0) -> Int
 
 
 def distances_to(areas: Objects, xy_px: Floats) -> Floats:
-    """From points (n, 2) to areas, as (points, areas): 0 inside or on the edge, and NaN for a lost point."""
+    """Distances from points (n, 2) to areas: 0 inside or on the edge, and NaN for a lost point."""
     points = shapely.points(np.nan_to_num(xy_px))
     points[~np.isfinite(xy_px).all(axis=1)] = None
     return np.asarray(shapely.distance(points[:, None], areas[None, :]), float)

@@ -66,7 +66,7 @@ _keeping = ContextVar("keeping", default=False)
 
 @contextmanager
 def keeping_files() -> Iterator[None]:
-    """For an editor: what is read inside, on this thread, is read again only once its file has changed."""
+    """Keep the files that this thread reads, for an editor. Each is read again only once it has changed."""
     token = _keeping.set(True)
     try:
         yield

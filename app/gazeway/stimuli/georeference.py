@@ -27,7 +27,7 @@ _MOST_MISFIT = 7e-4
 
 @dataclass(frozen=True)
 class Georeference:
-    """From the page's own pixels, counted from its top left corner, to a CRS."""
+    """The transform from a page's own pixels, counted from its top left corner, to a CRS."""
 
     crs: CRS | None
     transform: Affine

@@ -23,7 +23,7 @@ _AROUND = np.array([(0, -1), (1, 0), (-1, 0), (0, 1), (1, -1), (-1, -1), (1, 1),
 
 @dataclass(frozen=True, eq=False)
 class Sizes:
-    """Of every name, by its number."""
+    """The size of every name, by its number."""
 
     size_px: Floats
     width_px: Floats

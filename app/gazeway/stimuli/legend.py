@@ -37,7 +37,7 @@ class _Entry:
 
 @dataclass(frozen=True)
 class Legend:
-    """In pixels from its own top left corner."""
+    """A legend's layout, in pixels from its own top left corner."""
 
     size_px: tuple[float, float]
     # Each with its box, and whether it is a heading.

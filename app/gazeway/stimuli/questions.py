@@ -164,7 +164,10 @@ def consent_display(text: str, viewport_px: Box, wording: Wording) -> ConsentDis
 
 
 def is_right(question: Question, answer: str) -> bool | None:
-    """None if the question has no right answer. In typed text, letter case does not count."""
+    """Whether an answer is right, or None if the question has no right one.
+
+    In typed text, letter case does not count.
+    """
     if not question.right:
         return None
     if question.kind == "text":

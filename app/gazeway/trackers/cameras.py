@@ -78,7 +78,7 @@ class Lens(BaseModel):
             raise ValueError("the number of distortion coefficients does not fit the model")
 
     def camera(self, width_px: int, height_px: int, source: Literal["device", "file"]) -> Camera | None:
-        """None if the lens was plainly measured on pictures of another size."""
+        """The camera for a picture size. None if the lens was plainly measured on pictures of another."""
         fx, _, cx, _, fy, cy, *_ = self.camera_matrix
         if max(abs(cx / width_px - 0.5), abs(cy / height_px - 0.5)) > _FARTHEST_CENTRE:
             return None
@@ -130,7 +130,7 @@ def read_camera_file(path: Path) -> CameraFile:
 
 
 def file_camera(file: CameraFile | None, width_px: int, height_px: int) -> Camera | None:
-    """For use in mid-recording, when a size that the file lacks must not stop anything."""
+    """The file's camera for a picture size, in mid-recording, when a size that it lacks must stop nothing."""
     try:
         return file.camera(width_px, height_px) if file else None
     except GazewayError:

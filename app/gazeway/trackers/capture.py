@@ -26,7 +26,7 @@ class Capture:
         return len(self._messages)
 
     def add(self, arrival_time_s: float, message: bytes, channel: str = "") -> None:
-        """Only the start of a long message is kept, and nothing once the capture is full."""
+        """Keep a message: only the start of a long one, and nothing once the capture is full."""
         start = bytes(message[:_MAX_MESSAGE_BYTES])
         with self._lock:
             self._room_bytes -= len(start) + len(channel) + _OVERHEAD_BYTES

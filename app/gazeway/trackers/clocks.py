@@ -156,7 +156,10 @@ class DeviceClock:
         return host_s
 
     def host_time_s(self, device_s: float, arrival_s: float) -> float:
-        """For a stamp from another stream, such as a scene frame's. NaN if it fits no clock that is known."""
+        """The host time of a stamp from another stream, such as a scene frame's.
+
+        NaN if it fits no clock that is known.
+        """
         with self._lock:
             for epoch in (self._epoch, self._rival, self._former):
                 if epoch and -_JUMP_S < arrival_s - (host_s := device_s + epoch.offset_s) < 5 * _DISORDER_S:

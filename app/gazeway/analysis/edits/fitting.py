@@ -63,7 +63,10 @@ def fixation_shifts_px(fixations: Fixations, edits: Iterable[Edit]) -> Floats:
 
 
 def fit_edits(edits: Sequence[Edit], fixations: Fixations, aois: AOIs) -> tuple[Fit, ...]:
-    """Where two reassignments of one fixation contradict each other, the later holds."""
+    """Find the fixations that each edit applies to.
+
+    Where two reassignments of one fixation contradict each other, the later holds.
+    """
     fits = [
         _fit_shift(edit, fixations) if isinstance(edit, Shift) else _fit_reassignment(edit, fixations, aois)
         for edit in edits

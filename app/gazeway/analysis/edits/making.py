@@ -93,7 +93,7 @@ def aois_near(result: TrialResult, fixation: int, xy_px: Floats, most: int) -> l
 
 
 def aoi_text(result: TrialResult, aoi: int) -> str:
-    """Such as "Main Street (roads 17)"."""
+    """Name an AOI, as in "Main Street (roads 17)"."""
     if aoi < 0:
         return "nothing"
     row = result.aois.frame.iloc[aoi]
@@ -103,7 +103,7 @@ def aoi_text(result: TrialResult, aoi: int) -> str:
 
 
 def shift_text(right_px: float, down_px: float) -> str:
-    """Such as "12 px right and 5 px up"."""
+    """Describe a shift, as in "12 px right and 5 px up"."""
     ways = (right_px, ("left", "right")), (down_px, ("up", "down"))
     return " and ".join(f"{abs(by_px):g} px {words[by_px > 0]}" for by_px, words in ways if by_px)
 

@@ -85,7 +85,10 @@ def share_on_item(hits: Hits, span: int, item: int, bin_ms: float = 500.0) -> pd
 
 
 def choice_share_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
-    """In every phase, since a liking may show before the choice and last after it."""
+    """The share of gaze on the chosen item over time.
+
+    It covers every phase, since a liking may show before the choice and last after it.
+    """
     hits, parts = _hits(results), []
     for index, span in enumerate(hits.spans):
         if isinstance(result := span.result, CatalogResult) and result.choice:

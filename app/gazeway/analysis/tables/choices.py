@@ -20,7 +20,7 @@ _decisions: WeakKeyDictionary[Results, Decisions] = WeakKeyDictionary()
 
 
 def decisions_of(results: Results) -> Decisions:
-    """Of all the session's trials, since a choice stands whether or not its gaze is analysed."""
+    """The choices in all of a session's trials. A choice stands whether or not its gaze is analysed."""
     if results not in _decisions:
         session, nothing = results.session, AOIs([])
         aois = {each.trial.stimulus: each.aois for each in results.trials}

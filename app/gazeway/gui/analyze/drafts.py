@@ -14,7 +14,7 @@ _MOST_CHOICES = 12
 
 @dataclass(frozen=True)
 class ShiftDraft:
-    """Of the fixations `first` to `last`, in pixels of the participant's screen."""
+    """A shift of the fixations `first` to `last`, in pixels of the participant's screen."""
 
     first: int
     last: int

@@ -36,7 +36,10 @@ _HANDLE_CURSORS = (
 
 
 class AOICanvas(StimulusView):
-    """With any tool, a drag on what is selected moves or reshapes it, and a click selects."""
+    """The stimulus on which AOIs are drawn.
+
+    With any tool, a drag on what is selected moves or reshapes it, and a click selects.
+    """
 
     # What the hand can do next has changed.
     mode_changed = Signal()
@@ -104,7 +107,7 @@ class AOICanvas(StimulusView):
             self._add("polygon", np.array(self.corners_px))
 
     def take_back_corner(self) -> bool:
-        """False if no polygon is being drawn."""
+        """Remove the polygon's last corner. False if no polygon is being drawn."""
         had_corner, self.corners_px = bool(self.corners_px), self.corners_px[:-1]
         self.update()
         self.mode_changed.emit()

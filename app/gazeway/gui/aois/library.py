@@ -30,7 +30,7 @@ class Library(Protocol):
     writes: bool
 
     def load(self, stimulus: str) -> Surface:
-        """Slow, for a worker."""
+        """Load a stimulus to draw on. Slow, for a worker."""
 
     def fixations_px(self, surface: Surface) -> Iterator[Floats] | None:
         """Where people looked, a session at a time, or None before recording. Each step is for a worker."""
@@ -40,7 +40,7 @@ class Library(Protocol):
 
 
 def load_surfaces(library: Library, names: Iterable[str], known: Mapping[str, Surface]) -> dict[str, Surface]:
-    """Slow, for a worker."""
+    """Load the stimuli that are not `known` yet. Slow, for a worker."""
     surfaces = {name: known.get(name) or library.load(name) for name in names}
     for surface in surfaces.values():
         # Refuses an AOI that is fixed to something the stimulus has not.
@@ -78,7 +78,10 @@ def read_table_for(path: Path, surfaces: Mapping[str, Surface]) -> dict[str, Dra
 
 
 def write_aoi_table(path: Path, by_stimulus: Mapping[str, Drawn]) -> None:
-    """With the column `stimulus` only if there are several, so that the table of one serves any other."""
+    """Write AOIs as a table.
+
+    It has the column `stimulus` only if there are several, so that the table of one serves any other.
+    """
     tables = {name: aoi_table(aois) for name, aois in by_stimulus.items() if aois}
     if not tables:
         raise GazewayError("There are no AOIs to write yet. Draw one first.")

@@ -58,7 +58,7 @@ def stimuli_in(draft: Draft, paths: Sequence[Path], kind: str = "") -> list[NewS
 
 
 def add_stimuli(draft: Draft, stimuli: Sequence[NewStimulus], near: Place) -> Place:
-    """In one step. Returns the last one's place."""
+    """Add stimuli to the draft in one step. Returns the last one's place."""
     # Several would each go straight after the same trial, and so in reverse.
     near = near[:-2] if len(stimuli) > 1 and "trials" in near[:-1] else near
     with draft.step():

@@ -51,7 +51,10 @@ class DraftLibrary:
         return None
 
     def keep(self, changes: Mapping[str, Drawn], surfaces: Mapping[str, Surface]) -> None:
-        """As one step. A table that held the AOIs is the user's own file, and stays as it is."""
+        """Write the AOIs into the draft, as one step.
+
+        A table that held them is the user's own file, and stays as it is.
+        """
         values = self._draft.get()
         for name, aois in changes.items():
             keys = values[self._kinds[name]][name]

@@ -143,7 +143,7 @@ class Outline(QFrame):
         self.refresh()
 
     def select(self, place: Place) -> None:
-        """Or the nearest thing that has a row."""
+        """Select a place, or the nearest thing that has a row."""
         self._show_current(place)
         self.tree.scrollToItem(self.tree.rows[self.place])
         self.selected.emit()

@@ -62,7 +62,10 @@ class Setup:
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    """With a `problem`, the study cannot be recorded, and any picture is only the nearest there is."""
+    """A drawn screen.
+
+    With a `problem`, the study cannot be recorded, and any picture is only the nearest there is.
+    """
 
     picture: QImage = field(default_factory=QImage)
     stimulus: Stimulus | None = None
@@ -72,7 +75,7 @@ class Drawing:
 
 
 def problem_text(error: GazewayError) -> str:
-    """Without the file and the line, which mean nothing to someone who sees no text."""
+    """State a mistake without the file and the line, which mean nothing to someone who sees no text."""
     if not isinstance(error, Mistakes):
         return str(error)
     first = error.each[0]
@@ -80,7 +83,7 @@ def problem_text(error: GazewayError) -> str:
 
 
 def draw_stimulus(draft: Draft, name: str, setup: Setup) -> Drawing:
-    """Slow, for a worker."""
+    """Build and draw one stimulus of a draft. Slow, for a worker."""
     with keeping_files():
         stimulus = draft.stimulus(name, setup.screen, setup.viewport_px)
     pages = {}
@@ -263,7 +266,7 @@ class Preview(QWidget):
             self.reload()
 
     def show_stimulus(self, draft: Draft, name: str) -> None:
-        """As the draft stands now. Call it again after a change."""
+        """Show a stimulus as the draft has it now. Call it again after a change."""
         still = draft.copy()
         key = name, draft.folder, draft.get("language"), [draft.get(kind, name) for kind in STIMULUS_KINDS]
         self.show_drawing(key, lambda setup: draw_stimulus(still, name, setup))
@@ -284,7 +287,7 @@ class Preview(QWidget):
         self._take(Drawing())
 
     def reload(self) -> None:
-        """For when a file may have changed."""
+        """Draw again, as when a file may have changed."""
         make, setup = self._asked[1], self.canvas.setup
 
         def fail(error: Exception) -> None:

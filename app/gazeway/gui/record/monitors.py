@@ -83,7 +83,7 @@ def printed_markers(monitor: QScreen) -> MarkerLayout | None:
 
 
 def last_printed_markers(screen_px: tuple[int, int]) -> MarkerLayout | None:
-    """With no display to ask: those of the monitor used last, if it has this resolution."""
+    """The printed markers of the monitor used last, if it has this resolution. It needs no display."""
     key = str(settings().value("monitor"))
     return _printed(key) if key.endswith("-{}-{}".format(*screen_px)) else None
 

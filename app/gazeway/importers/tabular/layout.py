@@ -62,7 +62,7 @@ class Layout:
 
     @property
     def patterns(self) -> dict[str, list[str]]:
-        """By role, with each axis and each eye spelt out."""
+        """The headers' patterns by role, with each axis and each eye spelt out."""
         return {
             role.replace("xy", axis).replace("eye_", f"{eye}_"): patterns.replace("@", axis)
             .replace("<eye>", eye)
@@ -91,7 +91,7 @@ class Source:
 
     @cached_property
     def own_headers(self) -> dict[str, str]:
-        """As the format alone gives them."""
+        """Each role's header, as the format alone gives it."""
         found = {role: self.export.header(*each) for role, each in self.layout.patterns.items()}
         return {role: header for role, header in found.items() if header}
 

@@ -64,7 +64,7 @@ class Parsed:
         return replace(self, source=self.source.with_table(replace(self.source.table, cells=cells)))
 
     def labels(self, role: str) -> Objects | None:
-        """None if there is no such column, or nothing in it."""
+        """A column's texts. None if there is no such column, or nothing in it."""
         key = self.source.key(role)
         return self.source.table.labels(key) if key and self.source.table.filled(key).any() else None
 
@@ -86,7 +86,10 @@ class Parsed:
 
 
 def parse(source: Source, *, may_break: bool) -> Parsed:
-    """With `may_break`, a few broken lines are left out with a remark. Any other is an error."""
+    """Parse a table's rows.
+
+    With `may_break`, a few broken lines are left out with a remark. Any other is an error.
+    """
     table, layout, eyes = source.table, source.layout, _eyes(source)
     time, positions = source.key("time"), [source.key(f"{eye}{axis}") for eye in eyes for axis in "xy"]
     if in_seconds := _holds_moments(table, time):

@@ -64,13 +64,13 @@ class Opinions:
         )
 
     def first(self, count: int) -> "Opinions":
-        """Of the first looks only."""
+        """Keep the first looks only."""
         end = np.searchsorted(self.look, count)
         columns = {name: getattr(self, name)[:end] for name in ("look", *_COLUMNS)}
         return Opinions(self.sights[:count], **columns)
 
     def tempered(self, features: Ints) -> "Opinions":
-        """With each look's features a little more even, since real eyes never fit the model exactly."""
+        """Make each look's features a little more even, since real eyes never fit the model exactly."""
         weight = self.weight * self.shares(features[self.segment], 1.0)[0] ** (_TRUST - 1)
         total = np.bincount(self.look, weight, len(self.sights))
         return replace(self, weight=weight * self.summed()[self.look] / total[self.look])
@@ -81,7 +81,7 @@ class Opinions:
         return np.asarray(np.array([sight.scale for sight in self.sights])[self.look])
 
     def summed(self, values: Floats | float = 1.0) -> Floats:
-        """For each look, over its places and by their weights."""
+        """Sum values over each look's places, by their weights."""
         return np.bincount(self.look, self.weight * values, len(self.sights)).astype(float)
 
     def places(self) -> tuple[Floats, Floats, Floats]:

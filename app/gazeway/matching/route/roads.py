@@ -49,7 +49,7 @@ class Graph(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Roads:
-    """In the scene's pixels."""
+    """The lines that can be followed as a graph, in the scene's pixels."""
 
     graph: Graph
     exit_px: Floats  # for each state, where it leaves its piece of line

@@ -35,7 +35,7 @@ class Reading:
 def read_trial(
     looks: Looks, scene: Scene, parameters: RouteParameters, error: Fields, tally: Floats, learns: bool
 ) -> Reading:
-    """From what is known of the error at the first look, and of the person."""
+    """Fit a trial's path, from what is known of the person and of the error at the first look."""
     search, found, parts = Search(scene, parameters, error, tally, learns), np.zeros(TALLY), []
     for start in range(0, len(looks), _BLOCK):
         search.add(looks[start : start + _BLOCK])

@@ -55,7 +55,7 @@ class Step:
         return self.until == "click"
 
     def describe(self) -> str:
-        """For the operator."""
+        """Tell the operator what this step is."""
         return self.title
 
     def begin(self, onset_s: float) -> list[Event]:

@@ -53,7 +53,10 @@ class ValidationRows:
 
 
 def correction_columns(correction: Correction | None) -> Record:
-    """With no correction the matrix changes nothing. Targets count from 1, so that 0 is none."""
+    """A correction as stored columns.
+
+    With no correction the matrix changes nothing. Targets count from 1, so that 0 is none.
+    """
     x_row, y_row = correction.matrix if correction else ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
     ignored = correction.ignored_target if correction else None
     return {

@@ -26,7 +26,10 @@ class Gathered:
 
 @contextmanager
 def gathering(path: Path, *, thorough: bool = False) -> Iterator[Gathered]:
-    """If `thorough`, a finished file counts only if all its samples can be read."""
+    """Open all that a recording has left.
+
+    If `thorough`, a finished file counts only if all its samples can be read.
+    """
     with ExitStack() as stack:
         parts, recorded = {}, []
         for part in unfinished(path.parent).get(path, []):

@@ -60,7 +60,7 @@ def read_header(file: h5py.File) -> Header:
 
 
 def read_part_infos(file: h5py.File) -> list[PartInfo]:
-    """Of a finished file."""
+    """Read what a finished file says of its parts."""
     numbers = [int(row["part"]) for row in read_records(file, "parts")]
     return [restore(PartInfo, read_json(file[f"raw/{number}/part_json"])) for number in numbers]
 

@@ -150,7 +150,10 @@ class PartReader:
                 yield self.file[name][first : min(first + BLOCK_ROWS, run.stop)]
 
     def journal(self) -> bytes:
-        """Whole lines only. A trial that lacks an event is cut there, and the next one is read again."""
+        """Read the journal's whole lines.
+
+        A trial that lacks an event is cut there, and the next one is read again.
+        """
         texts = []
         for run in self._sound_runs(JOURNAL):
             text = b"".join(self.file[JOURNAL][run.start : run.stop]["text"].tolist())
@@ -159,7 +162,7 @@ class PartReader:
         return b"".join(texts)
 
     def is_read_whole(self) -> bool:
-        """Not if it is damaged, or has a table from a newer release."""
+        """Whether all of the part can be read: it is not damaged, and has no table from a newer release."""
         tables = {name: item for name, item in self.file.items() if getattr(item, "maxshape", ()) == (None,)}
         return all(
             name in (JOURNAL, *STREAMS) and self.sound_length(name) == len(table)

@@ -148,7 +148,7 @@ class SessionWriter:
         self.add_rows("samples", rows)
 
     def add_rows(self, stream: str, rows: Rows) -> None:
-        """For any table of layout.STREAMS."""
+        """Append rows to any table of layout.STREAMS."""
         if rows.dtype != STREAMS[stream]:
             raise TypeError(f"The rows of {stream} have the dtype {STREAMS[stream]}, not {rows.dtype}")
         if len(rows):
@@ -156,7 +156,7 @@ class SessionWriter:
             self._put(stream, rows.copy(), now_s)
 
     def add_video_frame(self, host_time_s: float, jpeg: bytes) -> None:
-        """Only if the user asked for scene video: it shows faces and rooms."""
+        """Store a frame of scene video. Only if the user asked for that: it shows faces and rooms."""
         self.add_rows(VIDEO, video_rows(host_time_s, jpeg))
 
     def add(self, event: Event) -> None:

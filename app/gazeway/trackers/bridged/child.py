@@ -55,7 +55,7 @@ class Channel:
         return self._orphaned or (self._job_id is not None and self._job_id == self._interrupted_id)
 
     def send(self, kind: str, **fields: object) -> None:
-        """Only queues, so it is safe in a library's call-back."""
+        """Send a message. This only queues it, so it is safe in a library's call-back."""
         self._outbox.put({"kind": kind, **fields})
 
     def send_gaze(self, rows: list[list[float]], ahead_s: float) -> None:

@@ -105,7 +105,10 @@ class Channels:
 
 
 def choose_channels(stream: Stream, options: LslOptions) -> Channels:
-    """From the user's word or from labels that leave no doubt; never from the look of the numbers."""
+    """Choose the gaze channels by the user's word or by labels that leave no doubt.
+
+    The look of the numbers never decides.
+    """
     _refuse_scene_gaze(stream)
     preset = PRESETS.get(options.preset or _recognise(stream))
     labels = stream.labels

@@ -28,7 +28,10 @@ def aim_at(model: Model, fixation: int, place: Placement, at: QPointF) -> None:
 
 
 def drag_by(model: Model, begun: ShiftDraft, place: Placement, by: QPointF) -> None:
-    """On a map that was zoomed, the middle one of the stretch's scales follows the mouse."""
+    """Move a shift's draft with the mouse.
+
+    On a map that was zoomed, the middle one of the stretch's scales follows the mouse.
+    """
     if inspection := model.state.inspection:
         zoom = np.median(inspection.result.zoom[begun.first : begun.last + 1])
         model.change(draft=begun.moved(np.array([by.x(), by.y()]) / place.zoom * zoom))

@@ -68,7 +68,7 @@ def rival_cells(
 
 
 def flat(grid: pd.DataFrame, rivals: list[tuple[str, str]]) -> pd.DataFrame:
-    """With one row of headings, for a file or the clipboard."""
+    """Give the grid one row of headings, for a file or the clipboard."""
     headings = [f"{session}: {MATCHERS[method].title}" for session, method in grid.columns]
     rows = grid.set_axis(headings, axis=1)
     rows["Rival explanation"] = [

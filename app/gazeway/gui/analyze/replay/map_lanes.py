@@ -21,7 +21,7 @@ _MOVEMENT_GAP_MS = 250.0
 
 
 def confidence_text(confidence: float) -> str:
-    """Rounded down, so that a doubtful one never reads as 0.90."""
+    """Write a confidence, rounded down so that a doubtful one never reads as 0.90."""
     return f"Confidence {int(100 * confidence) / 100:.2f}"
 
 

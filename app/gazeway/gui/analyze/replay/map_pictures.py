@@ -19,7 +19,7 @@ def _sizes(image: QImage) -> list[QImage]:
 
 
 class MapPictures(QObject):
-    """Until the view on show is drawn, an enlarged overview stands in for it."""
+    """Draws a moving map's views. Until the one on show is drawn, an enlarged overview stands in for it."""
 
     drawn = Signal()
 

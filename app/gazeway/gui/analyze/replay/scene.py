@@ -17,7 +17,7 @@ from gazeway.rendering.scene import paint_findings
 
 
 class ScenePane(QWidget):
-    """With no replay running, it shows the selected fixation's moment, or else the first of the trial."""
+    """Shows the scene video at the playhead, or else at the selected fixation or the trial's start."""
 
     def __init__(self, model: Model) -> None:
         super().__init__()

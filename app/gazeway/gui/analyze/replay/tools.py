@@ -37,7 +37,7 @@ class TabTools(QWidget):
         self.fit()
 
     def fit(self) -> None:
-        """Where names do not fit, icons and tooltips must do. The last buttons lose theirs first."""
+        """Drop the buttons' names until the row fits, the last buttons' first."""
         for button in self._named:
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         for button in reversed(self._named):

@@ -41,7 +41,7 @@ class DraftForm(Form):
         self._pause.timeout.connect(self.flush)
 
     def file(self, label: str, place: Place, name_filter: str = "", hint: str = "") -> None:
-        """With no filter, a folder."""
+        """Add a field for a file or, with no filter, a folder."""
 
         def browse() -> None:
             def take(path: Path) -> None:

@@ -9,7 +9,10 @@ from gazeway.gui.widgets import button, plain_label
 
 
 class ScreenForm(QWidget):
-    """Until it is changed, it follows the monitor that Record would use."""
+    """The screen that a study is designed for.
+
+    Until it is changed, it follows the monitor that Record would use.
+    """
 
     changed = Signal()
 

@@ -48,7 +48,7 @@ class MapGround:
         return projections.project_points(np.reshape(xy_user, (-1, 2)), self.user, self._map)
 
     def written(self, xy_map: Floats | Point, view: View) -> list[float]:
-        """With no more decimals than it takes to be within a quarter of a pixel."""
+        """A place in the file's coordinates, with just enough decimals for a quarter of a pixel."""
         pair_map = np.add(xy_map, [(0, 0), (1 / view.px_per_map_unit[0], 0)])
         here, beside = projections.project_points(pair_map, self._map, self.user)
         if not np.isfinite([here, beside]).all():

@@ -51,7 +51,7 @@ class EditedMap:
 
     @property
     def is_placed(self) -> bool:
-        """If not, the view follows the route or the layers."""
+        """Whether the map has an extent of its own. If not, the view follows the route or the layers."""
         return bool(self.table().keys() & {"bounds", "center"})
 
     def extent(self, view: View | None) -> Values:

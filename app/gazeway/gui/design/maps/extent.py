@@ -24,7 +24,7 @@ _SCALES = 1000, 2500, 5000, 10_000, 25_000, 50_000, 100_000, 250_000
 
 
 def scale_in(text: str) -> int:
-    """Of "1:25,000", "25.000" or "25'000"."""
+    """Read a scale such as "1:25,000", "25.000" or "25'000"."""
     digits = re.fullmatch(r"\s*(?:1\s*[:/]\s*)?([1-9]\d{2,8}|[1-9]\d{0,2}(?:[,.'’\s]\d{3}){1,2})\s*", text)
     if not digits:
         raise GazewayError(

@@ -88,7 +88,7 @@ def layer_entries(keys: Values) -> list[Values]:
 
 
 def contents(draft: Draft, entry: Values) -> list[Content]:
-    """Of an entry under "layers", bottom first; none if it cannot be read. Slow, for a worker."""
+    """The layers in an entry's file, bottom first; none if it cannot be read. Slow, for a worker."""
     from gazeway.stimuli import guessing
     from gazeway.stimuli.vectors import choose_sources
 
