@@ -1,10 +1,12 @@
 import json
+import shlex
 
 import fiona
 import pandas as pd
 import pytest
 
 from gazeway.cli import main
+from gazeway.cli.options import confirm
 
 EAST, NORTH = 2_600_000, 1_200_000
 BOUNDS = (EAST, NORTH - 500, EAST + 1000, NORTH)
@@ -165,6 +167,25 @@ def test_a_screen_that_was_assumed_is_named_where_angles_matter(match, capsys):
     match(ONE_FIXATION, "--screen-mm", "400x200")
     said = capsys.readouterr().err
     assert "400x200 mm at 800 mm" in said and said.endswith("give --distance-mm.\n")
+
+
+@pytest.mark.parametrize("answer", [False, True])
+def test_a_person_at_a_terminal_confirms_a_doubtful_screen(match, tmp_path, monkeypatch, answer):
+    asked = []
+    monkeypatch.setattr("typer.confirm", lambda question, **_: asked.append(question) or answer)
+    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    confirm.cache_clear()
+    match(ONE_FIXATION, "--method", "nearest")
+    (tmp_path / "gaze.csv").write_text("t_ms,x,y\n0,100,80\n4,102,81\n")
+    with pytest.raises(SystemExit):
+        main(
+            shlex.split(
+                "import gaze.csv --out a.h5 --screen-px 1024x768 --screen-mm 528x297 --distance-mm 650"
+            )
+        )
+    assert "was taken to be" in asked[0] and "far from square" in asked[1]
+    assert (tmp_path / "out.csv").exists() == (tmp_path / "a.h5").exists() == answer
 
 
 VIEWS = "xmin_map,ymin_map,xmax_map,ymax_map"

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import gazeway
+from gazeway.analysis.results import Results
+from gazeway.analysis.settings import Settings
 from gazeway.core.errors import GazewayError
 from gazeway.experiment.loading import load_experiment
 from gazeway.importers.attaching import Attacher, Rule, attach_sessions
@@ -13,6 +15,7 @@ from gazeway.importers.importing import import_path
 from gazeway.importers.responses import read_responses
 from gazeway.sessions.anonymous import copy_anonymously
 from gazeway.sessions.reader import read_session
+from gazeway.stimuli.aois import DrawnAOI
 from tests.support.importing import fault_of, outcomes_of, session_of
 from tests.support.vendor_files import SCREEN
 
@@ -147,6 +150,19 @@ def test_one_clock_keeps_its_pauses_its_phases_and_a_trial_shown_again(tmp_path)
     assert shown == [("a", ["look", "choose"]), ("b", ["look"]), ("a (2)", ["look"])]
 
 
+@pytest.mark.parametrize(("starts", "first_look_ms"), [((80, 400), 80), ((9080, 9400), np.nan)])
+def test_a_first_look_has_a_time_only_if_the_table_tells_the_onset(tmp_path, starts, first_look_ms):
+    rows = "".join(f"a,{start},200,500,300\n" for start in starts)
+    (outcome,) = outcomes_of(tmp_path, "trial,start_ms,duration_ms,x,y\n" + rows)
+    whole = DrawnAOI("all", "rectangle", ((0, 0), (900, 400)))
+    session = read_session(outcome.session)
+    results = Results(session, Settings(aois={session.trials[0].stimulus: (whole,)}))
+    (row,) = gazeway.table(results, "aois").query("aoi == 'all'").itertuples()
+    assert (row.dwell_ms, row.first_look_ms) == pytest.approx((400, first_look_ms), nan_ok=True)
+    assert gazeway.table(results, "trial_summary")["first_aoi"].tolist() == ["all"]
+    assert bool(outcome.remarks) == np.isnan(first_look_ms)
+
+
 def test_samples_that_carry_their_fixation_s_duration_stay_samples(tmp_path):
     rows = "".join(f"{4 * i},{500 + i},300,{200 + i // 50 * 70}\n" for i in range(200))
     assert len(session_of(tmp_path, "time,x,y,duration\n" + rows).samples.t_ms) == 200
@@ -213,9 +229,31 @@ def test_samples_take_responses_too(tmp_path):
     np.testing.assert_allclose(times_ms, [250, 500])
 
 
+def test_responses_as_a_spreadsheet_holds_them_give_their_values_and_invent_no_time(tmp_path):
+    given = responses(
+        tmp_path, "Stimulus,chosen,RT (sec),Correct,rating\na.png,kite,0,1.0,-\nb,pot,0.9,0.0,5"
+    )
+    summary = gazeway.analyze(session_of(tmp_path, PLAIN, responses=given).path).table("trial_summary")
+    assert summary[["chosen", "correct"]].to_numpy().tolist() == [["kite", True], ["pot", False]]
+    numbers = summary[["response_time_ms", "rating"]].to_numpy(float, na_value=np.nan)
+    np.testing.assert_allclose(numbers, [[np.nan, np.nan], [900, 5]])
+
+
+def test_nobody_gets_another_persons_responses(tmp_path):
+    with pytest.raises(GazewayError, match="line 3 names no participant"):
+        responses(tmp_path, "participant,trial,chosen\nP1,a,kite\n,b,pot\n")
+    everyones = responses(tmp_path, "code,trial,chosen\nP1,a,kite\nP2,a,pot\n")
+    assert 'more rows for "a"' in fault_of(tmp_path, PLAIN, participant="P2", responses=everyones)
+    ones = responses(tmp_path, "trial,chosen\na,kite\n")
+    session_of(tmp_path, PLAIN, "P1.csv", responses=ones)
+    assert 'went to "P1"' in fault_of(tmp_path, PLAIN, "P2.csv", responses=ones)
+
+
 def test_response_times_in_doubt_are_refused(tmp_path):
     with pytest.raises(GazewayError, match="has no unit"):
         responses(tmp_path, "trial,chosen,RT\na,kite,2\n")
+    with pytest.raises(GazewayError, match="holds seconds"):
+        responses(tmp_path, "trial,chosen,response_time_ms\na,kite,2.5\n")
     late = responses(tmp_path, "trial,chosen,response_time_ms\na,kite,3600000\n")
     assert "from the trial's start" in fault_of(tmp_path, PLAIN, responses=late)
 

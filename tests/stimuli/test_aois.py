@@ -90,6 +90,12 @@ def test_one_table_can_serve_several_stimuli(tmp_path):
         ("name,left_px,top_px,right_px,bottom_px\na,1,2,1,4\n", "line 2.*encloses nothing"),
         ("name,left_px,top_px,right_px,bottom_px\n,1,2,3,4\n", "line 2.*no name"),
         ("name,left_px,top_px,right_px,bottom_px\na,1,2,,4\n", "line 2.*lacks a coordinate"),
+        ("name,left,top,right,bottom\na,0.1,0,0.5,1\n", "look like shares"),
+        ("name,left,top,right,bottom\na,400,0,300,200\n", "line 2: right is less than left"),
+        (
+            "stimulus,name,left,top,right,bottom\ns,a,1,2,3,4\n,b,1,2,3,4\nt,c,1,2,3,4\n",
+            "line 3 names no stim",
+        ),
         ("name,points\na,1 2 3\n", "line 2.*POLYGON"),
     ],
 )
@@ -97,6 +103,13 @@ def test_a_faulty_table_names_the_cause(tmp_path, text, message):
     (tmp_path / "aois.csv").write_text(text)
     with pytest.raises(GazewayError, match=message):
         read_aois(tmp_path / "aois.csv")
+
+
+def test_a_table_may_name_each_rows_stimulus_by_its_image_file(tmp_path):
+    (tmp_path / "aois.csv").write_text("Image,name,left,top,right,bottom\nA.png,a,1,2,3,4\nb.png,b,1,2,3,4\n")
+    assert [(aoi.name, aoi.attributes) for aoi in read_aois(tmp_path / "aois.csv", stimulus="a")] == [
+        ("a", {})
+    ]
 
 
 @pytest.mark.parametrize("name", ["-20 %", "sale;=half", "'quoted'"])

@@ -4,7 +4,7 @@ from typing import Annotated, Any, get_args
 import typer
 
 from gazeway.cli.attach import Trials, Unscaled, Viewport, make_attacher, report
-from gazeway.cli.options import DistanceMm, ScreenMm, ScreenPx, parse_size, with_progress
+from gazeway.cli.options import DistanceMm, ScreenMm, ScreenPx, confirm, parse_size, with_progress
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.timing import TimeUnit
 
@@ -79,6 +79,7 @@ def run(
         video=video,
         camera=camera,
         markers=markers,
+        confirm=confirm,
         progress=_VideoProgress(),
     )
     if experiment is None and (trial or viewport_px or unscaled):

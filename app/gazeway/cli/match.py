@@ -12,6 +12,7 @@ from gazeway.cli.options import (
     ParameterFile,
     ScreenMm,
     SetParameters,
+    confirm,
     parse_screen,
     parse_settings,
     with_progress,
@@ -108,20 +109,22 @@ def run(
         check_bounds(map_path, layers, bounds, shown_crs.name)
     if len(views := rows.bounds_map[rows.on_map]):
         check_bounds(map_path, layers, (*views[:, :2].min(axis=0), *views[:, 2:].max(axis=0)), shown_crs.name)
+    targets = len(table) - int(np.isnan(rows.target_px[:, 0]).sum())
+    doubts = _doubts(rows, screen, shown_crs.is_geographic)
+    if not matcher.lines_only or targets:
+        doubts += _assumptions(screen, {"--screen-mm": screen_mm, "--distance-mm": distance_mm})
+    if doubts:
+        confirm("\n".join(doubts))
     network = build_network(layers, crs_wkt, settings.streets)
 
     sessions = with_progress(rows.sessions, len(rows.sessions), "Matching")
     matches = tabular.match_sessions(rows, sessions, network, screen, matcher, settings.parameters(method))
     write_csv(tabular.with_matches(table, rows.xy_map(screen), network, matches, prefix), out)
-    targets = len(table) - int(np.isnan(rows.target_px[:, 0]).sum())
     typer.echo(
         f"Matched {matches.matched.sum()} of {len(table) - targets} fixations to {listed(layers)} "
         f"with {method}, in {counted(sum(map(len, rows.sessions)), 'trial')}"
         f"{f', using {targets} more at known targets' if targets else ''}. Wrote {out}"
     )
-    doubts = _doubts(rows, screen, shown_crs.is_geographic)
-    if not matcher.lines_only or targets:
-        doubts += _assumptions(screen, {"--screen-mm": screen_mm, "--distance-mm": distance_mm})
     for doubt in doubts:
         typer.echo(f"Warning: {doubt}", err=True)
 

@@ -1,7 +1,9 @@
 """Options and output that several commands share."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -70,6 +72,14 @@ def parse_settings(assignments: list[str] | None, file: Path | None = None) -> d
             raise GazewayError(f'--set is "{assignment}". Write METHOD.NAME=VALUE, as in hmm.sigma_px=40.')
         settings.setdefault(found[1], {})[found[2]] = found[3]
     return settings
+
+
+@cache
+def confirm(doubt: str) -> None:
+    """Ask a person at a terminal, once, whether to go on. A script cannot answer, and goes on."""
+    at_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+    if at_terminal and not typer.confirm(f"{doubt}\nGo on all the same?", prompt_suffix="\n", err=True):
+        raise typer.Abort
 
 
 def with_progress(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:

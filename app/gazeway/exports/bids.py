@@ -191,7 +191,7 @@ def _events(session: Session) -> pd.DataFrame:
         rows.append((trial.start_ms, trial.end_ms, *which, "", "", "", np.nan))
         for phase in trial.phases:
             response = response_in(trial, phase)
-            answer = (response.value, response.t_ms - phase.start_ms) if response else ("", np.nan)
+            answer = (response.value, response.time_ms(phase)) if response else ("", np.nan)
             rows.append((phase.start_ms, phase.end_ms, *which, phase.name, phase.task, *answer))
     names = (
         "onset duration trial_type trial attempt repeat outcome practice block stimulus phase task response"

@@ -22,7 +22,7 @@ from gazeway.sessions.opening import open_session
 from gazeway.sessions.reader import find_sessions, read_session
 from gazeway.sessions.recovering.sources import read_header
 from gazeway.sessions.writing.imported import check_imported, replace_stimuli
-from gazeway.stimuli.pictures import PictureStimulus
+from gazeway.stimuli.pictures import PictureStimulus, without_picture_ending
 
 # An import that attaches nothing need not load what reads experiments.
 if TYPE_CHECKING:
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 TASKS: tuple[Task, ...] = get_args(Task)
 _NOT_ATTACHED = " (not attached)"
 _NUMBER = re.compile(r" \(\d+\)$")
-_FILE_ENDING = re.compile(r"\.(png|jpe?g|bmp|tiff?|gif|svg)$")
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def blank_stimuli(names: Iterable[str], screen: Screen) -> dict[str, ShownStimul
 def _spellings(trial_name: str) -> list[str]:
     """As it is, then without the number of a repeat, then without a picture's ending."""
     once = _NUMBER.sub("", name := folded(trial_name))
-    return [name, once, _FILE_ENDING.sub("", once)]
+    return [name, once, without_picture_ending(once)]
 
 
 class Attacher:

@@ -132,6 +132,9 @@ def import_path(
         if is_folder and inspection.unrecognised:
             yield [FileOutcome(file, fault=inspection.fault, passed_over=True)]
         else:
+            for each in () if inspection.missing else inspection.recordings:
+                if doubt := doubt_about_pixels(each.screen_px or (1, 1), each.screen_mm or (1, 1)):
+                    answers.confirm(f"The screen is in doubt. {doubt}")
             yield import_inspected(inspection, out, attacher, name_within(path, file))
 
 

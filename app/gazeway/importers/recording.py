@@ -38,6 +38,8 @@ class Responses:
     path: Path
     # By participant and then by trial, in folded spelling. A trial that was shown again has several.
     replies: Mapping[str, Mapping[str, Sequence[Reply]]]
+    # Of a table that names no participant: who has been given its choices.
+    taken_by: list[str] = field(default_factory=list, compare=False)
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Answers:
     camera: Path | None = None
     # A session recorded with the same printed markers. Without one, they are those that Gazeway draws.
     markers: Path | None = None
+    # Hears a doubt about the screen before a session is written with it, and may raise to cancel.
+    confirm: Callable[[str], object] = field(default=lambda _doubt: None, compare=False)
     # Hears the share of a scene video that has been searched, and may raise to cancel.
     progress: Callable[[float], object] = field(default=lambda _share: None, compare=False)
 
@@ -76,6 +80,8 @@ class TrialSpan:
     # After one that was repeated or interrupted, the next of its name is a further attempt.
     outcome: Outcome = "completed"
     reply: Reply | None = None
+    # False where the file does not say when the stimulus appeared, and the first fixation stands in.
+    timed: bool = True
 
 
 @dataclass(frozen=True, eq=False)

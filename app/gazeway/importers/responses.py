@@ -2,47 +2,65 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from gazeway.core.arrays import Objects
+from gazeway.core.arrays import Floats, Objects
 from gazeway.core.errors import GazewayError
 from gazeway.core.tables import Table, header_key, read_table
-from gazeway.core.text import answer_text, counted, folded, tidy
+from gazeway.core.text import answer_text, counted, folded, is_code, tidy
 from gazeway.importers.recording import Imported, Reply, Responses, TrialSpan, retimed
+from gazeway.stimuli.pictures import without_picture_ending
 
-_PARTICIPANT = "participant|participant id|participant name|subject|subject id|recording session label"
+_PARTICIPANT = (
+    "participant|participant id|participant name|pid|subject|subject id|subject nr|subj"
+    "|recording session label"
+)
 _TRIAL = "trial|trial id|trial name|trial index|trial number|stimulus"
 _CHOSEN = "chosen|choice"
 _TIME_MS = "response_time_ms|rt_ms|reaction_time_ms"
-_TIME_S = "response_time_s|rt_s|reaction_time_s"
+_TIME_S = "|".join(
+    f"{name} {unit}" for name in ("response_time", "rt", "reaction_time") for unit in ("s", "sec", "seconds")
+)
 _BARE_TIME = "response_time|rt|reaction_time"
 _MISSING = ("", "NA", "NaN", "nan", "N/A", "#N/A", "NULL")
 _MOST_ROWS, _MOST_QUESTIONS = 500_000, 200
 # A response that comes later after its trial's last gaze is in another unit, or of another trial.
 _LATEST_S = 120
+# Times that all lie below this are in seconds.
+_QUICKEST_MS = 100
 
 
 def _key(name: str) -> str:
     """A spreadsheet drops the zeros of 007."""
-    key = folded(tidy(name))
+    key = without_picture_ending(folded(tidy(name)))
     return key.lstrip("0") or "0" if key.isdecimal() else key
 
 
 def _answers(table: Table, name: str) -> Objects:
-    """A column's texts. Numbers with a decimal comma get a point, as typed ones do."""
+    """A column's texts. Numbers are spelt as typed ones are, and a dash or n/a among them is no answer."""
     texts = table.labels(name)
-    if any("," in text for text in texts):
+    if not any(map(is_code, texts)):
         # An ambiguous 1,234 stays text.
         with suppress(GazewayError):
-            return np.array(
-                ["" if math.isnan(each) else answer_text(each) for each in table.numbers(name)[:, 0]], object
-            )
+            if not np.isnan(numbers := table.numbers(name)[:, 0]).all():
+                return np.array(["" if math.isnan(each) else answer_text(each) for each in numbers], object)
     return texts
+
+
+def _times_ms(table: Table, name: str) -> Floats:
+    """NaN for 0, which is how E-Prime and others write that no response came."""
+    times_ms: Floats = table.numbers(name)[:, 0] * (1000 if name == _TIME_S else 1)
+    if name == _TIME_MS and 0 < np.nanmax(times_ms, initial=0) < _QUICKEST_MS:
+        raise GazewayError(
+            f'{table.path}: nobody responds as quickly as "{table.header(name)}" says. If it holds seconds, '
+            "rename it response_time_s."
+        )
+    return np.where(times_ms == 0, np.nan, times_ms)
 
 
 def read_responses(path: Path) -> Responses:
@@ -64,10 +82,11 @@ def read_responses(path: Path) -> Responses:
         table.labels(name) if name in table else np.full(len(table), "", object)
         for name in (_PARTICIPANT, _CHOSEN)
     )
-    times_ms = (
-        table.numbers(time)[:, 0] * (1000 if time == _TIME_S else 1) if time else np.full(len(table), np.nan)
-    )
-    answers = {tidy(header): _answers(table, header_key(header)) for header in questions}
+    times_ms = _times_ms(table, time) if time else np.full(len(table), np.nan)
+    answers = {
+        "correct" if header_key(header) == "correct" else tidy(header): _answers(table, header_key(header))
+        for header in questions
+    }
     replies: dict[str, dict[str, list[Reply]]] = defaultdict(lambda: defaultdict(list))
     for row, line in enumerate(table.cells.index):
         own = {question: column[row] for question, column in answers.items() if column[row] not in _MISSING}
@@ -76,6 +95,8 @@ def read_responses(path: Path) -> Responses:
             raise GazewayError(
                 f"{path}, line {line}: the response time is below 0. Leave it empty if there is none."
             )
+        if trials[row] and not people[row] and people.any():
+            raise GazewayError(f"{path}, line {line} names no participant. Give it one.")
         if trials[row]:
             replies[_key(people[row])][_key(trials[row])].append(reply)
         elif reply.chosen or reply.answers:
@@ -83,15 +104,34 @@ def read_responses(path: Path) -> Responses:
     return Responses(path, replies)
 
 
+def _replies_of(participant: str, responses: Responses) -> Mapping[str, Sequence[Reply]]:
+    """A table that names nobody can give everyone a trial's factors, but only one person its choices."""
+    if not (anyones := responses.replies.get("")):
+        return responses.replies.get(_key(participant), {})
+    if any(reply.chosen or reply.time_ms >= 0 for replies in anyones.values() for reply in replies):
+        responses.taken_by.append(participant)
+        if (first := responses.taken_by[0]) != participant:
+            raise GazewayError(
+                f'{responses.path} names no participant, and its rows went to "{first}". Say whose each '
+                'is in a column "participant".'
+            )
+    return anyones
+
+
 def with_responses(recording: Imported, spans: Sequence[TrialSpan], responses: Responses) -> Imported:
     """The recording with `spans` as its trials, each with its reply, and long enough to hold that."""
     name = responses.path.name
-    own = responses.replies.get(_key(recording.participant)) or responses.replies.get("", {})
+    own = _replies_of(recording.participant, responses)
     waiting = {trial: list(replies) for trial, replies in own.items()}
     trials = []
     for span in spans:
         replies = waiting.get(_key(span.name))
         trials.append(replace(span, reply=replies.pop(0)) if replies else span)
+    if twice := [span.name for span in spans if waiting.get(_key(span.name))]:
+        raise GazewayError(
+            f'{responses.path} has more rows for "{twice[0]}" than "{recording.participant}" has trials of '
+            'that name. Remove those that do not belong, or call the column of people "participant".'
+        )
     remarks = list(recording.remarks)
     if unanswered := [span.name for span in trials if span.reply is None]:
         which = f"{counted(len(unanswered), 'trial')} of " * bool(own) + f'"{recording.participant}"'

@@ -139,7 +139,7 @@ def _trial_events(spans: Sequence[TrialSpan]) -> list[events.Event]:
         # Before the ends, so that what happens at the last moment is still in the trial.
         happened += _reply_events(span)
         for phase_index, phase in enumerate(span.phases or [span]):
-            happened.append(events.PhaseStarted(min(phase.start_s, span.end_s), phase_index))
+            happened.append(events.PhaseStarted(min(phase.start_s, span.end_s), phase_index, phase.timed))
             happened.append(events.PhaseEnded(min(phase.end_s, span.end_s)))
         happened.append(events.TrialEnded(span.end_s, span.outcome))
     return happened
@@ -150,7 +150,8 @@ def _reply_events(span: TrialSpan) -> Iterator[events.Event]:
         return
     at_s = float(np.fmin(span.start_s + reply.time_ms / 1000, span.end_s))
     if reply.chosen or reply.time_ms >= 0:
-        yield events.Responded(at_s, "click" if reply.chosen else "key", reply.chosen[:_LONGEST_NAME])
+        chosen = reply.chosen[:_LONGEST_NAME]
+        yield events.Responded(at_s, "click" if chosen else "key", chosen, timed=reply.time_ms >= 0)
     for question, answer in reply.answers.items():
         choice = int(answer) if answer.isdecimal() and len(answer) < 10 else 0
         yield events.Answered(span.end_s, question[:_LONGEST_NAME], answer[:_LONGEST_NOTE], choice, np.nan)

@@ -60,6 +60,8 @@ class PhaseStarted:
 
     host_time_s: float
     phase_index: int
+    # False for imported fixations that do not say when the stimulus appeared. The time is then the first's.
+    timed: bool = True
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,8 @@ class Responded:
     hit_id: str = ""
     # Whether it hit the trial's target. None without one.
     correct: bool | None = None
+    # False for an imported choice that has no time. It then stands at its trial's end.
+    timed: bool = True
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,8 @@ class Phase:
     end_ms: float
     # From 1. Above 1 the participant had seen this phase before: cut short, or in an earlier attempt.
     showing: int = 1
+    # False for imported fixations that do not say when the stimulus appeared. It starts with the first.
+    timed: bool = True
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,12 @@ class Response:
     hit_id: str = ""
     # Whether that is the trial's target. None without one.
     correct: bool | None = None
+    # False for an imported choice that has no time. It stands at its trial's end.
+    timed: bool = True
+
+    def time_ms(self, phase: Phase) -> float:
+        """The response time, or NaN."""
+        return self.t_ms - phase.start_ms if self.timed else np.nan
 
 
 @dataclass(frozen=True, eq=False)

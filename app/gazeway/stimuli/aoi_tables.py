@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from gazeway.core.arrays import Objects
+from gazeway.core.arrays import Floats, Objects
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.tables import Table, from_spreadsheet_text, header_key, read_table
 from gazeway.core.text import folded, is_code, tidy
 from gazeway.stimuli.aois import MAX_AOIS, DrawnAOI, Frame, Point, Shape
+from gazeway.stimuli.pictures import without_picture_ending
 
 _Word = TypeVar("_Word", bound=str)
 
@@ -21,7 +22,8 @@ _NAME = "name|aoi|aoi name|label"
 _EDGES_PX = ("left_px|left", "top_px|top", "right_px|right", "bottom_px|bottom")
 _EDGES_MAP = ("xmin_map", "ymin_map", "xmax_map", "ymax_map")
 _SCREEN = ("screen_width_px", "screen_height_px")
-_OWN = "|".join([_NAME, *_EDGES_PX, *_EDGES_MAP, *_SCREEN, "group|shape|frame|points|stimulus"]).split("|")
+_STIMULUS = "stimulus|stimulus name|image|image name|media|media name"
+_OWN = "|".join([_NAME, *_EDGES_PX, *_EDGES_MAP, *_SCREEN, _STIMULUS, "group|shape|frame|points"]).split("|")
 
 
 def read_aois(path: Path, frame: Frame = "screen", stimulus: str | None = None) -> tuple[DrawnAOI, ...]:
@@ -38,8 +40,9 @@ def read_aois(path: Path, frame: Frame = "screen", stimulus: str | None = None) 
     edges_px, edges_map, screens_px = (_numbers(table, each) for each in (_EDGES_PX, _EDGES_MAP, _SCREEN))
     groups, shapes, frames, points, stimuli = (
         _texts(table, name) if name in table else np.full(len(table), "", object)
-        for name in ("group", "shape", "frame", "points", "stimulus")
+        for name in ("group", "shape", "frame", "points", _STIMULUS)
     )
+    _check_layout(table, edges_px, stimuli)
     own_keys = set(map(header_key, _OWN))
     attributes = {
         tidy(header): _values(table, header)
@@ -65,7 +68,7 @@ def read_aois(path: Path, frame: Frame = "screen", stimulus: str | None = None) 
     aois = []
     for row, line in enumerate(table.cells.index):
         is_blank = not (names[row] or points[row] or np.isfinite([*edges_px[row], *edges_map[row]]).any())
-        if not is_blank and (stimulus is None or folded(stimuli[row]) in ("", folded(stimulus))):
+        if not is_blank and (stimulus is None or _bare(stimuli[row]) in ("", _bare(stimulus))):
             try:
                 aois.append(build(row))
             except GazewayError as error:
@@ -75,6 +78,28 @@ def read_aois(path: Path, frame: Frame = "screen", stimulus: str | None = None) 
             f'{path} has no row for the stimulus "{stimulus}". {suggest(stimulus, filter(None, stimuli))}'
         )
     return tuple(aois)
+
+
+def _bare(stimulus: str) -> str:
+    return without_picture_ending(folded(stimulus))
+
+
+def _check_layout(table: Table, edges_px: Floats, stimuli: Objects) -> None:
+    """Refuse other tools' ways of writing a table, which would put the AOIs elsewhere."""
+    path, lines, named = table.path, table.cells.index, np.flatnonzero(stimuli != "")
+    if 0 < np.nanmax(np.abs(edges_px), initial=0) <= 1:
+        raise GazewayError(f"{path} has edges from 0 to 1, which look like shares. Give them in pixels.")
+    if (backward := (edges_px[:, 2:] < edges_px[:, :2]).any(axis=1)).any():
+        raise GazewayError(
+            f"{path}, line {lines[backward.argmax()]}: right is less than left, or bottom less than top. "
+            "Give the four edges, counted from the top left corner, and no width or height."
+        )
+    # A merged cell is saved as its first row alone.
+    if (gaps := np.diff(named) > 1).any() and len(set(stimuli[named])) == len(named):
+        raise GazewayError(
+            f"{path}, line {lines[named[gaps.argmax()] + 1]} names no stimulus, so it would be on all. Name "
+            "it in every row. Rows that are meant for all go at the top."
+        )
 
 
 def aoi_table(aois: Sequence[DrawnAOI]) -> pd.DataFrame:

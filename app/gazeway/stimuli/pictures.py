@@ -29,6 +29,11 @@ _SHORTEST_THUMB = 2.5
 _SVG_PX_PER_UNIT = {"": 1.0, "px": 1.0, "pt": 1.25, "pc": 15.0, "mm": 90 / 25.4, "cm": 90 / 2.54, "in": 90.0}
 
 
+def without_picture_ending(name: str) -> str:
+    """Other tools call a stimulus by its picture's file."""
+    return re.sub(r"(?i)\.(png|jpe?g|bmp|tiff?|gif|svg)$", "", name)
+
+
 @dataclass(frozen=True, eq=False)
 class PictureStimulus:
     """A picture in its own proportions: centred and as large as fits, or at full width if it scrolls."""

@@ -23,6 +23,7 @@ _COLUMNS: dict[str, Any] = {
     "start_ms": np.nan,
     "duration_ms": 0.0,
     "onset_ms": np.nan,  # when its span began
+    "timed": True,  # the stimulus is known to have appeared then
     "fixated_ms": np.nan,  # all fixation time in its span
     "opens_visit": False,  # the fixation before it was elsewhere
     "carried_over": False,
@@ -118,6 +119,7 @@ class Hits:
                 "start_ms": start_ms[fixation],
                 "duration_ms": duration_ms[fixation],
                 "onset_ms": edges_ms[fixation, 0],
+                "timed": np.array([each.timed for each in all_phases], bool)[phase[fixation]],
                 "fixated_ms": fixated_ms[phase[fixation]],
                 "opens_visit": opens[level, at],
                 "carried_over": result.carried_over[fixation],

@@ -49,7 +49,7 @@ MEASURES = {
     ),
     "first_look_ms": Measure(
         "From the phase's onset to the first fixation on it that began after the onset; empty with none",
-        lambda hits: (hits["start_ms"] - hits["onset_ms"]).mask(hits["carried_over"]),
+        lambda hits: (hits["start_ms"] - hits["onset_ms"]).where(hits["timed"] & ~hits["carried_over"]),
         "first",
     ),
     "first_fixation_ms": Measure(

@@ -51,7 +51,10 @@ _MOST_GROUPS = 12
 _NOBODYS_QUESTION = ("markers", "credit", "scroll bar")
 # Not 007, which is a code.
 _NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.\d+)?")
-_YES_NO = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_YES_NO = {
+    **dict.fromkeys(("1", "true", "yes", "correct", "wahr", "vrai"), True),
+    **dict.fromkeys(("0", "false", "no", "incorrect", "falsch", "faux"), False),
+}
 
 
 def column_of(name: str, role: Role) -> str:
@@ -124,7 +127,7 @@ def _response(decision: Decision) -> dict[str, Any]:
         "duration_ms": sum(each.end_ms - each.start_ms for each in trial.phases),
     }
     if phase and response:
-        found |= {"response": response.value, "response_time_ms": response.t_ms - phase.start_ms}
+        found |= {"response": response.value, "response_time_ms": response.time_ms(phase)}
     if trial.ways and trial.ways[-1].reached:
         way_m, shortest_m = trial.ways[-1].length_m, trial.ways[-1].shortest_m
         found |= {"way_m": way_m, "shortest_way_m": shortest_m}

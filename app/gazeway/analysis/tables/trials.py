@@ -44,7 +44,7 @@ def trials_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
                     *trial_values(trial).values(),
                     *(phase.name, phase.task, phase.start_ms, phase.end_ms - phase.start_ms),
                     *(len(gaze), int(gaze.on_screen.valid.sum())),
-                    *(response.value, response.t_ms - phase.start_ms, *(response.xy_px or _NOWHERE)),
+                    *(response.value, response.time_ms(phase), *(response.xy_px or _NOWHERE)),
                     *(phase.showing, *(response.xy_map or _NOWHERE), response.hit, response.hit_id),
                     *(trial.target, _correct(trial, plan, response, way)),
                     *((way.length_m, way.shortest_m, _as_text(way)) if way else (np.nan, np.nan, "")),

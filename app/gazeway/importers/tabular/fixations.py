@@ -102,6 +102,11 @@ def read_fixations(parsed: Parsed, answers: Answers) -> tuple[Imported, Parsed]:
         ("recording" if names is None else names[row], "" if phases is None else phases[row])
         for row in firsts
     ]
+    if any(name and not span.timed for (name, _), span in zip(labels, spans, strict=True)):
+        remarks.append(
+            "It does not say when each stimulus appeared, so times to a first look stay empty. To get them, "
+            "count its start times from each onset."
+        )
     recording = Imported(
         samples,
         TrackerInfo(""),
@@ -240,10 +245,11 @@ def _timeline(stretches: list[Ints], starts_s: Floats, ends_s: Floats) -> tuple[
     pasts_s = np.maximum([ends_s[rows].max() for rows in stretches], lasts_s + 1e-5)
     restarts = np.r_[False, firsts_s[1:] <= lasts_s[:-1]]
     restarts[0] = restarts.any() or firsts_s[0] < _BREAK_S
-    onsets_s = np.where(restarts & (firsts_s < _NEAR_ZERO_S), np.minimum(firsts_s, 0), firsts_s)
+    timed = restarts & (firsts_s < _NEAR_ZERO_S)
+    onsets_s = np.where(timed, np.minimum(firsts_s, 0), firsts_s)
     shifts_s = np.cumsum(np.r_[0, (pasts_s[:-1] + _BREAK_S - onsets_s[1:]) * restarts[1:]])
-    edges_s = zip((onsets_s + shifts_s).tolist(), (pasts_s + shifts_s).tolist(), strict=True)
-    return shifts_s, [TrialSpan("", *each) for each in edges_s]
+    spans = zip((onsets_s + shifts_s).tolist(), (pasts_s + shifts_s).tolist(), timed.tolist(), strict=True)
+    return shifts_s, [TrialSpan("", start_s, end_s, timed=is_timed) for start_s, end_s, is_timed in spans]
 
 
 def _trials(spans: list[TrialSpan], labels: list[tuple[str, str]], showings: Ints) -> list[TrialSpan]:
@@ -254,5 +260,5 @@ def _trials(spans: list[TrialSpan], labels: list[tuple[str, str]], showings: Int
         phases = [replace(span, name=span.name or "view") for span in own] if any(s.name for s in own) else []
         # Without phases, two stretches are two showings.
         parts = [own] if phases else [[span] for span in own]
-        trials += [TrialSpan(name, part[0].start_s, part[-1].end_s, phases) for part in parts if name]
+        trials += [replace(part[0], name=name, end_s=part[-1].end_s, phases=phases) for part in parts if name]
     return trials

@@ -37,7 +37,7 @@ PLAIN = Layout(
         "eye_valid": "<eye>valid(ity)? valid(ity)?<eye>",
         "trial": "trial trialid trialn(umber|um|o|r) trialindex trialname stimulus(name|id)? image(name|id)?",
         "trial_name": "trialname",
-        "participant": "participant participantid participantname subject subjectid subj(ectnr)?",
+        "participant": "participant participantid participantname subject subjectid subj(ectnr)? pid",
         "kind": "(event|eyemovement)?type event(name)? category label name",
         "eye": "eye",
         **{role: role for role in ("phase", "simulated", "confidence")},

@@ -42,7 +42,7 @@ BOUNDS_COLUMNS = ("xmin_map", "ymin_map", "xmax_map", "ymax_map")
 VIEWPORT_COLUMNS = ("left_px", "top_px", "right_px", "bottom_px")
 MATRIX_COLUMNS = (("x_by_x", "x_by_y", "x_shift_px"), ("y_by_x", "y_by_y", "y_shift_px"))
 
-_PHASE_COLUMNS = {"trial": int, "name": str, "task": str, "start_ms": float, "end_ms": float}
+_PHASE_COLUMNS = {"trial": int, "name": str, "task": str, "start_ms": float, "end_ms": float, "timed": bool}
 
 # Tables that timeline.py derives from the events.
 TABLES: dict[str, dict[str, type]] = {
@@ -71,6 +71,7 @@ TABLES: dict[str, dict[str, type]] = {
         "hit": str,
         "hit_id": str,
         "correct": float,  # 1, 0, or NaN where nothing is right or wrong
+        "timed": bool,
     },
     "ways": {
         "t_ms": float,

@@ -180,7 +180,7 @@ class Timeline:
             case events.TrialEnded():
                 self._end_trial(t_ms, entry.outcome)
             case events.PhaseStarted():
-                self._start_phase(t_ms, entry.phase_index)
+                self._start_phase(t_ms, entry.phase_index, timed=entry.timed)
             case events.PhaseEnded():
                 self._end_phase(t_ms)
             case events.ViewChanged(view=view):
@@ -287,13 +287,13 @@ class Timeline:
             self._trial.update(end_ms=t_ms, outcome=outcome)
         self._trial = None
 
-    def _start_phase(self, t_ms: float, phase_index: int) -> None:
+    def _start_phase(self, t_ms: float, phase_index: int, *, timed: bool) -> None:
         self._end_phase(t_ms)
         if self._trial:
             phases, which = self.tables["phases"], (self._trial["trial"], phase_index)
             if self._is_resuming and phases and (phases[-1]["trial"], phases[-1]["index"]) == which:
                 self.tables["cut_phases"].append(phases.pop())
-            planned = fields_of(self._trial["phases"][phase_index])
+            planned = fields_of(self._trial["phases"][phase_index]) | {"timed": timed}
             self._phase = self._row("phases", trial=which[0], index=phase_index, start_ms=t_ms, **planned)
 
     def _end_phase(self, t_ms: float) -> None:
