@@ -63,6 +63,13 @@ def test_a_small_thing_beats_the_large_one_around_it(xy_px, expected):
     assert looked_at(TOWN, xy_px, (1000, 450), (100, 300), (900, 800), (200, 100))[0] == expected
 
 
+def test_a_look_at_the_blank_page_beside_an_area_is_none_at_it():
+    wards = scene_with(layer_of("plain", {str(x): box(x, 300, x + 150, 600) for x in (300, 450, 600)}))
+    inside = [(350, 400), (500, 350), (700, 500), (520, 560)]
+    # Half a degree beside the first is the tracker's error. A degree and a half is not.
+    assert looked_at(wards, (275, 450), (225, 450), *inside)[:3] == ["300", "", "300"]
+
+
 def test_a_river_is_no_part_of_the_road_graph():
     network = TOWN.network
     assert list(network.feature_ids[network.is_line]) == ["avenue", "lane"]

@@ -9,13 +9,14 @@ from dataclasses import replace
 from itertools import groupby, product
 
 import numpy as np
+import shapely
 from pydantic import Field
 from scipy.special import softmax
 
 from gazeway.core.arrays import Bools, Floats
 from gazeway.core.gaze import Fixations
 from gazeway.core.parameters import Parameters
-from gazeway.matching.evidence import Evidence, features_in_view
+from gazeway.matching.evidence import AREAS, Evidence, features_in_view
 from gazeway.matching.scene import MOST_CANDIDATES, UNMATCHED, Matches, Scene
 from gazeway.matching.viewing import Viewing
 
@@ -33,6 +34,8 @@ _HABITS = _HABITS[_HABITS[:, :5].max(axis=1) == 1]
 _HABITS /= _HABITS.sum(axis=1, keepdims=True)
 # A close call rests on the habits assumed, so it goes to the feature that is simply nearest.
 _ODDS_TO_OVERRULE = 1.7
+# An area gets looks up to this many mean errors beside it. Those further off are at the blank page.
+_AREA_REACH = 2
 _MOST_FEATURES = 40
 # Fixations are weighed together for speed, and no more than these for memory.
 _BATCH = 32
@@ -81,6 +84,10 @@ def likeliest_features(
                 kept = ranked[:MOST_CANDIDATES]
                 found.candidates[index, : len(kept)] = each.rows[kept]
                 found.probabilities[index, : len(kept)] = chances[kept]
+    reach_px = _AREA_REACH * _accuracy_deg(parameters, viewing) * scene.screen.px_per_deg
+    far = np.flatnonzero(scene.matches(xy_px, found.segment, viewing).distance_px > reach_px)
+    far = far[shapely.get_dimensions(scene.segments_px[found.segment[far]]) == AREAS]
+    found.segment[far], found.runner_up[far], found.confidence[far] = UNMATCHED, UNMATCHED, np.nan
     tied = scene.matches(xy_px, found.segment, viewing)
     return replace(
         tied,
@@ -92,14 +99,17 @@ def likeliest_features(
     )
 
 
+def _accuracy_deg(parameters: NearestParameters, viewing: Viewing) -> float:
+    if viewing.accuracy_deg is not None and math.isfinite(viewing.accuracy_deg):
+        return max(viewing.accuracy_deg, _LEAST_ACCURACY_DEG)
+    return parameters.accuracy_deg
+
+
 def _gather(
     scene: Scene, xy_px: Floats, parameters: NearestParameters, viewing: Viewing, among: Bools
 ) -> dict[int, Evidence]:
     """By the index of each fixation that has a position."""
-    accuracy_deg = parameters.accuracy_deg
-    if viewing.accuracy_deg is not None and math.isfinite(viewing.accuracy_deg):
-        accuracy_deg = max(viewing.accuracy_deg, _LEAST_ACCURACY_DEG)
-    sigmas_px = _ERROR_FACTORS * accuracy_deg / _MEAN_ERROR * scene.screen.px_per_deg
+    sigmas_px = _ERROR_FACTORS * _accuracy_deg(parameters, viewing) / _MEAN_ERROR * scene.screen.px_per_deg
     radius_px = parameters.radius_deg * scene.screen.px_per_deg
     in_scene_px, visible_px = viewing.scene_from_screen(xy_px), viewing.visible_px(scene.view.viewport_px)
     evidence: dict[int, Evidence] = {}
