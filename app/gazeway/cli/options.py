@@ -12,7 +12,7 @@ import typer
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
 
-Item = TypeVar("Item")
+_Item = TypeVar("_Item")
 
 ScreenPx = Annotated[str | None, typer.Option(metavar="WxH", help="The screen's size in pixels.")]
 ScreenMm = Annotated[str | None, typer.Option(metavar="WxH", help="The screen's size in millimetres.")]
@@ -82,7 +82,7 @@ def confirm(doubt: str) -> None:
         raise typer.Abort
 
 
-def with_progress(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
+def with_progress(items: Iterable[_Item], total: int, description: str) -> Iterator[_Item]:
     """Show a progress bar on standard error, if that is a terminal."""
     from rich.console import Console
     from rich.progress import track

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QWidget
 
-from gazeway.gui.widgets import plain_label, vbox
+from gazeway.gui.widgets import narrow, plain_label, vbox
 
 
 class TextQuestion(QDialog):
@@ -26,8 +26,7 @@ class TextQuestion(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.answer = QComboBox(editable=True)
         self.answer.setAccessibleName(question)
-        self.answer.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.answer.setMinimumContentsLength(44)
+        narrow(self.answer, 44)
         self.answer.addItems(list(dict.fromkeys(offers)))
         self.answer.setCurrentIndex(-1)
         # Completion would turn a new answer into an earlier one that begins alike.

@@ -14,9 +14,10 @@ from gazeway.gui import theme
 from gazeway.gui.aois import drags
 from gazeway.gui.aois.document import Document
 from gazeway.gui.aois.drags import Drag, Guides, Pointer
-from gazeway.gui.aois.name_box import ENTER_KEYS, NameBox
+from gazeway.gui.aois.name_box import NameBox
 from gazeway.gui.aois.surface import Surface, box_around
 from gazeway.gui.aois.view import StimulusView
+from gazeway.gui.keys import ARROWS, ENTER_KEYS
 from gazeway.rendering.aois import paint_aois
 from gazeway.rendering.canvas import pen, rect
 from gazeway.rendering.overlay_marks import INK, PAPER, polyline, sheer
@@ -27,7 +28,6 @@ Tool = Shape | Literal["select"]
 _Button, _Cursor, _Key, _Modifier = Qt.MouseButton, Qt.CursorShape, Qt.Key, Qt.KeyboardModifier
 # In the widget's pixels.
 _GRAB, _SNAP, _HANDLE = 7, 5, 3.5
-_ARROWS = {_Key.Key_Left: (-1, 0), _Key.Key_Right: (1, 0), _Key.Key_Up: (0, -1), _Key.Key_Down: (0, 1)}
 # In the order of BOX_HANDLES.
 _HANDLE_CURSORS = (
     *(_Cursor.SizeFDiagCursor, _Cursor.SizeBDiagCursor, _Cursor.SizeBDiagCursor, _Cursor.SizeFDiagCursor),
@@ -190,8 +190,8 @@ class AOICanvas(StimulusView):
             return
         elif key in ENTER_KEYS:
             (self.finish_polygon if self.corners_px else self.ask_name)()
-        elif key in _ARROWS and self.surface:
-            self._nudge(self.surface, np.array(_ARROWS[key], float), event.modifiers())
+        elif key in ARROWS and self.surface:
+            self._nudge(self.surface, np.array(ARROWS[key], float), event.modifiers())
         else:
             event.ignore()
 

@@ -6,8 +6,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from gazeway.gui.aois.document import MAX_NAME
-
-ENTER_KEYS = Qt.Key.Key_Return, Qt.Key.Key_Enter
+from gazeway.gui.keys import ENTER_KEYS
 
 
 class NameBox(QLineEdit):

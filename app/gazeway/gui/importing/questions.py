@@ -16,7 +16,7 @@ from gazeway.gui.choosing import choose_file
 from gazeway.gui.importing.survey import OF_SCREEN, TITLES, Found
 from gazeway.gui.memory import settings
 from gazeway.gui.tables import CopyingTable
-from gazeway.gui.widgets import ShrinkingLabel, button, hbox, plain_label, set_role, vbox
+from gazeway.gui.widgets import ShrinkingLabel, button, hbox, narrow, plain_label, set_role, vbox
 from gazeway.importers.importing import doubt_about_pixels
 from gazeway.importers.tabular.layout import ROLES
 
@@ -51,8 +51,7 @@ def narrow_box(name: str) -> QComboBox:
     """A long entry does not widen the dialog."""
     box = QComboBox()
     box.setAccessibleName(name)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setMinimumContentsLength(8)
+    narrow(box, 8)
     return box
 
 

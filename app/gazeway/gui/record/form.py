@@ -9,7 +9,6 @@ from PySide6.QtGui import QScreen
 from PySide6.QtWidgets import (
     QCheckBox,
     QFormLayout,
-    QFrame,
     QHBoxLayout,
     QLineEdit,
     QPushButton,
@@ -35,7 +34,7 @@ from gazeway.gui.record.marker_form import MarkerForm, printed_layout
 from gazeway.gui.record.monitor_form import MonitorForm
 from gazeway.gui.record.preview import StudyPreview
 from gazeway.gui.record.tracker_form import TrackerForm
-from gazeway.gui.widgets import button, explain, plain_label, set_role
+from gazeway.gui.widgets import button, explain, plain_label, set_role, show_if_any, themed_frame
 from gazeway.markers.layout import drawn_layout
 from gazeway.recording.preparation import PreparedStudy
 from gazeway.recording.specs import Setting
@@ -169,8 +168,7 @@ class SetupForm(QWidget):
             self.complain(str(error))
 
     def complain(self, message: str, role: str = "danger") -> None:
-        self.obstacle.setText(message)
-        self.obstacle.setVisible(bool(message))
+        show_if_any(self.obstacle, message)
         set_role(self.obstacle, role)
 
     def _launch(self, session: NewSession | ResumedSession) -> None:
@@ -323,8 +321,7 @@ class SetupForm(QWidget):
         choose_folder(self, "Folder for the sessions", self._folder(), take)
 
     def _lay_out(self) -> None:
-        fields = QFrame()
-        fields.setProperty("role", "bar")
+        fields = themed_frame("bar")
         form = self._form
         fields.setLayout(form)
         form.setContentsMargins(20, 6, 20, 6)
@@ -356,8 +353,7 @@ class SetupForm(QWidget):
         foot.setSpacing(10)
         for widget in (self._advice, self.obstacle, self.start_button):
             foot.addWidget(widget)
-        side = QFrame()
-        side.setProperty("role", "bar")
+        side = themed_frame("bar")
         side.setFixedWidth(440)
         column = QVBoxLayout(side)
         column.setContentsMargins(0, 0, 0, 0)

@@ -29,7 +29,8 @@ from gazeway.stimuli.print_layouts import read_page
 from gazeway.stimuli.rasters import raster_extent
 
 Point = tuple[float, float]
-_LOOK_KEYS = "filter", "labels", "color_by", "width_by", "size_by"
+# The keys of a layer that go by its attributes.
+FIELD_KEYS = "filter", "labels", "color_by", "width_by", "size_by"
 _OFF_SCREEN = "The route runs off the screen. Zoom out, press Fit route, or let the participant pan and zoom."
 
 
@@ -169,7 +170,7 @@ def _nearest_drawing(draft: Draft, name: str, setup: Setup, error: GazewayError)
     place = error.each[0].place[2:3] if isinstance(error, Mistakes) else ()
     problem = problem_text(error)
     is_look = (
-        any(part in _LOOK_KEYS for part in error.each[0].place[3:]) if isinstance(error, Mistakes) else False
+        any(part in FIELD_KEYS for part in error.each[0].place[3:]) if isinstance(error, Mistakes) else False
     )
     for keys in () if place == ("layers",) and not is_look else _ever_plainer(map_keys(draft, name)):
         with suppress(GazewayError):
@@ -182,7 +183,7 @@ def _nearest_drawing(draft: Draft, name: str, setup: Setup, error: GazewayError)
 def _ever_plainer(keys: Values) -> Iterator[Values]:
     if isinstance(keys.get("route"), dict):
         yield keys | {"route": keys["route"] | {"clip": True}}
-    layers = [without(entry, *_LOOK_KEYS) for entry in layer_entries(keys)]
+    layers = [without(entry, *FIELD_KEYS) for entry in layer_entries(keys)]
     plain = without(keys, "restyle", "title", "legend", "north_arrow") | {"layers": layers}
     if plain != {"layers": []} | keys:
         yield (keys := plain)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from gazeway.experiment.fields import with_slashes
 from gazeway.experiment.map_config import LookConfig
 from gazeway.experiment.restyling import listed
-from gazeway.gui.design.maps.drawing import without
+from gazeway.gui.design.maps.drawing import FIELD_KEYS, without
 from gazeway.gui.design.maps.edited import EditedMap
 from gazeway.gui.design.maps.files import Content, Values, layer_entries
 from gazeway.gui.design.maps.picture import CRS_TIP, PicturePanel
@@ -28,7 +28,6 @@ _ICONS = {
     "landuse": "pine-tree",
     "places": "map-marker-outline",
 }
-_BY_FIELD = "filter", "labels", "color_by", "width_by", "size_by"
 _INDEX = Qt.ItemDataRole.UserRole
 
 
@@ -169,7 +168,7 @@ class LayerPanel(QWidget):
                 key for key in entry if key.endswith("_field") and str(entry[key]).casefold() not in fields
             ]
             fields |= {column.name.casefold() for column in each.columns} | {"class", "id"}
-            lacking += [key for key in _BY_FIELD if not fields >= _fields_in(entry.get(key))]
+            lacking += [key for key in FIELD_KEYS if not fields >= _fields_in(entry.get(key))]
             if each.name.casefold() not in own:
                 rows.append(_Row({"path": path, "layer": each.name} | without(entry, *lacking), each, index))
         return rows
