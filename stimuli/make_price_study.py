@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, png_bytes
 from gazeway.rendering.catalog_cells import Cell
 from gazeway.rendering.product_pictures import fitted_picture
-from gazeway.stimuli.product_table import Selection
+from gazeway.stimuli.product_table import ProductSelection
 from gazeway.stimuli.products import Products, read_products
 
 FOLDER = Path(__file__).parent / "price-study"
@@ -94,7 +94,7 @@ class Page:
 
 def main() -> None:
     ensure_qt()
-    products = read_products(FOLDER / "produkte.xlsx", PICTURES, Selection(decimal_comma=True))
+    products = read_products(FOLDER / "produkte.xlsx", PICTURES, ProductSelection(decimal_comma=True))
     image = QImage(WIDTH, HEIGHT, QImage.Format.Format_RGB32)
     image.fill(QColor("white"))
     with QPainter(image) as painter:

@@ -31,8 +31,8 @@ def test_the_route_is_followed_beyond_the_first_view(session, result):
 
 def test_each_phase_starts_from_the_first_view(result):
     follow = result.trial.phases[1]
-    assert result.view_at(follow.start_ms - 1) != result.stimulus.view
-    assert result.view_at(follow.start_ms) == result.stimulus.view
+    assert result.track.at(follow.start_ms - 1) != result.stimulus.view
+    assert result.track.at(follow.start_ms) == result.stimulus.view
 
 
 def test_each_move_of_the_map_lies_within_one_look(result):

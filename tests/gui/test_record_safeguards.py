@@ -16,6 +16,7 @@ from gazeway.recording.survey import version_warning
 from gazeway.sessions.format.datasets import write_text
 from tests.support.catalogs import plain_picture, write_products
 from tests.support.recording_desk import Desk, until
+from tests.support.sessions import writer_pid
 from tests.support.studies import write_experiment, write_grid, write_study
 
 CATALOG = """
@@ -92,7 +93,7 @@ def test_a_writer_that_dies_in_the_last_question_leaves_that_question_to_resume(
     # Rows count only once the file's index, which follows them to the disk, does too.
     written_s = desk.live.recording.clock()
     until(lambda: desk.live.recording.clock() > written_s + 0.6)
-    os.kill(desk.live.recording.writer.process_id, signal.SIGTERM)
+    os.kill(writer_pid(desk.live.recording.writer), signal.SIGTERM)
     assert not desk.session().complete
 
     desk.workspace.page.buttons["resume"].click()

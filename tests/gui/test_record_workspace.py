@@ -14,6 +14,7 @@ from gazeway.core.clock import ManualClock
 from gazeway.gui.record.keyboard import InputClock
 from gazeway.gui.record.monitors import physical_side_px
 from tests.support.recording_desk import Desk, until
+from tests.support.sessions import writer_pid
 from tests.support.studies import write_study
 
 Key = Qt.Key
@@ -116,7 +117,7 @@ def test_a_disk_that_fills_stops_the_session_which_is_saved_and_resumes(desk, st
     desk.space()
     (part,) = desk.out.glob("*.part")
     room = part.stat().st_size + 400_000
-    resource.prlimit(desk.live.recording.writer.process_id, resource.RLIMIT_FSIZE, (room, room))
+    resource.prlimit(writer_pid(desk.live.recording.writer), resource.RLIMIT_FSIZE, (room, room))
     session = desk.session()
     assert "disk" in desk.workspace.page.trouble.text()
     assert len(session.samples.rows) > 500 and session.trials[0].outcome == "interrupted"

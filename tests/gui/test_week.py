@@ -21,6 +21,7 @@ from gazeway.simulation.tracker import SimulatedTracker
 from tests.support.analyze import answer, click, pick, settle, shown
 from tests.support.devices.gazepoint import GazepointEmulator
 from tests.support.recording_desk import until
+from tests.support.sessions import writer_pid
 from tests.support.studies import corner, write_grid
 
 LEFT, CTRL, Key = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, Qt.Key
@@ -155,7 +156,7 @@ def record_three(record, emulator):
     push(record, "Next participant")
     begin(record)
     take_part(record, Key.Key_2, up_to="stimulus")
-    os.kill(record.live.recording.writer.process_id, getattr(signal, "SIGKILL", signal.SIGTERM))
+    os.kill(writer_pid(record.live.recording.writer), getattr(signal, "SIGKILL", signal.SIGTERM))
     record.form.experiment.clear()  # as after a restart
     push(record, "Resume…")
     assert record.form.experiment.text().endswith("week.toml")

@@ -22,7 +22,14 @@ from gazeway.sessions.writing import writer as writer_module
 from gazeway.sessions.writing.parts import PartReader, open_part
 from gazeway.sessions.writing.writer import resume_session, start_session
 from tests.support.recorder import FIRST_TRIAL_SAMPLES, launch, numbered, wait_until
-from tests.support.sessions import TRACKER, gaze_along_route, record_trial, tiny_header, tiny_stimuli
+from tests.support.sessions import (
+    TRACKER,
+    gaze_along_route,
+    record_trial,
+    tiny_header,
+    tiny_stimuli,
+    writer_pid,
+)
 
 KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -104,7 +111,7 @@ def test_a_killed_writer_is_reported_and_finishing_saves_what_it_wrote(tmp_path)
     writer.add_samples(numbered(0, 3000))
     wait_until(lambda: rows_on_disk(tmp_path) == 3000)
     assert writer.failure is None
-    os.kill(writer.process_id, KILL)
+    os.kill(writer_pid(writer), KILL)
     assert "ended unexpectedly" in wait_until(lambda: writer.failure)
     writer.add_samples(numbered(3000))
     assert count_numbered(writer.finish()) == 3000
@@ -113,14 +120,14 @@ def test_a_killed_writer_is_reported_and_finishing_saves_what_it_wrote(tmp_path)
 @posix_only
 def test_a_stalled_writer_is_reported_and_never_blocks_the_recorder(tmp_path, monkeypatch):
     writer = start(tmp_path)
-    os.kill(writer.process_id, signal.SIGSTOP)
+    os.kill(writer_pid(writer), signal.SIGSTOP)
     try:
         writer.add_samples(numbered(0, 20_000))  # far more than a pipe holds
         with monkeypatch.context() as patch:
             patch.setattr(writer_module, "STALL_S", 0.1)
             assert "stopped answering" in wait_until(lambda: writer.failure)
     finally:
-        os.kill(writer.process_id, signal.SIGCONT)
+        os.kill(writer_pid(writer), signal.SIGCONT)
     assert count_numbered(writer.finish()) == 20_000
 
 
@@ -199,7 +206,7 @@ def test_a_write_that_fails_inside_hdf5_loses_nothing_that_was_flushed(tmp_path)
     writer.add_samples(numbered(0, 3000))
     wait_until(lambda: rows_on_disk(tmp_path) == 3000)
     limit = (tmp_path / "P01.h5.part").stat().st_size + 100_000
-    resource.prlimit(writer.process_id, resource.RLIMIT_FSIZE, (limit, limit))
+    resource.prlimit(writer_pid(writer), resource.RLIMIT_FSIZE, (limit, limit))
     writer.add_samples(numbered(3000, 9000))
     assert "Could not write" in wait_until(lambda: writer.failure)
     assert 3000 <= count_numbered(writer.finish()) < 12_000

@@ -12,7 +12,7 @@ from gazeway.experiment.loading import load_experiment, prepare_stimuli
 from gazeway.rendering.catalog_cells import Cell
 from gazeway.rendering.catalogs import check_catalog
 from gazeway.rendering.displays import render_stimulus
-from gazeway.stimuli.product_table import Selection
+from gazeway.stimuli.product_table import ProductSelection
 from gazeway.stimuli.products import read_products
 from tests.support.pictures import pixels
 from tests.support.shop import CATALOG, PRODUCTS, SCREEN, write_shop
@@ -140,7 +140,7 @@ def test_each_condition_can_have_a_sheet_with_the_language_s_decimal_mark(build,
 )
 def test_one_odd_cell_does_not_turn_prices_into_text(tmp_path, cell, value):
     (tmp_path / "p.csv").write_text(f"name,price\nTea,2.5\nKite,{cell}", "utf-8")
-    items = read_products(tmp_path / "p.csv", tmp_path, Selection()).items
+    items = read_products(tmp_path / "p.csv", tmp_path, ProductSelection()).items
     assert [item.attributes.get("price") for item in items] == [2.5, value]
 
 

@@ -10,7 +10,14 @@ import numpy as np
 
 from gazeway.sessions.events import PhaseStarted, TrialStarted
 from gazeway.sessions.writing.writer import start_session
-from tests.support.sessions import gaze_along_route, record_trial, samples_at, tiny_header, tiny_stimuli
+from tests.support.sessions import (
+    gaze_along_route,
+    record_trial,
+    samples_at,
+    tiny_header,
+    tiny_stimuli,
+    writer_pid,
+)
 
 BATCH = 50
 FIRST_TRIAL_SAMPLES = len(gaze_along_route())
@@ -44,7 +51,7 @@ if __name__ == "__main__":
     record_trial(writer, 0, 50.0, gaze_along_route())
     writer.add(TrialStarted(100.0, 1))
     writer.add(PhaseStarted(100.0, 0))
-    print(writer.process_id, flush=True)
+    print(writer_pid(writer), flush=True)
     for first in range(0, 1_000_000, BATCH):
         writer.add_samples(numbered(first))
         time.sleep(0.005)

@@ -114,3 +114,7 @@ def abandon(writer):
     """Stop a writer as a crash would, and leave its recording as an interrupted one."""
     with writer._claim:
         writer._stop_writer()
+
+
+def writer_pid(writer):
+    return writer._process.pid

@@ -238,9 +238,6 @@ class MapResult(TrialResult):
             "street_confidence": matches.street_confidence,
         }
 
-    def view_at(self, t_ms: float) -> View:
-        return self.track.at(t_ms)
-
     @property
     def xy_map(self) -> Floats:
         """Each fixation's place on the map, through its own view."""

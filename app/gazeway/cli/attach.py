@@ -11,7 +11,7 @@ from gazeway.core.text import counted, first_few, printable
 if TYPE_CHECKING:
     from gazeway.importers.attaching import Attacher, FileOutcome
 
-Trials = Annotated[
+TrialRules = Annotated[
     list[str] | None,
     typer.Option(
         metavar="NAME=STIMULUS[:TASK]",
@@ -34,7 +34,7 @@ _MOST_LISTED = 20
 def run(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Imported sessions, or one of them.")],
     experiment: Annotated[Path, typer.Option(metavar="FILE", help="The file that describes the stimuli.")],
-    trial: Trials = None,
+    trial: TrialRules = None,
     viewport_px: Viewport = None,
     unscaled: Unscaled = False,
 ) -> None:

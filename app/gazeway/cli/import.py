@@ -3,7 +3,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from gazeway.cli.attach import Trials, Unscaled, Viewport, make_attacher, report
+from gazeway.cli.attach import TrialRules, Unscaled, Viewport, make_attacher, report
 from gazeway.cli.options import DistanceMm, ScreenMm, ScreenPx, confirm, parse_size, with_progress
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.timing import TimeUnit
@@ -51,7 +51,7 @@ def run(
     experiment: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Attach the trials to this experiment's stimuli.")
     ] = None,
-    trial: Trials = None,
+    trial: TrialRules = None,
     viewport_px: Viewport = None,
     unscaled: Unscaled = False,
 ) -> None:

@@ -13,11 +13,11 @@ from gazeway.stimuli.catalog_cards import Card
 from gazeway.stimuli.catalog_layout import lay_out_catalog
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.files import local_path
-from gazeway.stimuli.product_table import Selection
+from gazeway.stimuli.product_table import ProductSelection
 from gazeway.stimuli.products import FaultyRows, Products, read_products
 
 
-def selections(keys: CatalogConfig) -> Iterator[tuple[str, Selection]]:
+def selections(keys: CatalogConfig) -> Iterator[tuple[str, ProductSelection]]:
     """What is read of the table: under "" for everyone, and then for each condition with its own page."""
     varied = [column for columns in keys.condition_columns.values() for column in columns]
     usual_sheet = keys.sheet or next(iter(keys.condition_sheets.values()), None)
@@ -26,7 +26,9 @@ def selections(keys: CatalogConfig) -> Iterator[tuple[str, Selection]]:
         substitutes = keys.condition_columns.get(condition, {})
         yield (
             condition,
-            Selection(sheet, keys.show or (), keys.stars, substitutes, varied, bool(keys.decimal_comma)),
+            ProductSelection(
+                sheet, keys.show or (), keys.stars, substitutes, varied, bool(keys.decimal_comma)
+            ),
         )
 
 

@@ -55,7 +55,7 @@ _any_spelling = BeforeValidator(_in_any_spelling)
 # So that a map which is like another can take away what that one has.
 _false_is_none = BeforeValidator(lambda value: None if value is False else value)
 Caption = Annotated[str, Field(max_length=200), AfterValidator(str.strip)]
-Values = Annotated[
+AttributeValues = Annotated[
     list[Annotated[str, BeforeValidator(_as_text)]],
     as_list,
     Field(min_length=1, max_length=1000),
@@ -65,8 +65,8 @@ PageBox = Annotated[tuple[Number, Number, Number, Number], numbers("left", "top"
 
 class FilterConfig(Table):
     field: Name
-    only: Values | None = None
-    without: Values | None = None
+    only: AttributeValues | None = None
+    without: AttributeValues | None = None
     min: Number | None = None
     max: Number | None = None
 
@@ -87,7 +87,7 @@ class ClassesConfig(Table):
     method: Annotated[ClassMethod, _any_spelling] | None = None
     classes: Annotated[int, Field(strict=True, ge=2, le=MAX_CLASSES)] | None = None
     breaks: Annotated[list[Number], Field(min_length=1, max_length=MAX_CLASSES - 1)] | None = None
-    categories: Annotated[Values, Field(max_length=2 * MAX_CLASSES)] | None = None
+    categories: Annotated[AttributeValues, Field(max_length=2 * MAX_CLASSES)] | None = None
     scheme: Name | None = None
     colors: list[Color] | None = None
     reverse: bool = False
@@ -136,7 +136,7 @@ def _labels(value: Any, as_table: ValidatorFunctionWrapHandler) -> Any:
     return as_table({} if value is True else {"field": value} if isinstance(value, str) else value)
 
 
-class LookConfig(Table):
+class SymbologyConfig(Table):
     """How a layer is drawn, which `restyle` can change."""
 
     visible: bool | None = None
@@ -164,11 +164,11 @@ class LookConfig(Table):
         return self
 
 
-class RestyleConfig(LookConfig):
+class RestyleConfig(SymbologyConfig):
     layer: Name
 
 
-class LayerConfig(LookConfig):
+class LayerConfig(SymbologyConfig):
     path: FilePath
     layer: Name | None = None
     crs: str | None = None

@@ -6,7 +6,7 @@ from pathlib import Path
 from pyproj import CRS
 
 from gazeway.core.errors import GazewayError, suggest
-from gazeway.experiment.map_config import LayerConfig, LookConfig, MapConfig
+from gazeway.experiment.map_config import LayerConfig, MapConfig, SymbologyConfig
 from gazeway.experiment.map_routes import Reader
 from gazeway.experiment.map_styles import check_fields, fields_named, styled
 from gazeway.experiment.mistakes import Mistake, Place, at
@@ -45,7 +45,7 @@ def build_layers(keys: MapConfig, folder: Path, read: Reader, scale: float, lang
                 )
             row = names.index(change.layer.casefold())
             check_fields(change, [layers[row]])
-        stated = change.model_fields_set & LookConfig.model_fields.keys()
+        stated = change.model_fields_set & SymbologyConfig.model_fields.keys()
         looks[row] = looks[row].model_copy(update={key: getattr(change, key) for key in stated})
         places[row] = "restyle", index
 

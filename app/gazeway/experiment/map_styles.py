@@ -11,7 +11,7 @@ import shapely
 from gazeway.core.arrays import Bools, Floats, Objects
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.wording import Wording
-from gazeway.experiment.map_config import ClassesConfig, FilterConfig, LookConfig
+from gazeway.experiment.map_config import ClassesConfig, FilterConfig, SymbologyConfig
 from gazeway.experiment.mistakes import at
 from gazeway.stimuli import classes
 from gazeway.stimuli.classes import MAX_CLASSES, as_numbers, as_texts, field_values
@@ -49,7 +49,7 @@ _WORDS = {
 }
 
 
-def fields_named(look: LookConfig) -> list[tuple[str, str]]:
+def fields_named(look: SymbologyConfig) -> list[tuple[str, str]]:
     """Each attribute that a look goes by, with the key that names it."""
     named = [("filter", each.field) for each in look.filter]
     named += [(f"{variable}_by", by.field) for variable in get_args(Variable) if (by := look.by(variable))]
@@ -60,7 +60,7 @@ def fields_named(look: LookConfig) -> list[tuple[str, str]]:
     return named
 
 
-def check_fields(look: LookConfig, layers: Sequence[Layer]) -> None:
+def check_fields(look: SymbologyConfig, layers: Sequence[Layer]) -> None:
     """A look applies to those of its layers that have the attribute, and one of them must."""
     for key, field in fields_named(look):
         if all(_filled(layer, field) is None for layer in layers) and not (
@@ -85,7 +85,7 @@ def check_fields(look: LookConfig, layers: Sequence[Layer]) -> None:
                         )
 
 
-def styled(layer: Layer, look: LookConfig, scale: float, language: str) -> Layer:
+def styled(layer: Layer, look: SymbologyConfig, scale: float, language: str) -> Layer:
     """The layer's features that pass the filter, classified as a whole, so that every view has one legend."""
     with at("filter"):
         layer = subset_layer(layer, _passing(layer, look.filter)) if look.filter else layer
@@ -105,7 +105,7 @@ def styled(layer: Layer, look: LookConfig, scale: float, language: str) -> Layer
     )
 
 
-def wanted_labels(layer: Layer, look: LookConfig) -> Wanted | None:
+def wanted_labels(layer: Layer, look: SymbologyConfig) -> Wanted | None:
     """Places are named unless the look says not to, and other features only if it says so."""
     if look.labels is None:
         return Wanted(layer.names) if layer.style == "places" and layer.visible else None

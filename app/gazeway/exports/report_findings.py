@@ -24,7 +24,7 @@ _LEGEND = "dwell_legend_ms"
 
 
 @dataclass(frozen=True)
-class Comparison:
+class LevelPair:
     """Two levels of a factor."""
 
     title: str
@@ -83,7 +83,7 @@ def dwell_table(rows: pd.DataFrame) -> Table:
     return contrast_table([Contrast(row, Quantity("Dwell", "s", 1e-3)) for row in rows.to_dict("records")])
 
 
-def comparisons(findings: Findings, factor: str) -> Iterator[Comparison]:
+def comparisons(findings: Findings, factor: str) -> Iterator[LevelPair]:
     rows = findings.summary[findings.factors[factor].notna()]
     tasks = rows["trial_task"].dropna().unique()
     pooled = f", over the tasks {', '.join(tasks)} together" * (len(tasks) > 1)
@@ -105,7 +105,7 @@ def comparisons(findings: Findings, factor: str) -> Iterator[Comparison]:
         leading = _leading(findings, [each.row["measure"] for each in tested])
         told = differing[:_MOST_TOLD] or [each for each in tested if each.row["measure"] in leading]
         title = f"{factor}: {' against '.join(levels)}"
-        yield Comparison(
+        yield LevelPair(
             title, f"{fullest.design.capitalize()}{pooled}. {verdict}", told, contrast_table(contrasts)
         )
 

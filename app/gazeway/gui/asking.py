@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
-from gazeway.gui.widgets import narrow, plain_label, vbox
+from gazeway.gui.widgets import dialog_buttons, narrow, plain_label, vbox
 
 
 class TextQuestion(QDialog):
@@ -31,17 +31,12 @@ class TextQuestion(QDialog):
         self.answer.setCurrentIndex(-1)
         # Completion would turn a new answer into an earlier one that begins alike.
         self.answer.setCompleter(None)  # type: ignore[arg-type]
-        buttons = QDialogButtonBox()
-        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        confirm.setProperty("role", "primary")
+        buttons, confirm = dialog_buttons(self, verb)
         confirm.setDefault(True)
         confirm.setEnabled(not required)
         self.answer.editTextChanged.connect(
             lambda text: confirm.setEnabled(bool(text.strip()) or not required)
         )
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self.accepted.connect(lambda: on_answer(self.answer.currentText().strip()))
         column = vbox(self, spacing=10, margins=(16, 16, 16, 16))
         for part in (plain_label(question, wrap=True), self.answer, buttons):

@@ -11,6 +11,8 @@ from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
     QComboBox,
+    QDialog,
+    QDialogButtonBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -59,6 +61,11 @@ def show_if_any(label: QLabel, text: str) -> None:
 def plain_tooltip(text: str) -> str:
     """A tooltip that shows `text` as it is, wrapped."""
     return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
+
+
+def plain_title(text: str) -> str:
+    """A button's or a menu's title that shows `text` as it is. Qt would take & for a shortcut."""
+    return text.replace("&", "&&")
 
 
 def set_role(widget: QWidget, role: str) -> None:
@@ -181,6 +188,17 @@ def message_box(parent: QWidget | None, text: str, kind: QMessageBox.Icon) -> QM
     box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return box
+
+
+def dialog_buttons(dialog: QDialog, verb: str) -> tuple[QDialogButtonBox, QPushButton]:
+    """Cancel and a button that accepts the dialog: their box, and the second button."""
+    buttons = QDialogButtonBox()
+    buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+    confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+    confirm.setProperty("role", "primary")
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons, confirm
 
 
 def open_when_free(box: QMessageBox) -> None:

@@ -11,7 +11,7 @@ from gazeway.gui.application import THEMES, choose_theme, chosen_theme
 from gazeway.gui.choosing import choose_files, choose_folder
 from gazeway.gui.help import help_menu
 from gazeway.gui.memory import recent_paths, set_recent_paths
-from gazeway.gui.widgets import action, icon
+from gazeway.gui.widgets import action, icon, plain_title
 
 WORKSPACES = {
     "Start": "home-outline",
@@ -103,9 +103,7 @@ class WindowMenus(QObject):
 
         menu.clear()
         for path in recent_paths():
-            menu.addAction(
-                action(menu, str(path).replace("&", "&&"), "", partial(self.open_wanted.emit, [path]))
-            )
+            menu.addAction(action(menu, plain_title(str(path)), "", partial(self.open_wanted.emit, [path])))
         menu.addSeparator()
         menu.addAction(action(menu, "&Clear this list", "", forget))
         menu.actions()[-1].setEnabled(bool(recent_paths()))

@@ -133,9 +133,7 @@ def match_sessions(
 
     @cache
     def scene_of(bounds: Box, reach: Box) -> Scene:
-        return Scene(
-            network, View(bounds, (0, 0, *screen.size_px)), screen, None if reach == bounds else reach
-        )
+        return Scene(network, View(bounds, screen.box_px), screen, None if reach == bounds else reach)
 
     def following(own: Ints, start_ms: float) -> Following:
         bounds, fixations = rows.bounds_map[own], rows.fixations[own]

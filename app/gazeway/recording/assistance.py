@@ -116,4 +116,4 @@ class LiveMap:
         if len(bounds) != 4:
             raise GazewayError("Give bounds as four numbers: (xmin, ymin, xmax, ymax).")
         xmin, ymin, xmax, ymax = map(float, bounds)
-        return View((xmin, ymin, xmax, ymax), (0, 0, *self._screen.size_px))
+        return View((xmin, ymin, xmax, ymax), self._screen.box_px)

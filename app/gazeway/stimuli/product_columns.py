@@ -7,7 +7,7 @@ from itertools import combinations
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import folded, tidy
 from gazeway.stimuli.catalogs import MOST_STARS, Role, ShownColumn
-from gazeway.stimuli.product_table import ProductTable, Selection
+from gazeway.stimuli.product_table import ProductSelection, ProductTable
 
 _BRANDS = {"brand", "maker", "manufacturer", "marke", "hersteller", "marque", "marca", "品牌", "ブランド"}
 _MOST_TELLING_COLUMNS = 20
@@ -36,7 +36,9 @@ def told_apart(names: Sequence[str], columns: Mapping[str, Sequence[str]]) -> tu
     return unique, list(dict.fromkeys(needed))
 
 
-def shown_columns(table: ProductTable, names: Sequence[str], selection: Selection) -> tuple[ShownColumn, ...]:
+def shown_columns(
+    table: ProductTable, names: Sequence[str], selection: ProductSelection
+) -> tuple[ShownColumn, ...]:
     """Make the columns of these names, each called as the user wrote it."""
     headers, stars = [table.header(name) for name in names], set(map(table.header, selection.stars))
     if repeated := [name for at, name in enumerate(names) if headers[at] in headers[:at]]:

@@ -38,7 +38,7 @@ _SWAPPED_MARKS = str.maketrans(".,", ",.")
 
 
 @dataclass(frozen=True)
-class Selection:
+class ProductSelection:
     """Which parts of a product table make a page."""
 
     sheet: str | None = None

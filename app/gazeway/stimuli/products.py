@@ -10,14 +10,14 @@ from gazeway.core.text import folded, tidy
 from gazeway.stimuli.aois import Attributes
 from gazeway.stimuli.catalogs import Item, ShownColumn
 from gazeway.stimuli.product_columns import shown_columns, tidy_lines, told_apart
-from gazeway.stimuli.product_table import MAX_CELL_LETTERS, ProductTable, Selection, open_products
+from gazeway.stimuli.product_table import MAX_CELL_LETTERS, ProductSelection, ProductTable, open_products
 
 MAX_PRODUCTS = 100
 MAX_CATEGORY_DEPTH = 6
 MAX_PICTURE_BYTES = 50_000_000
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".svg", ".tif", ".tiff", ".bmp", ".gif")
 
-_WHOLE_TABLE = Selection()
+_WHOLE_TABLE = ProductSelection()
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,9 @@ class FaultyRows(GazewayError):
         self.placeable = placeable  # a picture that is missing has no bytes
 
 
-def read_products(table_path: Path, pictures_folder: Path, selection: Selection = _WHOLE_TABLE) -> Products:
+def read_products(
+    table_path: Path, pictures_folder: Path, selection: ProductSelection = _WHOLE_TABLE
+) -> Products:
     """Read the products in the table's order. One error lists every faulty row."""
     written = open_products(table_path, selection.sheet)
     table, lines = written.substituted(selection.substitutes), list(written.table.cells.index)
@@ -110,7 +112,9 @@ def read_products(table_path: Path, pictures_folder: Path, selection: Selection 
     return products
 
 
-def picture_files(table_path: Path, pictures_folder: Path, selection: Selection = _WHOLE_TABLE) -> list[Path]:
+def picture_files(
+    table_path: Path, pictures_folder: Path, selection: ProductSelection = _WHOLE_TABLE
+) -> list[Path]:
     """The files of the pictures that a page shows."""
     table = open_products(table_path, selection.sheet).substituted(selection.substitutes)
     if selection.show and table.known.get("picture") not in set(map(table.header, selection.show)):
@@ -118,7 +122,7 @@ def picture_files(table_path: Path, pictures_folder: Path, selection: Selection 
     return [_find_picture(cell, pictures_folder) for cell in table.cells("picture") if cell]
 
 
-def _names(table: ProductTable, selection: Selection) -> tuple[list[str], list[str]]:
+def _names(table: ProductTable, selection: ProductSelection) -> tuple[list[str], list[str]]:
     """Each row's name in results, and the columns that tell namesakes apart.
 
     Words are tried before numbers, and no column that depends on the condition.
@@ -129,7 +133,7 @@ def _names(table: ProductTable, selection: Selection) -> tuple[list[str], list[s
     return told_apart(list(map(tidy, table.cells("name"))), {each: table.texts(each) for each in headers})
 
 
-def usual_columns(table: ProductTable, selection: Selection) -> list[str]:
+def usual_columns(table: ProductTable, selection: ProductSelection) -> list[str]:
     """What is shown where the user does not say. None, if a picture and a caption can say it all."""
     telling = _names(table, selection)[1]
     there = [name for name in ("picture", "name") if any(table.cells(name))]

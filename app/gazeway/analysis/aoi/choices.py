@@ -76,7 +76,7 @@ def task_phase(trial: Trial) -> tuple[Phase | None, Response | None]:
 
 
 @dataclass(frozen=True, eq=False)
-class Decision:
+class TrialChoice:
     """A trial's task in terms of its stimulus's AOIs, each of which is a row of `aois.frame`."""
 
     trial: Trial
@@ -90,7 +90,7 @@ class Decision:
     level: str
 
     @classmethod
-    def of(cls, trial: Trial, aois: AOIs) -> "Decision":
+    def of(cls, trial: Trial, aois: AOIs) -> "TrialChoice":
         names, (phase, response) = names_of(aois), task_phase(trial)
         chosen = names.called(name := chosen_name(response), _CHOICE_LEVELS)
         if name and response and response.hit_id:
@@ -122,13 +122,13 @@ class Decision:
         return self.at_level if self.is_choice and len(self.at_level) <= MOST_LISTED else self.chosen[:0]
 
 
-class Decisions:
+class TrialChoices:
     """Some trials' decisions, with the hits of those among them whose gaze is measured.
 
     In every frame, `trial` is an index into `each`, and `aoi` a row of that trial's own AOIs.
     """
 
-    def __init__(self, each: Sequence[Decision], hits: Hits) -> None:
+    def __init__(self, each: Sequence[TrialChoice], hits: Hits) -> None:
         self.each = each
         index = {decision.trial.number: at for at, decision in enumerate(each)}
         of_span = np.array(

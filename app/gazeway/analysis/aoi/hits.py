@@ -33,7 +33,7 @@ _LEAST_EXPECTED_MS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class Span:
+class PhaseSpan:
     """One phase of one trial, as one matcher saw it."""
 
     result: TrialResult
@@ -55,7 +55,7 @@ class Hits:
     """
 
     def __init__(self, results: Iterable[TrialResult], methods: Sequence[str] = (AUTO,)) -> None:
-        self.spans: list[Span] = []
+        self.spans: list[PhaseSpan] = []
         # Each stimulus's AOIs, with the number of the first.
         self.firsts: dict[AOIs, int] = {}
         self._parts: list[dict[str, Any]] = []
@@ -102,7 +102,7 @@ class Hits:
         span_of = np.full(len(all_phases), -1)
         for index, method in phases:
             span_of[index] = len(self.spans)
-            self.spans.append(Span(result, index, method, first_aoi, float(fixated_ms[index])))
+            self.spans.append(PhaseSpan(result, index, method, first_aoi, float(fixated_ms[index])))
         span = np.where(duration_ms > 0, span_of[phase], -1)
         kept = np.flatnonzero(span >= 0)
         aoi = result.aois.numbers(located)[:, kept]

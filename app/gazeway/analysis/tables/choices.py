@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from gazeway.analysis.aoi.choices import Decision, Decisions, chosen_name, task_phase
+from gazeway.analysis.aoi.choices import TrialChoice, TrialChoices, chosen_name, task_phase
 from gazeway.analysis.aoi.model import AOIs, attribute_frame
 from gazeway.analysis.aoi.sequences import binned_share
 from gazeway.analysis.results import Results, analyze_trial
@@ -16,10 +16,10 @@ from gazeway.analysis.tables.rows import TRIAL_COLUMNS, of_session, stacked, tri
 
 CASCADE_MS, CASCADE_BIN_MS = 3000.0, 100.0
 
-_decisions: WeakKeyDictionary[Results, Decisions] = WeakKeyDictionary()
+_decisions: WeakKeyDictionary[Results, TrialChoices] = WeakKeyDictionary()
 
 
-def decisions_of(results: Results) -> Decisions:
+def decisions_of(results: Results) -> TrialChoices:
     """The choices in all of a session's trials. A choice stands whether or not its gaze is analysed."""
     if results not in _decisions:
         session, nothing = results.session, AOIs([])
@@ -27,8 +27,8 @@ def decisions_of(results: Results) -> Decisions:
         for trial in session.trials:
             if trial.stimulus not in aois and chosen_name(task_phase(trial)[1]):
                 aois[trial.stimulus] = analyze_trial(session, trial, results.settings).aois
-        each = [Decision.of(trial, aois.get(trial.stimulus, nothing)) for trial in session.trials]
-        _decisions[results] = Decisions(each, results.hits())
+        each = [TrialChoice.of(trial, aois.get(trial.stimulus, nothing)) for trial in session.trials]
+        _decisions[results] = TrialChoices(each, results.hits())
     return _decisions[results]
 
 

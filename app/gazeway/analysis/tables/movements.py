@@ -52,7 +52,7 @@ def _views(result: MapResult) -> Iterator[dict[str, Any]]:
     for index, phase in enumerate(result.trial.phases):
         inside_ms = changes_ms[(changes_ms > phase.start_ms) & (changes_ms < phase.end_ms)]
         edges_ms = np.unique([phase.start_ms, *inside_ms, phase.end_ms])
-        if not (views := [result.view_at(t_ms) for t_ms in edges_ms[:-1]]):
+        if not (views := [result.track.at(t_ms) for t_ms in edges_ms[:-1]]):
             continue
         seen_ms = result.fixations[result.phase_index == index].middle_ms
         yield trial_values(result.trial) | {

@@ -21,7 +21,7 @@ Build = Callable[[Results, Sequence[str]], pd.DataFrame]
 
 
 @dataclass(frozen=True)
-class Table:
+class TableKind:
     title: str
     # It completes "A row for each".
     row: str
@@ -35,38 +35,38 @@ class Table:
     build_for_study: Build | None = None
 
 
-_of_catalogs = partial(Table, source="catalogs", needs=CatalogStimulus)
+_of_catalogs = partial(TableKind, source="catalogs", needs=CatalogStimulus)
 
 TABLES = {
-    "trial_summary": Table(
+    "trial_summary": TableKind(
         "One row for each trial",
         "trial, with its [factors, response, answers and gaze](results.md#one-row-for-each-trial)",
         summary.summary_table,
         "matches",
         build_for_study=summary.summary_for_study,
     ),
-    "samples": Table("Samples", "sample, between trials too", gaze.samples_table, "session"),
-    "fixations": Table(
+    "samples": TableKind("Samples", "sample, between trials too", gaze.samples_table, "session"),
+    "fixations": TableKind(
         "Fixations", "fixation made while a stimulus was on screen", gaze.fixations_table, "fixations"
     ),
-    "saccades": Table(
+    "saccades": TableKind(
         "Saccades", "step from one fixation to the next", movements.saccades_table, "fixations"
     ),
-    "matches": Table("Matches", "fixation, with its feature or item", gaze.matches_table, "matches"),
-    "aois": Table(
+    "matches": TableKind("Matches", "fixation, with its feature or item", gaze.matches_table, "matches"),
+    "aois": TableKind(
         "Dwell by AOI",
         "[AOI](aois.md) at every level, in each phase",
         partial(attention_table, about=AOIS, unseen="few"),
         "matches",
     ),
-    "features": Table(
+    "features": TableKind(
         "Dwell by feature",
         "feature or item in each phase",
         partial(attention_table, about=FEATURES, unseen="all"),
         "matches",
         build_for_study=partial(attention_table, about=FEATURES, unseen="items"),
     ),
-    "streets": Table(
+    "streets": TableKind(
         "Dwell by street",
         "street in each phase",
         partial(attention_table, about=STREETS, unseen="all"),
@@ -74,50 +74,52 @@ TABLES = {
         MapStimulus,
         build_for_study=partial(attention_table, about=STREETS, unseen="items"),
     ),
-    "transitions": Table(
+    "transitions": TableKind(
         "Transitions",
         "move between two AOIs that occurred in a phase, at every level",
         transitions_table,
         "matches",
     ),
-    "edits": Table("Edits by hand", "[edit by hand](mending.md), applied or not", edits_table, "fixations"),
-    "trials": Table(
+    "edits": TableKind(
+        "Edits by hand", "[edit by hand](mending.md), applied or not", edits_table, "fixations"
+    ),
+    "trials": TableKind(
         "Trials and responses", "phase of each trial, with its response", trials.trials_table, "session"
     ),
-    "answers": Table("Answers to questions", "answer to a question", trials.answers_table, "session"),
-    "alternatives": Table(
+    "answers": TableKind("Answers to questions", "answer to a question", trials.answers_table, "session"),
+    "alternatives": TableKind(
         "What was on offer",
         "product, drawn AOI or feature on offer in a [choice](results.md#choices)",
         choices.alternatives_table,
         "matches",
     ),
-    "cascade": Table(
+    "cascade": TableKind(
         "Gaze before the choice",
         "tenth of a second in the last three before a choice, with its share of gaze",
         choices.cascade_table,
         "matches",
     ),
-    "views": Table(
+    "views": TableKind(
         "Views of a moving map",
         "view of a map that pans or zooms",
         movements.views_table,
         "fixations",
         MapStimulus,
     ),
-    "scores": Table(
+    "scores": TableKind(
         "Matcher scores",
         "completed trial with a route, practice aside: the 2012 paper's Table 2",
         trials.scores_table,
         "fixations",
         MapStimulus,
     ),
-    "quality": Table(
+    "quality": TableKind(
         "Trial quality",
         "attempt at a trial: its loss, gaps and accuracy, and whether it is [usable](quality.md)",
         trials.quality_table,
         "session",
     ),
-    "validations": Table("Validations", "target of each validation", trials.validations_table, "session"),
+    "validations": TableKind("Validations", "target of each validation", trials.validations_table, "session"),
     "regions": _of_catalogs(
         "Dwell by part of an item",
         "region of a [catalog](catalogs.md) in each phase",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazeway.analysis.aoi.choices import LOOKS, Decision, Decisions, chosen_name, names_of
+from gazeway.analysis.aoi.choices import LOOKS, TrialChoice, TrialChoices, chosen_name, names_of
 from gazeway.analysis.aoi.measures import measure
 from gazeway.analysis.aoi.model import AOIs
 from gazeway.analysis.gaze.on_screen import span_at
@@ -114,7 +114,7 @@ def _users_values(session: Session) -> tuple[pd.DataFrame, dict[str, Role]]:
     return pd.DataFrame(columns, pd.RangeIndex(len(found))), roles
 
 
-def _response(decision: Decision) -> dict[str, Any]:
+def _response(decision: TrialChoice) -> dict[str, Any]:
     trial, phase, response = decision.trial, decision.phase, decision.response
     graded_ms = [each.response_time_ms for each in trial.answers if each.correct is not None]
     found = trial_values(trial) | {
@@ -135,7 +135,7 @@ def _response(decision: Decision) -> dict[str, Any]:
     return found
 
 
-def _chosen(decisions: Decisions) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Role]]:
+def _chosen(decisions: TrialChoices) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Role]]:
     """Where each choice stood, and its attributes."""
     known = {at: each for at, each in enumerate(decisions.each) if len(each.chosen) == 1}
     found = aoi_rows([(each.aois, each.chosen) for each in known.values()])
@@ -170,7 +170,7 @@ def _pupil(session: Session, result: TrialResult) -> float:
     return _mean(np.array([own[own > 0].mean(dtype=float) for own in eyes if (own > 0).any()]))
 
 
-def _gaze(session: Session, result: TrialResult, decisions: Decisions, at: int) -> dict[str, Any]:
+def _gaze(session: Session, result: TrialResult, decisions: TrialChoices, at: int) -> dict[str, Any]:
     steps, decision = saccades(result), decisions.each[at]
     found = {
         "fixations": len(result.fixations),
@@ -207,7 +207,7 @@ def _dwell_columns(aois: AOIs) -> dict[int, str]:
     return found
 
 
-def _dwell(decisions: Decisions, measured: Iterable[int]) -> pd.DataFrame:
+def _dwell(decisions: TrialChoices, measured: Iterable[int]) -> pd.DataFrame:
     """Dwell on each group of AOIs: 0 if it was not looked at, and missing where the stimulus lacks it."""
     of_stimulus = {aois: _dwell_columns(aois) for aois in {decisions.each[at].aois for at in measured}}
     columns = {at: of_stimulus[decisions.each[at].aois] for at in measured}

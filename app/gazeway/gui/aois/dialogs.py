@@ -9,7 +9,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.gui.aois.document import Document
 from gazeway.gui.editors import NumberBox
 from gazeway.gui.form import Form
-from gazeway.gui.widgets import icon, plain_label, show_if_any, vbox
+from gazeway.gui.widgets import dialog_buttons, icon, plain_label, show_if_any, vbox
 
 _MOST_CELLS_IN_LINE = 50
 
@@ -22,12 +22,7 @@ class _Question(QDialog):
         self.setMinimumWidth(300)
         self.fault = plain_label(role="danger", wrap=True)
         self.fault.hide()
-        self.buttons = QDialogButtonBox()
-        self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        self.confirm = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.confirm.setProperty("role", "primary")
-        self.buttons.accepted.connect(self.accept)
-        self.buttons.rejected.connect(self.reject)
+        self.buttons, self.confirm = dialog_buttons(self, verb)
         column = vbox(self, spacing=10, margins=(16, 16, 16, 16))
         for part in (plain_label(text, wrap=True), body, self.fault, self.buttons):
             column.addWidget(part)

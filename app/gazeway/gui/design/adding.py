@@ -18,7 +18,7 @@ from gazeway.gui.design.maps.files import (
     with_files,
 )
 from gazeway.stimuli.files import companions
-from gazeway.stimuli.product_table import Selection, open_products
+from gazeway.stimuli.product_table import ProductSelection, open_products
 from gazeway.stimuli.products import PICTURE_ENDINGS, picture_files
 
 _TABLE_ENDINGS = ".csv", ".tsv", ".txt", ".xlsx"
@@ -45,7 +45,7 @@ def stimuli_in(draft: Draft, paths: Sequence[Path], kind: str = "") -> list[NewS
         found.append(NewStimulus("maps", Path(named["path"]).stem, keys | {"layers": keys["layers"] or None}))
     for table in files.get("catalogs", ()):
         sheet = _first_sheet(table)
-        folder = _pictures_folder(table, Selection(sheet))
+        folder = _pictures_folder(table, ProductSelection(sheet))
         keys = {
             "products": draft.path_text(table),
             "sheet": sheet,
@@ -90,7 +90,7 @@ def _first_sheet(table: Path) -> str | None:
     return None
 
 
-def _pictures_folder(table: Path, selection: Selection) -> Path | None:
+def _pictures_folder(table: Path, selection: ProductSelection) -> Path | None:
     """The folder beside the table that has its pictures, if they are not in the table's own."""
     with suppress(OSError):
         for folder in [table.parent, *sorted(filter(Path.is_dir, table.parent.iterdir()))][:_MOST_TRIED]:

@@ -10,7 +10,7 @@ import shapely
 from pydantic import ValidationError
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPolygonF, QWheelEvent
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QWidget
 
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
@@ -19,7 +19,7 @@ from gazeway.core.view import View
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.procedure_config import WayConfig
 from gazeway.gui.design.preview import Drawing, Preview, ScreenCanvas, Setup, draw_stimulus
-from gazeway.gui.widgets import hbox, plain_label, vbox
+from gazeway.gui.widgets import dialog_buttons, hbox, plain_label, vbox
 from gazeway.rendering.canvas import SMOOTH, pen, rect, restoring
 from gazeway.rendering.displays import paint_stimulus
 from gazeway.rendering.pages import paint_caption
@@ -139,10 +139,7 @@ class Picker(QDialog):
         self._view: View | None = None
         # A, while B is awaited.
         self._start: list[float] | None = None
-        buttons = QDialogButtonBox()
-        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        self.confirm = buttons.addButton("Use it", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.confirm.setProperty("role", "primary")
+        buttons, self.confirm = dialog_buttons(self, "Use it")
         side, middle = vbox(spacing=6), hbox(spacing=10)
         for each in (self.search, self.names):
             side.addWidget(each)
@@ -154,8 +151,6 @@ class Picker(QDialog):
         column.addLayout(middle, 1)
         column.addWidget(buttons)
         self.resize(parent.window().size() * 0.94)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self.accepted.connect(lambda: on_picked(self.value))
         self.canvas.clicked.connect(self._on_click)
         self.canvas.dragged.connect(self._move)

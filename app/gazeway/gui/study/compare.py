@@ -16,7 +16,7 @@ from gazeway.exports.figure_sheet import Figure, sentence
 from gazeway.exports.report_findings import contrast_table, dwell_table
 from gazeway.exports.report_tables import Table
 from gazeway.gui.study.parts import StudyView, offer
-from gazeway.gui.widgets import menu_button
+from gazeway.gui.widgets import menu_button, plain_title
 from gazeway.sessions.filenames import natural_order
 
 _REGIONS = 3
@@ -43,7 +43,7 @@ class CompareView(StudyView):
         self.answers.clear()
         for name in results.findings.possible_factors:
             others = tuple(each for each in named if not is_named(name, [each]))
-            item = self.answers.addAction(name.replace("&", "&&"))
+            item = self.answers.addAction(plain_title(name))
             item.setCheckable(True)
             item.setChecked(others != named)
             item.triggered.connect(partial(self._want, others if others != named else (*named, name)))

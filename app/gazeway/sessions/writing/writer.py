@@ -129,10 +129,6 @@ class SessionWriter:
         self._claim = claim.pop_all()
 
     @property
-    def process_id(self) -> int | None:
-        return self._process.pid if self._process else None
-
-    @property
     def failure(self) -> str | None:
         """Why the recording must stop, in words for the operator. Call `finish` all the same."""
         now_s = time.monotonic()

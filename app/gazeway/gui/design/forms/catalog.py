@@ -13,10 +13,10 @@ from gazeway.experiment.mistakes import Place
 from gazeway.gui.design.adding import FILTERS
 from gazeway.gui.design.forms.draft_form import DraftForm
 from gazeway.gui.form import row
-from gazeway.gui.widgets import attempt, plain_label
+from gazeway.gui.widgets import attempt, plain_label, plain_title
 from gazeway.stimuli.files import local_path
 from gazeway.stimuli.product_columns import suits_stars
-from gazeway.stimuli.product_table import ProductTable, Selection, open_products
+from gazeway.stimuli.product_table import ProductSelection, ProductTable, open_products
 from gazeway.stimuli.products import usual_columns
 
 _STYLES = {
@@ -119,7 +119,7 @@ class _CatalogForm:
         if self._names("show") or not self._table:
             return self._names("show")
         with suppress(GazewayError):
-            usual = usual_columns(self._table, Selection(stars=self._names("stars")))
+            usual = usual_columns(self._table, ProductSelection(stars=self._names("stars")))
             return list(map(self._header, usual or ["picture", "name", "caption"]))
         return []
 
@@ -127,12 +127,12 @@ class _CatalogForm:
         form, shown, stars = self._form, self._shown, list(map(self._header, self._names("stars")))
         note = "Each is a region of its own. All columns reach the exports."
         with suppress(GazewayError):
-            if not (self._names("show") or usual_columns(table, Selection(stars=stars))):
+            if not (self._names("show") or usual_columns(table, ProductSelection(stars=stars))):
                 note = "The name and the caption are one region, until you choose the columns here."
         form.section("Columns to show", note)
         rest = [header for header in self._headers if header not in map(self._header, shown)]
         for index, name in enumerate([*shown, *rest]):
-            box = QCheckBox(name.replace("&", "&&"))
+            box = QCheckBox(plain_title(name))
             box.setChecked(name in shown)
             box.setEnabled(shown != [name])
             header, toggled = self._header(name), _toggled(shown, name)

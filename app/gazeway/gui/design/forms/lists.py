@@ -11,7 +11,7 @@ from gazeway.experiment.mistakes import Place
 from gazeway.gui.design.forms.draft_form import DraftForm
 from gazeway.gui.design.forms.questions import NEW_QUESTION, question_fields
 from gazeway.gui.form import row
-from gazeway.gui.widgets import attempt, button, plain_label
+from gazeway.gui.widgets import attempt, button, plain_label, plain_title
 
 Fill = Callable[[DraftForm, Place], None]
 
@@ -83,7 +83,7 @@ def condition_boxes(form: DraftForm, place: Place) -> None:
     def write() -> None:
         form.write((*place, "conditions"), [name for name, box in boxes.items() if box.isChecked()] or None)
 
-    boxes = {name: QCheckBox(name.replace("&", "&&")) for name in [*listed(), *listed(*place)]}
+    boxes = {name: QCheckBox(plain_title(name)) for name in [*listed(), *listed(*place)]}
     for index, (name, box) in enumerate(boxes.items()):
         box.setChecked(name in listed(*place))
         box.setToolTip("With none ticked, everyone sees it.")

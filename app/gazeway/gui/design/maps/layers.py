@@ -10,7 +10,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from gazeway.experiment.fields import with_slashes
-from gazeway.experiment.map_config import LookConfig
+from gazeway.experiment.map_config import SymbologyConfig
 from gazeway.experiment.restyling import listed
 from gazeway.gui.design.maps.drawing import FIELD_KEYS, without
 from gazeway.gui.design.maps.edited import EditedMap
@@ -217,7 +217,7 @@ class LayerPanel(QWidget):
     def _set_look(self, index: int, key: str, value: Any) -> None:
         """Write into the layer's entry, unless that is another map's or the layer is restyled already."""
         rows, changes = list(self._rows), self._changes()
-        if key not in LookConfig.model_fields or not (
+        if key not in SymbologyConfig.model_fields or not (
             self._map.borrows_layers or any(self._is_for(each, index) for each in changes)
         ):
             rows[index] = _Row(rows[index].keys | {key: value}, rows[index].content, rows[index].entry)
