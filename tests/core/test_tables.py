@@ -3,6 +3,7 @@ import gzip
 import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -178,6 +179,18 @@ def test_a_failed_write_keeps_the_earlier_file(tmp_path, monkeypatch):
     with pytest.raises(GazewayError, match="No space"):
         write_csv(pd.DataFrame({"a": [2]}), tmp_path / "out.csv")
     assert [written(path) for path in tmp_path.glob("*out*")] == [[["a"], ["1"]]]
+
+
+def test_a_merged_cell_holds_for_its_rows_and_a_formula_with_no_value_is_not_empty(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["x_px", "y_px", "trial"], [1, 2, "a"], [3, "=A3*2"], [5, 6]):
+        book.active.append(row)
+    book.active.merge_cells("C2:C3")
+    book.save(tmp_path / "a.xlsx")
+    table = read_table(tmp_path / "a.xlsx", ["x_px", "y_px"])
+    assert list(table.text("trial")) == ["a", "a", ""]
+    with pytest.raises(GazewayError, match=r"line 3, column y_px: .#UNCALCULATED"):
+        table.numbers("y_px")
 
 
 def test_ragged_rows_a_repeated_header_and_gzip_keep_every_row_on_its_line(tmp_path):

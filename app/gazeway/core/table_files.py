@@ -23,6 +23,10 @@ from gazeway.core.text import folded
 MAX_WORKBOOK_BYTES = 200_000_000
 MAX_LINES = 12_000_000
 TEXT = pa.large_string()
+# Stands for a formula with no value, as in a workbook that a script wrote and no spreadsheet has saved.
+UNCALCULATED = "#UNCALCULATED!"
+_UNCALCULATED_CELL = re.compile(rb'<c r="([A-Z]+\d+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_MERGED_CELLS = re.compile(rb'<mergeCell ref="([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"')
 _HEADER_WITHIN_ROWS = 300
 _SEPARATORS = ",;\t| "
 _MOST_COLUMNS = 20_000
@@ -248,6 +252,9 @@ def split_workbook(path: Path, data: bytes, score: Scorer, sought: int, chosen: 
         heads = {name: rows[:_HEADER_WITHIN_ROWS] or [[]] for name, rows in book.items()}
         best = {name: max(map(score, rows)) for name, rows in heads.items()}
         name = max(best, key=best.__getitem__)
+        # The reader that spares memory tells of neither merged cells nor formulas.
+        with next(each for each in wanted if each.title == name)._get_source() as source:
+            xml = source.read()
     except GazewayError:
         raise
     except Exception as error:  # A damaged workbook raises errors of many kinds.
@@ -261,6 +268,20 @@ def split_workbook(path: Path, data: bytes, score: Scorer, sought: int, chosen: 
     _, start, numbered = _find_header({"\t": heads[name]}, score)
     rows, first = book[name] or [[]], start + (not numbered)
     places = list(range(max(map(len, rows[start:]))))
+    for row in rows[first:]:
+        row += [""] * (len(places) - len(row))
+    for cell in _UNCALCULATED_CELL.findall(xml):
+        line, place = openpyxl.utils.coordinate_to_tuple(cell.decode())
+        if line > first:
+            rows[line - 1][place - 1] = UNCALCULATED
+    for cells in _MERGED_CELLS.findall(xml):
+        left, top, right, bottom = openpyxl.utils.range_boundaries(cells.decode())
+        for line in range(top + 1, min(bottom, len(rows)) + 1) if top > first and left == right else ():
+            # A merged cell holds for each of its rows.
+            if left <= len(places) and any(rows[line - 1]):
+                rows[line - 1][left - 1] = rows[top - 1][left - 1]
+                if (name, top, left - 1) in formats:
+                    formats[name, line, left - 1] = formats[name, top, left - 1]
     header = (
         [str(place + 1) for place in places]
         if numbered

@@ -81,7 +81,7 @@ def read_aois(path: Path, frame: Frame = "screen", stimulus: str | None = None) 
 
 
 def _bare(stimulus: str) -> str:
-    return without_picture_ending(folded(stimulus))
+    return without_picture_ending(folded(stimulus)).rstrip(".")
 
 
 def _check_layout(table: Table, edges_px: Floats, stimuli: Objects) -> None:
