@@ -7,6 +7,7 @@ import pytest
 from gazeway.core.errors import GazewayError
 from gazeway.stimuli import products
 from gazeway.stimuli.catalogs import Item
+from gazeway.stimuli.product_table import ProductSelection
 from gazeway.stimuli.products import read_products
 
 HEADER = "name,category,caption,picture\n"
@@ -150,3 +151,9 @@ def test_a_further_column_is_numbers_if_it_holds_amounts_in_one_unit(read, cells
     found = read("name;category;caption;picture;Price\n" + rows)
     assert [item.attributes.get("Price") for item in found.items] == values
     assert [texts["Price"] for texts in found.texts] == cells
+
+
+def test_a_spreadsheets_error_is_never_shown_as_a_price(tmp_path):
+    (tmp_path / "a.csv").write_text("name,price\nKite,4.5\nPot,#DIV/0!\n")
+    with pytest.raises(GazewayError, match='line 3: "price" would be shown as #DIV/0!'):
+        read_products(tmp_path / "a.csv", tmp_path, ProductSelection(show=("name", "price")))

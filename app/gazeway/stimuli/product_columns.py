@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from gazeway.core.errors import GazewayError
+from gazeway.core.table_files import UNCALCULATED
 from gazeway.core.text import folded, tidy
 from gazeway.stimuli.catalogs import MOST_STARS, Role, ShownColumn
 from gazeway.stimuli.product_table import ProductSelection, ProductTable
 
 _BRANDS = {"brand", "maker", "manufacturer", "marke", "hersteller", "marque", "marca", "品牌", "ブランド"}
 _MOST_TELLING_COLUMNS = 20
+_ERROR_CODES = {"#DIV/0!", "#NAME?", "#NUM!", "#REF!", "#VALUE!", UNCALCULATED}
 
 
 def told_apart(names: Sequence[str], columns: Mapping[str, Sequence[str]]) -> tuple[list[str], list[str]]:
@@ -47,6 +49,12 @@ def shown_columns(
     columns = []
     for name, header in zip(names, headers, strict=True):
         texts, values = table.texts(header, decimal_comma=selection.decimal_comma), table.values(header)
+        for line, text in zip(table.table.cells.index, texts, strict=True):
+            if text in _ERROR_CODES:
+                raise GazewayError(
+                    f'{table.table.path.name}, line {line}: "{header}" would be shown as {text}. Open the '
+                    "table in a spreadsheet, correct the cell's formula, and save it."
+                )
         role: Role = "amount" if all(isinstance(value, float) for value in values.values()) else "text"
         if header in stars:
             role = "stars"
