@@ -239,6 +239,14 @@ def test_responses_as_a_spreadsheet_holds_them_give_their_values_and_invent_no_t
     np.testing.assert_allclose(numbers, [[np.nan, np.nan], [900, 5]])
 
 
+def test_a_study_says_why_a_rating_with_a_word_among_its_numbers_is_not_compared(tmp_path):
+    given = responses(tmp_path, "participant,trial,rating\nP1,a,4\nP1,b,unsure\nP2,a,6\nP2,b,1\n")
+    session_of(tmp_path, PLAIN, "P1.csv", responses=given)
+    session_of(tmp_path, PLAIN.replace(",160,", ",170,"), "P2.csv", responses=given)
+    notes = gazeway.analyze_study(tmp_path / "out", workers=1).notes
+    assert '"rating" is not compared, as it has "unsure" among its numbers.' in notes
+
+
 def test_nobody_gets_another_persons_responses(tmp_path):
     with pytest.raises(GazewayError, match="line 3 names no participant"):
         responses(tmp_path, "participant,trial,chosen\nP1,a,kite\n,b,pot\n")

@@ -229,6 +229,11 @@ class Findings:
                     f'"{factor}" has {count} levels, and up to {MOST_LEVELS} are compared. '
                     "Fit a model to trial_summary instead."
                 )
+        for each in self._columns:
+            if each.role == "answer" and each.kind == "text" and each.name not in self._candidates:
+                given = self.summary[each.name].dropna()
+                if 0 < len(texts := given[pd.to_numeric(given, errors="coerce").isna()]) < len(given) / 2:
+                    yield f'"{each.name}" is not compared, as it has "{texts.iloc[0]}" among its numbers.'
         rows = self.summary.reindex(columns=["chosen", "chosen_position", "chosen_layer"])
         if len(unknown := rows.loc[rows["chosen"].notna() & rows.iloc[:, 1:].isna().all(axis=1), "chosen"]):
             yield (
