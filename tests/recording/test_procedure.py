@@ -1,5 +1,7 @@
 """Crosses, pages, consent, typed answers, targets and ways, from the experiment file to the tables."""
 
+from dataclasses import replace
+
 import h5py
 import numpy as np
 import pytest
@@ -207,6 +209,11 @@ def test_simulated_people_do_every_step_and_are_sometimes_wrong(study, tmp_path)
     detours = [way.length_m / way.shortest_m for way in ways]
     assert all(way.reached for way in ways) and min(detours) == pytest.approx(1)
     assert not any(each.notes for each in sessions)
+
+
+def test_a_search_that_ended_with_no_click_is_wrong_in_its_phases_row_too(whole):
+    missed = replace(whole, trials=(replace(whole.trials[0], responses=(), correct=False),))
+    assert gazeway.analyze(missed).table("trials")["correct"].tolist() == [False]
 
 
 def test_reaching_b_is_right_under_a_time_limit(qapp, tmp_path):

@@ -78,7 +78,8 @@ def parse_settings(assignments: list[str] | None, file: Path | None = None) -> d
 def confirm(doubt: str) -> None:
     """Ask a person at a terminal, once, whether to go on. A script cannot answer, and goes on."""
     at_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
-    if at_terminal and not typer.confirm(f"{doubt}\nGo on all the same?", prompt_suffix="\n", err=True):
+    # On lines of its own, as a progress bar may be showing.
+    if at_terminal and not typer.confirm(f"\n{doubt}\nGo on all the same?", prompt_suffix="\n", err=True):
         raise typer.Abort
 
 
