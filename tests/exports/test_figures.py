@@ -16,6 +16,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.navigation import PanZoom
 from gazeway.core.screen import Screen
 from gazeway.exports.figure_charts import COLORS, scarf_plot, transition_matrix
+from gazeway.exports.figure_comparisons import Means, means_chart
 from gazeway.exports.figure_sheet import HEAD, MARGIN, WIDTH, Figure
 from gazeway.exports.figures import FIGURES, study_figure
 from gazeway.exports.painting import painted
@@ -160,18 +161,37 @@ NAMES = ["$5 or $x^{2$", "_first <b>&amp;", "東京駅", "long " * 60]
 
 
 @pytest.mark.parametrize("chart", ["scarf", "matrix"])
-def test_names_stay_text_whatever_the_users_matplotlib_settings(chart):
+def test_names_stay_text(chart):
     visits = pd.DataFrame({"row": 0, "aoi": NAMES, "start_ms": [0, 1, 2, 3], "end_ms": [1, 2, 3, 4]})
     body = {
         "scarf": scarf_plot(visits, pd.Series([5.0], ["$P_1$"]), NAMES, "item", "Nothing"),
         "matrix": transition_matrix(1 - np.eye(4, dtype=int), NAMES, "Count"),
     }[chart]
     figure = Figure("$a$", "", False, body)
-    with matplotlib.rc_context({"text.usetex": True, "savefig.bbox": "tight"}):
-        shown, pdf = "\n".join(texts(figure)), figure.pdf()
-        assert matplotlib.rcParams["text.usetex"]
+    shown, pdf = "\n".join(texts(figure)), figure.pdf()
     assert all(name in shown for name in [*NAMES[:3], "$a$", "…"])
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf
+
+
+def test_a_count_stands_on_its_cell():
+    matrix = rgb(Figure("", "", False, transition_matrix(np.array([[0, 88], [0, 0]]), "ab", "Count")))
+    rows, columns = np.nonzero((matrix[: HEAD + 48 + 52] == ramp(1).getRgb()[:3]).all(axis=2))
+    assert matrix[rows.min() : rows.max(), columns.min() + 2 : columns.max() - 2][2:].min(axis=2).max() > 200
+
+
+def test_a_mean_stands_at_its_number_whatever_the_users_matplotlib_settings():
+    people = pd.DataFrame({"$A": [0.0, 400.0], "B": [0.0, 400.0]})
+    figure = Figure(
+        "", "", False, means_chart(Means("Dwell", people, np.array([[300, 290, 310], [100, 90, 110]])))
+    )
+    with matplotlib.rc_context({"text.usetex": True, "savefig.bbox": "tight"}):
+        picture, svg = rgb(figure), ElementTree.fromstring(figure.svg())
+        assert matplotlib.rcParams["text.usetex"]
+    baselines = {each.text: float(each.get("y")) for each in svg.iterfind(".//{*}text")}
+    for color, mean in zip(COLORS, ("300", "100"), strict=False):
+        rows = np.nonzero((picture == list(bytes.fromhex(color[1:]))).all(axis=2))[0]
+        assert rows.mean() == pytest.approx(HEAD + baselines[mean] - 5, abs=2)
+    assert "$A" in baselines
 
 
 def test_figures_drawn_on_several_threads_are_alike(tmp_path):

@@ -10,6 +10,7 @@ from gazeway.core.arrays import Ints
 from gazeway.core.text import counted
 from gazeway.exports.figure_sheet import SCALE_HEIGHT, WIDTH, Body, Sheet, fitted, text_width
 from gazeway.rendering.attention import ink_on, ramp
+from gazeway.rendering.overlay_marks import PAPER
 
 # Okabe and Ito's, which colour-blind readers can tell apart. Grey is for all the rest.
 COLORS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#f0e442", "#1c222b")
@@ -36,41 +37,23 @@ def scarf_plot(
     stripes.append((nothing, NOTHING_COLOR, np.column_stack([range(rows), np.zeros(rows), durations_ms])))
 
     def draw(sheet: Sheet) -> None:
-        from matplotlib.patches import PathPatch
-        from matplotlib.path import Path
-
         # Where rows are too thin for their names, only some are named.
         named = range(0, rows, math.ceil(15 / pitch))
         names = [fitted(str(durations_ms.index[row]), 170) for row in named]
         left = max(map(text_width, names)) + 12
         width, longest_ms = WIDTH - 12 - left, float(durations_ms.max())
-        patches = []
-        for order, (_, color, own_spans) in enumerate(stripes):
-            x = left + own_spans[:, [1, 2, 2, 1]] / longest_ms * width
-            y = (own_spans[:, :1] + [0.08, 0.08, 0.92, 0.92]) * pitch
-            # One path for each colour keeps a file with thousands of visits small and quick.
-            path = Path.make_compound_path_from_polys(np.stack(sheet.at(x, y), axis=-1))
-            patches.append(PathPatch(path, facecolor=color, linewidth=0, zorder=2 - order / 100))
-            sheet.canvas.add_artist(patches[-1])
+        for _, color, own_spans in reversed(stripes):
+            x, y = left + own_spans[:, 1:] / longest_ms * width, (own_spans[:, :1] + [0.08, 0.92]) * pitch
+            sheet.boxes(np.stack([x, y], axis=-1).reshape(-1, 4), color)
         for row, name in zip(named, names, strict=True):
-            sheet.text(name, left - 6, (row + 0.5) * pitch + 5, 15, ha="right")
+            sheet.text(name, left - 6, (row + 0.5) * pitch + 5, 15, align=1)
         sheet.ruler(left, rows * pitch, width, longest_ms / 1000)
-        sheet.text("Time from the start of the phase (s)", (left + WIDTH) / 2, rows * pitch + 46, ha="center")
-        sheet.canvas.legend(
-            patches,
-            [fitted(name, WIDTH / _LEGEND_COLUMNS - 36) for name, _, _ in stripes],
-            loc="upper center",
-            bbox_to_anchor=sheet.at(WIDTH / 2, rows * pitch + _AXIS_HEIGHT + 4),
-            ncols=_LEGEND_COLUMNS,
-            frameon=False,
-            borderpad=0,
-            borderaxespad=0,
-            handlelength=1,
-            handleheight=1,
-            handletextpad=0.4,
-            columnspacing=1,
-            labelspacing=0.45,
-        )
+        sheet.text("Time from the start of the phase (s)", (left + WIDTH) / 2, rows * pitch + 46, align=0.5)
+        room = (WIDTH - left) / _LEGEND_COLUMNS
+        for at, (name, color, _) in enumerate(stripes):
+            line, column = divmod(at, _LEGEND_COLUMNS)
+            baseline = rows * pitch + _AXIS_HEIGHT + 18 + line * _LEGEND_ROW
+            sheet.key(name, color, left + column * room, baseline, room - 12)
 
     return Body(
         rows * pitch + _AXIS_HEIGHT + math.ceil(len(stripes) / _LEGEND_COLUMNS) * _LEGEND_ROW + 6, draw
@@ -83,25 +66,24 @@ def transition_matrix(counts: Ints, names: Sequence[str], label: str) -> Body:
     height = min(570, 52 * size)
 
     def draw(sheet: Sheet) -> None:
-        from matplotlib.colors import to_rgb
-
         rows = [f"{fitted(name, 270)}  {number}" for number, name in enumerate(names, 1)]
         left = max(*map(text_width, rows), 44) + 12
         width = min(WIDTH - left, 84 * size)
-        fills = np.where(np.eye(size)[..., None], 1.0, to_rgb(NOTHING_COLOR))
+        fills = np.where(np.eye(size), PAPER, NOTHING_COLOR).astype(object)
         for row, column in np.argwhere(counts).tolist():
-            fill = ramp(counts[row, column] / most)
-            fills[row, column] = to_rgb(fill.name())
-            x, y = left + (column + 0.5) * width / size, top + (row + 0.5) * height / size
-            sheet.text(str(counts[row, column]), x, y + 5, 14, ha="center", color=ink_on(fill))
+            fills[row, column] = ramp(counts[row, column] / most).name()
         corners = np.indices((size, size))[::-1].reshape(2, -1).T * (cell := np.array([width, height]) / size)
         cells = np.hstack([corners + 1, corners + cell - 1]) + np.array([left, top, left, top])
-        sheet.boxes(cells, fills.reshape(-1, 3), line_width=0)
+        sheet.boxes(cells, fills.ravel().tolist())
+        for row, column in np.argwhere(counts).tolist():
+            x, y = left + (column + 0.5) * width / size, top + (row + 0.5) * height / size
+            ink = ink_on(ramp(counts[row, column] / most))
+            sheet.text(str(counts[row, column]), x, y + 5, 14, align=0.5, color=ink)
         for index, name in enumerate(rows):
-            sheet.text(name, left - 8, top + (index + 0.5) * height / size + 5, 15, ha="right")
-            sheet.text(str(index + 1), left + (index + 0.5) * width / size, top - 8, 15, ha="center")
-        sheet.text("From", left - 8, top - 8, bold=True, ha="right")
-        sheet.text("To", left + width / 2, top - 32, bold=True, ha="center")
+            sheet.text(name, left - 8, top + (index + 0.5) * height / size + 5, 15, align=1)
+            sheet.text(str(index + 1), left + (index + 0.5) * width / size, top - 8, 15, align=0.5)
+        sheet.text("From", left - 8, top - 8, bold=True, align=1)
+        sheet.text("To", left + width / 2, top - 32, bold=True, align=0.5)
         sheet.color_bar(top + height, most, label)
 
     return Body(top + height + SCALE_HEIGHT, draw)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gazeway.core.arrays import Floats
+from gazeway.exports.figure_axes import axes_on
 from gazeway.exports.figure_charts import COLORS, OTHER_COLOR
 from gazeway.exports.figure_sheet import (
     PT,
@@ -45,14 +46,6 @@ class Means:
     captions: Sequence[str] = ()
 
 
-def _axes(sheet: Sheet, left: float, top: float, width: float, height: float) -> "Axes":
-    axes = sheet.axes(left, top, width, height)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
-    axes.ticklabel_format(axis="y", useOffset=False, style="plain")
-    return axes
-
-
 def _interval(axes: "Axes", x: float, mean_low_high: Floats, color: str) -> None:
     axes.plot([x, x], mean_low_high[1:], color=color, linewidth=1.4, solid_capstyle="butt")
     axes.plot(
@@ -84,14 +77,15 @@ def means_chart(of: Means) -> Body:
 
     def draw(sheet: Sheet) -> None:
         sheet.text(of.label, 0, 14, room=width, bold=True)
-        _dots(_axes(sheet, 64, 30, width, height), of, width)
+        with axes_on(sheet, 64, 30, width, height) as axes:
+            _dots(axes, of, width)
         if of.difference is not None:
-            sheet.text("Difference", WIDTH - 95, 14, bold=True, ha="center")
-            axes = _axes(sheet, WIDTH - 190, 30, 190, height)
-            axes.axhline(0, color=SOFT_INK, linewidth=0.5, linestyle=(0, (4, 3)))
-            _interval(axes, 0, of.difference, INK)
-            axes.set_xticks([0], [fitted(of.difference_name, 210)])
-            axes.margins(y=0.15)
+            sheet.text("Difference", WIDTH - 95, 14, bold=True, align=0.5)
+            with axes_on(sheet, WIDTH - 190, 30, 190, height) as axes:
+                axes.axhline(0, color=SOFT_INK, linewidth=0.5, linestyle=(0, (4, 3)))
+                _interval(axes, 0, of.difference, INK)
+                axes.set_xticks([0], [fitted(of.difference_name, 210)])
+                axes.margins(y=0.15)
         for line, caption in enumerate(of.captions):
             sheet.text(caption, 0, height + 86 + 22 * line, 15, color=SOFT_INK)
 
@@ -110,7 +104,8 @@ def means_panels(panels: Sequence[Means]) -> Body:
             for line, caption in enumerate(of.captions):
                 sheet.text(caption, left, top + 34 + 18 * line, 14, room=pitch - 12, color=SOFT_INK)
             head = 32 + 18 * len(of.captions)
-            _dots(_axes(sheet, left + 50, top + head, pitch - 76, _PANEL_HEIGHT - head - 44), of, pitch - 76)
+            with axes_on(sheet, left + 50, top + head, pitch - 76, _PANEL_HEIGHT - head - 44) as axes:
+                _dots(axes, of, pitch - 76)
 
     return Body(_PANEL_HEIGHT * math.ceil(len(panels) / across) - 16, draw)
 
@@ -118,10 +113,8 @@ def means_panels(panels: Sequence[Means]) -> Body:
 def _legend(sheet: Sheet, names: Sequence[str], y: float, also: str) -> None:
     x = 0.0
     for name, color in zip(names if len(names) > 1 else [], COLORS, strict=False):
-        sheet.boxes(np.array([(x, y - 12, x + 13, y + 1)]), color)
-        sheet.text(shown := fitted(name, (WIDTH - 130) / len(names) - 40), x + 19, y, 15)
-        x += text_width(shown) + 40
-    sheet.text(also, WIDTH, y, 15, ha="right", color=SOFT_INK)
+        x += sheet.key(name, color, x, y, (WIDTH - 130) / len(names) - 21) + 21
+    sheet.text(also, WIDTH, y, 15, align=1, color=SOFT_INK)
 
 
 def share_bars(shares: pd.DataFrame, chance: pd.DataFrame, label: str) -> Body:
@@ -138,18 +131,15 @@ def share_bars(shares: pd.DataFrame, chance: pd.DataFrame, label: str) -> Body:
         for at, color in enumerate(COLORS[:count]):
             y = _LEGEND_HEIGHT + pitch * np.arange(rows) + 4 + thick * at
             x, mark = left + scale * values[:, at], left + scale * marks[:, at]
-            sheet.boxes(
-                np.column_stack([np.full(rows, left), y, x, y + thick])[np.isfinite(x)], color, line_width=0
-            )
+            sheet.boxes(np.column_stack([np.full(rows, left), y, x, y + thick])[np.isfinite(x)], color)
             sheet.boxes(
                 np.column_stack([mark - 1, y - 1, mark + 1, y + thick + 1])[np.isfinite(mark)],
                 INK,
-                line_width=0,
             )
         for row, name in enumerate(names):
-            sheet.text(name, left - 8, _LEGEND_HEIGHT + pitch * (row + 0.5) + 5, 15, ha="right")
+            sheet.text(name, left - 8, _LEGEND_HEIGHT + pitch * (row + 0.5) + 5, 15, align=1)
         sheet.ruler(left, bottom := _LEGEND_HEIGHT + rows * pitch + 2, WIDTH - 12 - left, top)
-        sheet.text(label, (left + WIDTH) / 2, bottom + 46, ha="center")
+        sheet.text(label, (left + WIDTH) / 2, bottom + 46, align=0.5)
         _legend(sheet, list(map(str, shares.columns)), 14, "|  Chance")
 
     return Body(_LEGEND_HEIGHT + rows * pitch + 56, draw)
@@ -160,14 +150,15 @@ def cascade_chart(curves: Mapping[str, pd.DataFrame]) -> Body:
     height = 360
 
     def draw(sheet: Sheet) -> None:
-        axes = _axes(sheet, 48, _LEGEND_HEIGHT + 22, WIDTH - 60, height)
-        for curve, color in zip(curves.values(), COLORS, strict=False):
-            axes.fill_between(curve["t_s"], curve["low"], curve["high"], color=color, alpha=0.2, linewidth=0)
-            axes.plot(curve["t_s"], curve["mean_share"], color=color, linewidth=2.4 * PT)
-            axes.plot(curve["t_s"], curve["chance"], color=SOFT_INK, linewidth=0.5, linestyle=(0, (4, 3)))
-        axes.set(ylim=(0, 100), xlim=(None, 0))
+        with axes_on(sheet, 48, _LEGEND_HEIGHT + 22, WIDTH - 60, height) as axes:
+            for curve, color in zip(curves.values(), COLORS, strict=False):
+                t_s, (low, high) = curve["t_s"], curve[["low", "high"]].clip(0, 100).to_numpy().T
+                axes.fill_between(t_s, low, high, color=color, alpha=0.2, linewidth=0)
+                axes.plot(t_s, curve["mean_share"], color=color, linewidth=2.4 * PT)
+                axes.plot(t_s, curve["chance"], color=SOFT_INK, linewidth=0.5, linestyle=(0, (4, 3)))
+            axes.set(ylim=(0, 100), xlim=(None, 0))
         sheet.text("Share of gaze on what was then chosen (%)", 0, _LEGEND_HEIGHT + 8)
-        sheet.text("Time to the choice (s)", WIDTH / 2 + 24, _LEGEND_HEIGHT + height + 70, ha="center")
+        sheet.text("Time to the choice (s)", WIDTH / 2 + 24, _LEGEND_HEIGHT + height + 70, align=0.5)
         _legend(sheet, list(curves), 10, "- - -  Chance")
 
     return Body(_LEGEND_HEIGHT + height + 78, draw)
@@ -185,12 +176,12 @@ def similarity_matrix(similarity: Floats, names: Sequence[str], typical: int | N
         left, steps = max(text_width(each, bold=True) for each in rows) + 12, colors()
         row, column = np.nonzero(~np.eye(count, dtype=bool))
         x, y, gap = left + column * pitch, top + row * pitch, float(pitch > 12)
-        fills = steps[np.rint(similarity[row, column] * (len(steps) - 1)).astype(int)]
-        sheet.boxes(np.column_stack([x, y, x + pitch - gap, y + pitch - gap]), fills)
+        fills = np.take(steps, np.rint(similarity[row, column] * (len(steps) - 1)).astype(int)).tolist()
+        sheet.boxes(np.column_stack([x, y, x + pitch - gap, y + pitch - gap]), fills, seamless=True)
         for at, name in zip(named, rows, strict=True):
-            sheet.text(name, left - 8, top + (at + 0.5) * pitch + 5, 15, ha="right", bold=at == typical)
+            sheet.text(name, left - 8, top + (at + 0.5) * pitch + 5, 15, align=1, bold=at == typical)
         for at in range(0, count, math.ceil(24 / pitch)):
-            sheet.text(str(at + 1), left + (at + 0.5) * pitch, top - 8, 15, ha="center")
+            sheet.text(str(at + 1), left + (at + 0.5) * pitch, top - 8, 15, align=0.5)
         sheet.color_bar(top + side, 1.0, "Similarity of the order of looks")
         sheet.text(caption, 0, top + side + SCALE_HEIGHT + 20, 15)
 

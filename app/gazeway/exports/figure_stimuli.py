@@ -11,9 +11,9 @@ from PySide6.QtGui import QFontMetricsF, QImage, QPainter
 
 from gazeway.core.arrays import Floats, Objects
 from gazeway.core.view import View
-from gazeway.exports.figure_sheet import SCALE_HEIGHT, SOFT_INK, WIDTH, Body, Ground, Panel, Sheet
+from gazeway.exports.figure_sheet import SCALE_HEIGHT, SOFT_INK, WIDTH, Body, Ground, Panel, Sheet, on_white
 from gazeway.exports.painting import write
-from gazeway.rendering.attention import paint_areas, paint_features, paint_heat
+from gazeway.rendering.attention import feature_painting, paint_areas, paint_heat
 from gazeway.rendering.canvas import font, rect
 from gazeway.rendering.overlay_marks import INK, PAPER, sheer
 
@@ -78,14 +78,12 @@ def heat_pair(sides: Sequence[HeatSide], difference: HeatSide | None, label: str
         for side, panel in zip([*sides, *filter(None, [difference])], panels, strict=True):
             sheet.text(side.name, panel.box.left(), panel.box.top() - 8, room=half, bold=True)
         sheet.color_bar(bottom, top, label, fading=True)
-        sheet.text(
-            sides[0].ground.credit, WIDTH, bottom + 52, 13, room=WIDTH - 400, ha="right", color=SOFT_INK
-        )
+        sheet.text(sides[0].ground.credit, WIDTH, bottom + 52, 13, room=WIDTH - 400, align=1, color=SOFT_INK)
         if difference:
             x, y = WIDTH - half, np.linspace(below + head, below + head + 160, 42)
             rgba = _signed_rgba(np.linspace(1, -1, 41))
             steps = np.column_stack(np.broadcast_arrays(x, y[:-1], x + 14, y[1:]))
-            sheet.boxes(steps, 1 - rgba[:, 3:] * (1 - rgba[:, :3]))
+            sheet.boxes(steps, on_white(rgba), seamless=True)
             figure = np.format_float_positional(most, 3, fractional=False, trim="-")
             ends = f"+{figure}, more at the left", "0", f"−{figure}, more at the right"
             for text, baseline in zip(ends, (y[0] + 12, y[0] + 85, y[-1]), strict=True):
@@ -97,11 +95,7 @@ def heat_pair(sides: Sequence[HeatSide], difference: HeatSide | None, label: str
 def feature_map(ground: Ground, geometries_map: Objects, values: Floats, view: View, label: str) -> Body:
     """Lines, areas and points, each coloured by its value."""
     top = float(values.max())
-
-    def paint(painter: QPainter) -> None:
-        paint_features(painter, geometries_map, values / top, view, _unit_px(ground))
-
-    return _over(ground, paint, top, label)
+    return _over(ground, feature_painting(geometries_map, values / top, view, _unit_px(ground)), top, label)
 
 
 def area_map(ground: Ground, areas_px: Objects, values: Floats, tags: Sequence[str], label: str) -> Body:
@@ -141,7 +135,7 @@ def _over(
 
     def draw(sheet: Sheet) -> None:
         sheet.color_bar(height, top, label, fading=fading)
-        sheet.text(ground.credit, WIDTH, height + 52, 13, room=WIDTH - 400, ha="right", color=SOFT_INK)
+        sheet.text(ground.credit, WIDTH, height + 52, 13, room=WIDTH - 400, align=1, color=SOFT_INK)
 
     panel = Panel(QRectF((WIDTH - width) / 2, 0, width, height), ground, paint)
     return Body(height + SCALE_HEIGHT, draw, (panel,))

@@ -160,7 +160,7 @@ def _pictures(wanted: _Wanted, folder: Path | None, width_px: int = _PAGE_WIDTH_
                 {folder / f"{name}.png": encoded(pixels, "png"), folder / f"{name}.svg": figure.svg()}
             )
         scale = width_px / _FILE_WIDTH_PX
-        small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        small = cv2.resize(pixels, None, fx=scale, fy=scale)
         uri = f"data:image/jpeg;base64,{b64encode(encoded(small, 'jpeg')).decode()}"
         pictures.append(Picture(uri, f"{figure.title}. {figure.subtitle}", (small.shape[1], small.shape[0])))
     return pictures

@@ -4,6 +4,7 @@ Both are drawn on a grey copy of the stimulus, so that colour means attention an
 """
 
 import math
+from collections.abc import Callable
 from functools import cache
 
 import cv2
@@ -18,7 +19,7 @@ from gazeway.core.screen import Screen
 from gazeway.core.view import Box, View
 from gazeway.rendering.canvas import pen
 from gazeway.rendering.overlay_marks import INK, PAPER, sheer, sheer_pen
-from gazeway.rendering.shapes import area_paths, line_paths, parts_on_screen, point_positions
+from gazeway.rendering.shapes import LINES, POINTS, area_paths, line_paths, parts_on_screen, point_positions
 
 # Heat fades in up to this share of the peak.
 _FADE = 0.22
@@ -27,21 +28,17 @@ _STEPS = 32
 
 
 @cache
-def _ramp_rgb() -> NDArray[np.uint8]:
+def _ramp_rgba(fading: bool) -> NDArray[np.uint8]:
     """Inferno, reversed: it darkens evenly, so its order holds for colour-blind readers and in grey."""
     levels = np.linspace(238, 30, 256).astype(np.uint8)
-    return np.asarray(cv2.applyColorMap(levels[None], cv2.COLORMAP_INFERNO)[0, :, ::-1])
+    alpha = _OPACITY * np.minimum(np.linspace(0, 1, 256) / _FADE, 1) if fading else np.ones(256)
+    rgb = cv2.applyColorMap(levels[None], cv2.COLORMAP_INFERNO)[0, :, ::-1]
+    return np.column_stack([rgb, 255 * alpha]).astype(np.uint8)
 
 
 def ramp(share: float, *, fading: bool = False) -> QColor:
     """For a share of the greatest value. `fading` gives heat's colours, which start clear."""
-    return QColor(*_rgba(np.array([share]), fading)[0].tolist())
-
-
-def _rgba(shares: Floats, fading: bool) -> NDArray[np.uint8]:
-    alpha = _OPACITY * np.minimum(shares / _FADE, 1) if fading else np.ones_like(shares)
-    rgb = _ramp_rgb()[np.rint(np.clip(shares, 0, 1) * 255).astype(int)]
-    return np.concatenate([rgb, (255 * alpha[..., None]).astype(np.uint8)], axis=-1)
+    return QColor(*_ramp_rgba(fading)[round(min(max(share, 0), 1) * 255)].tolist())
 
 
 def density(sums: Floats, box_px: Box, screen: Screen, sigma_deg: float) -> Floats:
@@ -65,43 +62,56 @@ def muted(picture: QImage, veil: float) -> QImage:
 
 def paint_heat(painter: QPainter, area: QRectF, shares: Floats) -> None:
     """`shares` (rows, columns), from 0 to 1, are stretched over `area`."""
-    rgba = _rgba(shares, fading=True)
+    rgba = _ramp_rgba(fading=True).take(np.rint(np.clip(shares, 0, 1) * 255).astype(int), axis=0)
     rows, columns = shares.shape
     image = QImage(rgba.data, columns, rows, 4 * columns, QImage.Format.Format_RGBA8888)
     painter.drawImage(area, image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied))
 
 
-def paint_features(
-    painter: QPainter, geometries_map: Objects, shares: Floats, view: View, unit: float
-) -> None:
-    """Darker and wider for a greater share. Small areas lie on large ones, and strong lines on weak ones.
+def feature_painting(
+    geometries_map: Objects, shares: Floats, view: View, unit: float
+) -> Callable[[QPainter], None]:
+    """Give what paints features darker and wider for a greater share.
 
-    Widths are multiples of `unit`, in the screen's pixels.
+    Small areas lie on large ones, and strong lines on weak ones. Widths are multiples of `unit`, in the
+    screen's pixels.
     """
     parts, feature = parts_on_screen(geometries_map, view)
     step: Ints = np.rint(shares[feature] * _STEPS).astype(int)
-    levels = [(each / _STEPS, parts[step == each]) for each in np.unique(step).tolist()]
-    size = shapely.area(parts)
-    for row in np.argsort(-size)[: np.count_nonzero(size)]:
-        color = ramp(shares[feature[row]])
-        painter.setPen(sheer_pen(color.darker(140).name(), 0.8 * unit, 0.8))
-        painter.setBrush(color)
-        for path in area_paths(parts[[row]]):
-            painter.drawPath(path)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    # The casing keeps pale yellow apart from pale grey.
-    for cased in (True, False):
-        for share, own in levels:
-            width = (2.5 + 6 * share) * unit
-            painter.setPen(pen("#7b7466", width + 1.2 * unit) if cased else pen(ramp(share).name(), width))
-            for path in line_paths(own):
+    size, dimensions = shapely.area(parts), shapely.get_dimensions(parts)
+    areas = [
+        (ramp(shares[feature[row]]), area_paths(parts[[row]]))
+        for row in np.argsort(-size)[: np.count_nonzero(size)]
+    ]
+
+    def by_share(dimension: int) -> list[tuple[float, Objects]]:
+        own = dimensions == dimension
+        return [(each / _STEPS, parts[own & (step == each)]) for each in np.unique(step[own]).tolist()]
+
+    lines = [(share, line_paths(own)) for share, own in by_share(LINES)]
+
+    def paint(painter: QPainter) -> None:
+        for color, paths in areas:
+            painter.setPen(sheer_pen(color.darker(140).name(), 0.8 * unit, 0.8))
+            painter.setBrush(color)
+            for path in paths:
                 painter.drawPath(path)
-    for share, own in levels:
-        painter.setPen(pen(INK, 0.8 * unit))
-        painter.setBrush(ramp(share))
-        radius = (3.5 + 5 * share) * unit
-        for x, y in point_positions(own):
-            painter.drawEllipse(QPointF(x, y), radius, radius)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        # The casing keeps pale yellow apart from pale grey.
+        for cased in (True, False):
+            for share, paths in lines:
+                width = (2.5 + 6 * share + 1.2 * cased) * unit
+                painter.setPen(pen("#7b7466" if cased else ramp(share).name(), width))
+                for path in paths:
+                    painter.drawPath(path)
+        for share, own in by_share(POINTS):
+            painter.setPen(pen(INK, 0.8 * unit))
+            painter.setBrush(ramp(share))
+            radius = (3.5 + 5 * share) * unit
+            for x, y in point_positions(own):
+                painter.drawEllipse(QPointF(x, y), radius, radius)
+
+    return paint
 
 
 def paint_areas(painter: QPainter, areas: Objects, shares: Floats) -> None:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import shapely
-from shapely.ops import substring
 
 from gazeway.analysis.aoi.measures import MEASURES, Unseen, listed
 from gazeway.analysis.aoi.model import KEYS, NAMES, AOIs, attribute_frame, main_levels
@@ -39,8 +38,14 @@ class Stretch(NamedTuple):
 
     @property
     def line_map(self) -> shapely.LineString:
-        ends = self.piece / self.pieces, (self.piece + 1) / self.pieces
-        return substring(shapely.from_wkb(self.line_wkb), *ends, normalized=True)
+        # shapely's own `substring` takes ten times as long, and a figure has thousands of these.
+        xy = shapely.get_coordinates(shapely.from_wkb(self.line_wkb))
+        if self.pieces > 1:
+            along = np.append(0, np.hypot(*np.diff(xy, axis=0).T).cumsum())
+            start, end = along[-1] * self.piece / self.pieces, along[-1] * (self.piece + 1) / self.pieces
+            cuts = [start, *along[(along > start) & (along < end)], end]
+            xy = np.transpose([np.interp(cuts, along, each) for each in xy.T])
+        return shapely.LineString(xy)
 
 
 @dataclass(frozen=True)
