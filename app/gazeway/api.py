@@ -19,7 +19,8 @@ from gazeway.analysis.tables.registry import session_table
 from gazeway.analysis.tables.states import state_table
 from gazeway.analysis.windows import read_windows
 from gazeway.core.errors import GazewayError
-from gazeway.exports.files import export_session, users_path
+from gazeway.core.files import users_path
+from gazeway.exports.files import export_session
 from gazeway.exports.formats import write_parts, write_table
 from gazeway.exports.states import export_states
 from gazeway.exports.study import export_study, write_study

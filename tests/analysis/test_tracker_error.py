@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gazeway
-from gazeway.analysis.gaze.quality import session_quality
+from gazeway.analysis.session_quality import session_quality
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.tracker_error import tracker_fit
 from gazeway.analysis.trials import joined

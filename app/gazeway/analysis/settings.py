@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gazeway.analysis.aoi.parameters import AOIParameters
 from gazeway.analysis.edits.model import Edit
+from gazeway.analysis.gaze.settings import GazeSettings
 from gazeway.analysis.study.selection import Selection
 from gazeway.catalog.patterns import PatternParameters
 from gazeway.catalog.states import StateParameters
@@ -19,7 +20,7 @@ from gazeway.quality.limits import QualityLimits
 from gazeway.stimuli.aois import DrawnAOI
 from gazeway.stimuli.displays import Stimulus
 from gazeway.stimuli.streets import StreetParameters
-from gazeway.trackers.cameras import CameraFile, read_camera_file
+from gazeway.trackers.cameras import read_camera_file
 
 # In place of a matcher's name: for each phase, the one that its task calls for.
 AUTO = "auto"
@@ -53,15 +54,11 @@ def check_matcher(method: str, *, auto: bool = True) -> str:
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(GazeSettings):
     # None leaves the choice to each session's study.
     detector: str | None = None
     # By method. One that is not named keeps its defaults.
     changed: Mapping[str, Parameters] = field(default_factory=dict)
-    # Whether the corrections that were fitted to validations are applied.
-    correction: bool = True
-    # In place of the scene camera's model that a session has stored.
-    camera: CameraFile | None = None
     # What AUTO stands for, if not each task's own matcher.
     matcher: str = AUTO
     # Who and what counts in a study, and in which group.
@@ -95,7 +92,8 @@ class Settings:
         camera: str | PathLike[str] | None = None,
     ) -> "Settings":
         changed = {method: parameter_class(method).parse(given) for method, given in values.items()}
-        return cls(detector, changed, correction, None if camera is None else read_camera_file(Path(camera)))
+        lenses = None if camera is None else read_camera_file(Path(camera))
+        return cls(detector, changed, correction=correction, camera=lenses)
 
     def overruled(
         self,

@@ -1,7 +1,7 @@
 """User states over a study: what pLSA learns, and how well each method tells the phases apart."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import combinations
@@ -9,6 +9,7 @@ from typing import get_args
 
 import numpy as np
 
+from gazeway.analysis.cache.slots import Slot
 from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.settings import PATTERNS, QUALITY, STATES, Settings
 from gazeway.analysis.study.file import Sessions, session_paths, study_of
@@ -139,6 +140,19 @@ class StateStudy:
             if key not in self._compared:
                 self._compared[key] = self._comparison(*key)
             yield self._compared[key]
+
+    def compare_once(self, slot: Slot, each_done: Callable[[int], object]) -> None:
+        """Learn the model and make all comparisons, unless they are kept from the same windows."""
+
+        def compute() -> tuple[Plsa | None, dict[tuple[Method, tuple[str, ...]], Comparison]]:
+            model = self.model if "triplets" in self.methods else None
+            for done, _ in enumerate(self.compare(), 1):
+                each_done(done)
+            return model, self._compared
+
+        model, self._compared = slot.given(self.all_phases, self.settings.states).value(compute)
+        if model:
+            self.model = model
 
     def check_comparable(self) -> None:
         if not 2 <= len(self.states) <= MOST_STATES:

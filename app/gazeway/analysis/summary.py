@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from gazeway.analysis.gaze.mapping import within
 from gazeway.analysis.gaze.on_screen import ScreenGaze, every_sample
-from gazeway.analysis.gaze.quality import trial_quality
+from gazeway.analysis.gaze.quality import quality_rows
 from gazeway.analysis.gaze.validations import validation_rows
 from gazeway.sessions.format.values import Record, fields_of
 from gazeway.sessions.model import Session, Trial
@@ -13,11 +13,18 @@ from gazeway.sessions.model import Session, Trial
 
 def summarize(session: Session) -> Record:
     header, gaze = session.header, every_sample(session)
-    qualities = trial_quality(session).drop(columns=["trial", "trial_name"]).to_dict("records")
+    qualities = [
+        {name: own for name, own in row.items() if name not in ("trial", "trial_name")}
+        for row in quality_rows(session)
+    ]
 
     def of_trial(trial: Trial, quality: Record) -> Record:
         counts = _counts(gaze, within(gaze.t_ms, trial.start_ms, trial.end_ms))
-        return fields_of(trial, "phases", "responses", "views", "answers") | counts | _without_nan(quality)
+        return (
+            fields_of(trial, "phases", "responses", "views", "answers", "cut_phases", "ways")
+            | counts
+            | _without_nan(quality)
+        )
 
     return {
         "format_version": session.format_version,

@@ -3,13 +3,15 @@
 It is what the validations' own corrections leave, so each change of those begins it anew.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from threading import Lock
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from gazeway.analysis.cache.slots import Slot
 from gazeway.analysis.gaze.corrections import correction_changes, fresh_starts_ms
 from gazeway.analysis.gaze.on_screen import screen_gaze
 from gazeway.analysis.gaze.validations import measure_validations
@@ -60,14 +62,18 @@ _fits: WeakKeyDictionary[Session, tuple[object, TrackerFit]] = WeakKeyDictionary
 _locks: WeakKeyDictionary[Session, Lock] = WeakKeyDictionary()
 
 
-def tracker_fit(session: Session, settings: Settings) -> TrackerFit:
-    """Fitted once for a session in memory, and again only if a setting changes that it rests on."""
+def tracker_fit(session: Session, settings: Settings, slot: Callable[..., Slot] | None = None) -> TrackerFit:
+    """Fit a session in memory once, and again only if a setting changes that the fit rests on.
+
+    `slot` gives a place on the disk for the fit, given those settings.
+    """
     detector = settings.detector_for(session.header.plan)
     basis = (detector, *map(settings.parameters, (detector, "route")))
     basis += (settings.streets, settings.correction, settings.camera)
     with _locks.setdefault(session, Lock()):
         if (kept := _fits.get(session)) is None or kept[0] != basis:
-            kept = _fits[session] = basis, _fit(session, settings)
+            fit = partial(_fit, session, settings)
+            kept = _fits[session] = basis, slot(basis).value(fit) if slot else fit()
     return kept[1]
 
 

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gazeway.cli.options import Correction, ParameterFile, SetParameters, parse_settings
+from gazeway.core.files import users_path
 from gazeway.core.text import printable
 
 if TYPE_CHECKING:
-    from gazeway.analysis.study.run import StudyResults
+    from gazeway.analysis.settings import Settings
+    from gazeway.exports.study_folder import Outcome
 
 
 def run(
@@ -35,11 +37,8 @@ def run(
     workers: Annotated[int | None, typer.Option(min=1, help="How many cores to use, if not all.")] = None,
 ) -> None:
     """Analyze a whole study: report.html, results.xlsx, tables and GIS layers."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from gazeway.analysis.study.file import load_study, save_study
-    from gazeway.exports.study import REPORT, export_study
+    from gazeway.exports.study_folder import REPORT, restore_results
 
     given = parse_settings(settings, parameter_file)
     chosen = load_study(folder).overruled(fixations, given, correction=correction, matcher=method)
@@ -49,6 +48,22 @@ def run(
         color_figures=color_figures or chosen.color_figures,
         all_figures=all_figures or chosen.all_figures,
     )
+    outcome = restore_results(folder, users_path(out), chosen) or _analyse(folder, out, chosen, workers)
+    if save:
+        save_study(folder, chosen)
+    unused = sorted(given.keys() - set(outcome.methods))
+    warnings = [f"Setting {name} had no effect. Choose it with --method or --fixations." for name in unused]
+    for line in (*outcome.notes, *warnings):
+        typer.echo(printable(line), err=True)
+    typer.echo("\n".join(map(printable, [*outcome.summary, f"Report: {out / REPORT}"])))
+
+
+def _analyse(folder: Path, out: Path, settings: "Settings", workers: int | None) -> "Outcome":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from gazeway.exports.study import export_study, outcome_of
+
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Starting", total=None)
@@ -56,28 +71,4 @@ def run(
         def show(step: str, done: int, total: int) -> None:
             bar.update(task, description=step, completed=done, total=total)
 
-        results = export_study(folder, out, chosen, workers=workers, progress=show)
-    if save:
-        save_study(folder, chosen)
-    unused = sorted(given.keys() - set(results.methods))
-    warnings = [f"Setting {name} had no effect. Choose it with --method or --fixations." for name in unused]
-    for line in (*results.notes, *warnings):
-        typer.echo(printable(line), err=True)
-    typer.echo("\n".join(map(printable, [*_summary(results), f"Report: {out / REPORT}"])))
-
-
-def _summary(results: "StudyResults") -> list[str]:
-    from gazeway.exports.report_tables import trial_count
-
-    cells, (included, run) = results.inclusion.cells, trial_count(results.inclusion)
-    left_out = results.inclusion.tally
-    people = cells.loc[cells["included"], "participant"].nunique()
-    lines = [
-        f"Participants included: {people} of {len(results.inclusion.grid)}.",
-        f"Trials included: {included} of {run}. Excluded by rule: "
-        f"{left_out['rule']}, by hand: {left_out['hand']}, "
-        f"unfinished or duplicate: {left_out['unfinished']}.",
-    ]
-    if results.simulated:
-        lines.append("The gaze is simulated: these results check the pipeline, and say nothing about people.")
-    return lines
+        return outcome_of(export_study(folder, out, settings, workers=workers, progress=show))

@@ -35,6 +35,10 @@ def explaining_disk_errors(what: str, remedy: str) -> Iterator[None]:
         raise GazewayError(f"{what}: {error.strerror}. {remedy}") from error
 
 
+def users_path(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib refuses a name like "~old.csv")
+
+
 def check_folder(folder: Path) -> None:
     """Refuse a folder that a file stands in the way of. The system would say only "File exists"."""
     for file in filter(Path.is_file, (folder, *folder.parents)):

@@ -1,5 +1,6 @@
 """Child processes that run one of Gazeway's modules."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -33,3 +34,8 @@ def start_module(name: str, *arguments: Path, in_background: bool = False) -> "s
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, process.pid, _BACKGROUND_NICENESS)
     return process
+
+
+def collect_garbage_seldom() -> None:
+    """Python looks for cycles after every 700 new objects, which takes a tenth of an analysis's time."""
+    gc.set_threshold(50_000)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+import orjson
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -343,17 +344,16 @@ def append_csv(frame: pd.DataFrame, path: Path) -> None:
 
 def _csv_cells(column: pd.Series) -> pa.Array:
     """Null where a value is missing."""
-    if column.dtype.kind != "f":
-        places, values = pd.factorize(column)
-        texts = pa.array([_csv_cell(value) or None for value in values.tolist()], pa.string())
-        return texts.take(pa.array(places, mask=places < 0))
-    numbers = column.to_numpy(f"f{column.dtype.itemsize}", na_value=np.nan)
-    texts = pa.array(numbers, from_pandas=True).cast(pa.string())
-    # The point tells a reader that the column is not one of whole numbers.
-    if (whole := (numbers == np.trunc(numbers)) & (np.abs(numbers) < 1e15)).any():
-        digits = pa.array(numbers[whole].astype(np.int64)).cast(pa.string())
-        return pc.replace_with_mask(texts, whole, pc.binary_join_element_wise(digits, "0", "."))
-    return texts
+    if column.dtype.kind == "f":
+        numbers = np.ascontiguousarray(column.to_numpy(f"f{column.dtype.itemsize}", na_value=np.nan))
+        if not np.isinf(numbers).any():
+            # The quickest way to the shortest exact digits, with the point that marks a column of fractions.
+            digits = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+            texts = pc.split_pattern(pa.array([digits]), b",").values.view(pa.string())
+            return pc.if_else(lost, None, texts) if (lost := np.isnan(numbers)).any() else texts
+    places, values = pd.factorize(column)
+    texts = pa.array([_csv_cell(value) or None for value in values.tolist()], pa.string())
+    return texts.take(pa.array(places, mask=places < 0))
 
 
 def _csv_cell(value: object) -> str:

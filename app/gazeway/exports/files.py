@@ -4,16 +4,19 @@ import json
 import os
 from collections.abc import Sequence
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 
 from gazeway.analysis.maps import MapResult
 from gazeway.analysis.results import Results
 from gazeway.analysis.settings import AUTO
+from gazeway.analysis.tables.columns import describe
+from gazeway.analysis.tables.gaze import sample_parts
 from gazeway.analysis.tables.registry import TABLES, matchers_named, session_table
 from gazeway.core.errors import GazewayError, suggest
-from gazeway.core.files import check_replaceable, enter_in_ledger, saving
+from gazeway.core.files import check_replaceable, enter_in_ledger, saving, users_path
 from gazeway.exports.bids import export_bids
-from gazeway.exports.formats import TABLE_ENDINGS, write_table
+from gazeway.exports.formats import TABLE_ENDINGS, write_parts, write_table
 from gazeway.exports.gis import GIS_ENDINGS, feature_shapes, fixation_points, scan_paths, write_layers
 from gazeway.matching.methods import MATCHERS
 from gazeway.sessions.anonymous import copy_anonymously
@@ -33,10 +36,6 @@ EXPORTS: dict[str, tuple[str, ...]] = {
 }
 OF_A_TRIAL = ("overlay", "replay", "scene_video")
 _ALWAYS_IN_COPY = ("fixations", "matches", "scores", "quality", "validations")
-
-
-def users_path(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib refuses a name like "~old.csv")
 
 
 def check_ending(what: str, out: Path) -> None:
@@ -80,6 +79,9 @@ def export_session(
         _export_trial(results, what, out, methods or [AUTO], trial)
     elif out.suffix.lower() in GIS_ENDINGS:
         _export_layer(results, what, out, methods)
+    elif what == "samples":
+        first = next(parts := sample_parts(results))
+        write_parts(describe(first, what), chain([first], parts), out)
     else:
         write_table(session_table(results, what, methods), out, what)
 

@@ -3,12 +3,13 @@
 import hashlib
 from base64 import b64encode
 from datetime import date
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gazeway.analysis.study.run import StudyResults
+from gazeway.analysis.study.run import Progress, StudyResults
 from gazeway.analysis.study.selection import EVERYONE
 from gazeway.analysis.study.workers import Workers
 from gazeway.core.files import without_folders, writing_output
@@ -22,7 +23,11 @@ from gazeway.rendering.canvas import ensure_qt
 
 
 def write_report(
-    results: StudyResults, out: Path, figure_folder: Path | None = None, workers: Workers | None = None
+    results: StudyResults,
+    out: Path,
+    figure_folder: Path | None = None,
+    workers: Workers | None = None,
+    progress: Progress = lambda *_: None,
 ) -> None:
     """Write the report, whole or not at all. `figure_folder` gets each figure as PNG and as SVG."""
     ensure_qt()
@@ -46,7 +51,7 @@ def write_report(
         tables=report_tables,
         answers=report_findings,
         tests=tests_made(results.findings),
-        figures=ReportFigures(results, figure_folder, workers or Workers(1, 1)),
+        figures=ReportFigures(results, figure_folder, workers or Workers(1, 1), partial(progress, "Drawing")),
         few_drawn=FEW_DRAWN,
         everyone=EVERYONE,
         credits=list(dict.fromkeys(filter(None, map(credit_of, results.stimuli)))),

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import cv2
 
+from gazeway.analysis.cache.slots import Slot
 from gazeway.analysis.study.aggregate import Attention, StimulusAttention
 from gazeway.analysis.study.heat import heat_pairs
 from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.study.selection import EVERYONE
 from gazeway.analysis.study.workers import Fault, Workers
 from gazeway.core.errors import GazewayError
-from gazeway.core.files import write_files
+from gazeway.core.files import saving
 from gazeway.exports.figure_findings import cascade_figure, overview_figure, shares_figure
 from gazeway.exports.figure_sheet import Figure
 from gazeway.exports.figures import BY_LEVEL, FIGURES, FigureKind, heat_pair_figure, study_figure
@@ -38,29 +39,51 @@ _Wanted = dict[str, Callable[[], Figure]]
 
 @dataclass(frozen=True)
 class Picture:
+    name: str
     uri: str
     description: str
     size_px: tuple[int, int]
 
 
 class ReportFigures:
-    """All pictures of a report, by their place in it. `folder` gets each as PNG and as SVG."""
+    """All pictures of a report, by their place in it. `folder`, a new one, gets each as PNG and as SVG."""
 
-    def __init__(self, results: StudyResults, folder: Path | None, workers: Workers) -> None:
+    def __init__(
+        self,
+        results: StudyResults,
+        folder: Path | None,
+        workers: Workers,
+        drawn: Callable[[int, int], object],
+    ) -> None:
         self._results, self._folder = results, folder
         wholes = [each for each in results.attention if each.group == EVERYONE]
         self.is_abridged = len(wholes) > MOST_PHASES_DRAWN and not results.settings.all_figures
-        wanted: dict[object, _Wanted] = dict(self._heat_pairs())
         numbers = {stimulus: number for number, stimulus in enumerate(results.stimuli, 1)}
+        # A job for each pair of heat maps and for each stimulus: the stimuli shown, and the figures by place.
+        jobs: dict[str, tuple[list[StimulusAttention], dict[object, _Wanted]]] = {
+            f"compared-{number}": (shown, {number: wanted}) for number, shown, wanted in self._heat_pairs()
+        }
         for whole in wholes[: FEW_DRAWN if self.is_abridged else None]:
-            wanted[whole] = self._of_phase(whole, numbers[whole.stimulus])
-        jobs = [(Path(next(iter(own))), partial(_pictures, own, folder)) for own in wanted.values()]
-        drawn = []
-        for pictures in workers.run(jobs):
+            number = numbers[whole.stimulus]
+            _, by_place = jobs.setdefault(f"stimulus-{number}", ([whole.stimulus], {}))
+            by_place[whole] = self._of_phase(whole, number)
+        self._drawn: dict[object, list[Picture]] = {}
+        slots, work = [], []
+        for name, (shown, by_place) in jobs.items():
+            wanted = list(by_place.values())
+            basis = (
+                [each.digest() for each in shown],
+                [list(each) for each in wanted],
+                self._style,
+                not folder,
+            )
+            slots.append(results.cache.of_study(f"figures-{name}", basis))
+            work.append((Path(shown[0].name), partial(_kept_pictures, wanted, folder, slots[-1])))
+        for (_, by_place), pictures in zip(jobs.values(), workers.run(work, slots), strict=True):
             if isinstance(pictures, Fault):
-                raise GazewayError(f"The figure {pictures.path} cannot be drawn. {pictures.message}")
-            drawn.append(pictures)
-        self._drawn = dict(zip(wanted, drawn, strict=True))
+                raise GazewayError(f"The figures of {pictures.path} cannot be drawn. {pictures.message}")
+            self._drawn |= zip(by_place, pictures, strict=True)
+            drawn(len(self._drawn), sum(len(each) for _, each in jobs.values()))
         self.compared = [
             picture for key, own in self._drawn.items() if isinstance(key, int) for picture in own
         ]
@@ -101,13 +124,17 @@ class ReportFigures:
     def _style(self) -> dict[str, bool]:
         return {"simulated": self._results.simulated, "color": self._results.settings.color_figures}
 
-    def _heat_pairs(self) -> Iterator[tuple[int, _Wanted]]:
+    def _heat_pairs(self) -> Iterator[tuple[int, list[StimulusAttention], _Wanted]]:
         findings = self._results.findings
         pairs = heat_pairs(self._results.stimuli, findings.grouping)
         pairs = [pair for pair in pairs if pair[0].factor not in findings.mirrored]
         for number, (one, other) in enumerate(pairs[: FEW_DRAWN if self.is_abridged else None], 1):
             name = f"compared_{number:02}_{file_stem(one.stimulus.name)}_{file_stem(one.phase)}"
-            yield number, {name: partial(heat_pair_figure, one, other, **self._style)}
+            yield (
+                number,
+                [one.stimulus, other.stimulus],
+                {name: partial(heat_pair_figure, one, other, **self._style)},
+            )
 
     def _of_phase(self, whole: Attention, number: int) -> _Wanted:
         stimulus = whole.stimulus
@@ -147,6 +174,15 @@ def _groups(stimulus: StimulusAttention, whole: Attention) -> list[Attention]:
     )
 
 
+def _kept_pictures(wanted: list[_Wanted], folder: Path | None, slot: Slot) -> list[list[Picture]]:
+    pictures: list[list[Picture]] | None = slot.read(folder)
+    if pictures is None:
+        pictures = [_pictures(each, folder) for each in wanted]
+        names = [each.name + ending for own in pictures for each in own for ending in (".png", ".svg")]
+        slot.keep(pictures, {name: folder / name for name in names} if folder else {})
+    return pictures
+
+
 def _pictures(wanted: _Wanted, folder: Path | None, width_px: int = _PAGE_WIDTH_PX) -> list[Picture]:
     """Draw those that have something to show."""
     ensure_qt()
@@ -156,11 +192,13 @@ def _pictures(wanted: _Wanted, folder: Path | None, width_px: int = _PAGE_WIDTH_
             continue
         pixels = figure.pixels(_FILE_WIDTH_PX)
         if folder:
-            write_files(
-                {folder / f"{name}.png": encoded(pixels, "png"), folder / f"{name}.svg": figure.svg()}
-            )
+            with saving(png := folder / f"{name}.png"):
+                png.write_bytes(encoded(pixels, "png"))
+                png.with_suffix(".svg").write_bytes(figure.svg())
         scale = width_px / _FILE_WIDTH_PX
         small = cv2.resize(pixels, None, fx=scale, fy=scale)
         uri = f"data:image/jpeg;base64,{b64encode(encoded(small, 'jpeg')).decode()}"
-        pictures.append(Picture(uri, f"{figure.title}. {figure.subtitle}", (small.shape[1], small.shape[0])))
+        pictures.append(
+            Picture(name, uri, f"{figure.title}. {figure.subtitle}", (small.shape[1], small.shape[0]))
+        )
     return pictures

@@ -14,7 +14,7 @@ from gazeway.analysis.tables.choices import CASCADE_BIN_MS
 from gazeway.core.text import counted
 from gazeway.exports.contrast_text import tests_made
 from gazeway.exports.figures import SIGMA_DEG
-from gazeway.exports.report_tables import trial_count, validation_errors_deg
+from gazeway.exports.report_tables import validation_errors_deg
 from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.methods import MATCHERS
 from gazeway.sessions.model import Header
@@ -185,7 +185,7 @@ def _exclusions(results: StudyResults) -> Iterator[str]:
         )
     if not all(each.fixations_only for each in inclusion.entries):
         yield f"A trial was excluded if {', '.join(rules[:-1])}, or {rules[-1]}."
-    included, run = trial_count(inclusion)
+    included, run = inclusion.trial_count
     ways = {"rule": "by these limits", "hand": "by hand", "unfinished": "as unfinished or duplicate"}
     out = +Counter({by: inclusion.tally[by] for by in ways})
     if out:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from gazeway.analysis.aoi.maps import ROAD_CLASS
@@ -11,7 +12,6 @@ from gazeway.analysis.settings import AOIS, AUTO, PATTERNS, QUALITY, STATES, STR
 from gazeway.analysis.study.aggregate import Attention, StimulusAttention
 from gazeway.analysis.study.inclusion import Inclusion
 from gazeway.analysis.study.run import StudyResults
-from gazeway.analysis.tables.attention import AOIColumns
 from gazeway.exports.contrast_text import NONE, number
 from gazeway.exports.figures import SIGMA_DEG
 from gazeway.fixations.methods import DETECTORS
@@ -49,15 +49,10 @@ class Table:
     foot: Sequence[str | Cell] = ()
 
 
-def trial_count(inclusion: Inclusion) -> tuple[int, int]:
-    """How many trials are included, and of how many. Practice and replaced attempts do not count."""
-    return inclusion.tally["included"], inclusion.tally.total() - inclusion.tally["replaced"]
-
-
 def summary(results: StudyResults) -> list[tuple[str, str]]:
     """Pairs of a figure and what it is."""
     inclusion, rows = results.inclusion, results.inclusion.trials[results.inclusion.trials["included"]]
-    included, run = trial_count(inclusion)
+    included, run = inclusion.trial_count
     figures = [
         (f"{rows['participant'].nunique()} of {len(inclusion.grid)}", "participants included"),
         (f"{included:,} of {run:,}", "trials included"),
@@ -129,14 +124,13 @@ def reported_levels(stimulus: StimulusAttention) -> list[str]:
 
 def top_aois(attention: Attention, level: str, *, few: bool = False) -> Table:
     """The longest seen. What a user drew is listed even if nobody looked at it, unless `few` are wanted."""
-    aois = attention.table(AOIColumns((level,), ("aoi",), with_attributes=False))
+    found = attention.measures([level])
     is_drawn = level in ("drawn", "group") and not few
-    seen = aois[(aois["fixations"] > 0) | is_drawn].nlargest(
-        _MOST_DRAWN if is_drawn else MOST_OWN, "dwell_ms"
-    )
+    longest = np.argsort(-found["dwell_ms"], kind="stable")
+    seen = longest[(found["fixations"][longest] > 0) | is_drawn][: _MOST_DRAWN if is_drawn else MOST_OWN]
     rows = [
         [
-            row["aoi"],
+            attention.stimulus.aois["aoi"].iat[row["aoi"]],
             f"{row['participants_looked']} of {row['participants']}",
             number(row["mean_dwell_ms"] / 1000, 2),
             number(100 * row["mean_dwell_share"]),
@@ -144,7 +138,7 @@ def top_aois(attention: Attention, level: str, *, few: bool = False) -> Table:
             number(row["mean_visits"]),
             number(row["mean_first_look_ms"] / 1000, 2),
         ]
-        for row in seen.to_dict("records")
+        for row in ({name: own[at] for name, own in found.items()} for at in seen)
     ]
     measures = ["Looked", "Dwell (s)", "Share (%)", "Fixations", "Visits", "First look (s)"]
     return Table([level_title(level), *measures], rows, range(1, 7))

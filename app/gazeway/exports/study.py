@@ -3,9 +3,8 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from dataclasses import asdict
-from functools import partial
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -22,36 +21,28 @@ from gazeway.analysis.study.tables import STUDY_TABLES, study_parts
 from gazeway.analysis.study.workers import Workers
 from gazeway.analysis.tables.columns import Column, describe, typed
 from gazeway.core.files import (
-    LEDGER,
-    check_replaceable,
-    draft_folder,
-    enter_in_ledger,
-    saving,
+    users_path,
     without_folders,
 )
-from gazeway.core.held_files import when_free
 from gazeway.core.tables import write_csv
 from gazeway.exports.descriptions import write_descriptions
-from gazeway.exports.files import users_path
 from gazeway.exports.formats import TABLE_ENDINGS, write_parts
 from gazeway.exports.gis import appending_layers, feature_shapes, fixation_points, scan_paths
 from gazeway.exports.index import index_text, table_contents
 from gazeway.exports.states import states_json
-from gazeway.exports.workbook import Workbook
-
-REPORT, FIGURE_FOLDER = "report.html", "figures"
-_RECORD, _PARAMETERS, _WORKBOOK, _INDEX = "analysis.json", "parameters.toml", "results.xlsx", "index.txt"
-# Checked before the analysis starts. What else it writes is known only at its end, and is checked then.
-_ALWAYS_WRITTEN = (
+from gazeway.exports.study_folder import (
+    FIGURE_FOLDER,
+    INDEX,
+    PARAMETERS,
+    RECORD,
     REPORT,
-    _RECORD,
-    _PARAMETERS,
-    _WORKBOOK,
-    _INDEX,
-    "trials.csv",
-    "fixations.csv",
-    "quality.csv",
+    WORKBOOK,
+    Outcome,
+    files_of,
+    replacing,
+    results_slot,
 )
+from gazeway.exports.workbook import Workbook
 
 
 def export_study(
@@ -64,7 +55,7 @@ def export_study(
     cancel: Event | None = None,
 ) -> StudyResults:
     """Analyse a study and write every file. If that fails or is cancelled, `out` stays as it was."""
-    with _replacing(users_path(out)) as draft, Workers(workers, len(session_paths(folder)), cancel) as pool:
+    with replacing(users_path(out)) as draft, Workers(workers, len(session_paths(folder)), cancel) as pool:
         results = run_study(folder, settings, workers=pool, progress=progress, tables=WRITTEN)
         _write_all(results, draft, progress, pool)
     return results
@@ -72,12 +63,43 @@ def export_study(
 
 def write_study(results: StudyResults, out: str | PathLike[str]) -> None:
     kept = results.session_tables
-    with _replacing(users_path(out)) as draft, Workers(kept.workers, len(results.stimuli)) as pool:
+    with replacing(users_path(out)) as draft, Workers(kept.workers, len(results.stimuli)) as pool:
         kept.make(WRITTEN)
         _write_all(results, draft, lambda *_: None, pool)
 
 
+def outcome_of(results: StudyResults) -> Outcome:
+    inclusion = results.inclusion
+    cells, tally, (included, run) = inclusion.cells, inclusion.tally, inclusion.trial_count
+    people = cells.loc[cells["included"], "participant"].nunique()
+    summary = [
+        f"Participants included: {people} of {len(inclusion.grid)}.",
+        f"Trials included: {included} of {run}. Excluded by rule: {tally['rule']}, by hand: {tally['hand']}, "
+        f"unfinished or duplicate: {tally['unfinished']}.",
+    ]
+    if results.simulated:
+        summary.append(
+            "The gaze is simulated: these results check the pipeline, and say nothing about people."
+        )
+    return Outcome(results.notes, summary, results.methods)
+
+
 def _write_all(results: StudyResults, folder: Path, progress: Progress, pool: Workers) -> None:
+    """Fill an empty folder, with the kept files if there are any."""
+    slot = results_slot(results.folder, results.settings, results.cache)
+    if slot.read(folder) is None:
+        # A kept file that proved damaged may have left others.
+        for path in files_of(folder):
+            path.unlink()
+        _write_anew(results, folder, progress, pool)
+        # A file that could not be read or analysed may do better next time.
+        if not results.inclusion.faults:
+            files = {path.relative_to(folder).as_posix(): path for path in files_of(folder)}
+            slot.keep(outcome_of(results), files)
+    progress("Writing", 2, 2)
+
+
+def _write_anew(results: StudyResults, folder: Path, progress: Progress, pool: Workers) -> None:
     # Only the figures need Qt.
     from gazeway.exports.report import write_report
 
@@ -85,14 +107,13 @@ def _write_all(results: StudyResults, folder: Path, progress: Progress, pool: Wo
     progress("Writing", 0, 2)
     with ThreadPoolExecutor(1) as beside:
         tables = beside.submit(_write_tables, results, folder, pool.check)
-        write_report(results, folder / REPORT, folder / FIGURE_FOLDER, pool)
+        write_report(results, folder / REPORT, folder / FIGURE_FOLDER, pool, progress)
         progress("Writing", 1, 2)
         written = tables.result()
-    files = {*(path.name for path in folder.iterdir()), _RECORD, _PARAMETERS}
-    (folder / _INDEX).write_text(index_text(written, files), "utf-8")
+    files = {*(path.name for path in folder.iterdir()), RECORD, PARAMETERS}
+    (folder / INDEX).write_text(index_text(written, files), "utf-8")
     _write_record(results, folder)
     pool.check()
-    progress("Writing", 2, 2)
 
 
 def _write_tables(results: StudyResults, folder: Path, check: Callable[[], None]) -> dict[str, int]:
@@ -136,7 +157,7 @@ def _write_tables(results: StudyResults, folder: Path, check: Callable[[], None]
     if results.states:
         (folder / "states.json").write_text(states_json(results.states), "utf-8")
     check()
-    workbook.save(folder / _WORKBOOK, table_contents(workbook.rows))
+    workbook.save(folder / WORKBOOK, table_contents(workbook.rows))
     return workbook.rows
 
 
@@ -151,7 +172,7 @@ def _write_grid(grid: pd.DataFrame, path: Path) -> None:
 def _write_record(results: StudyResults, folder: Path) -> None:
     settings = results.settings
     parameters = {method: settings.parameters(method) for method in results.methods}
-    save_parameters(folder / _PARAMETERS, parameters, ["Every value that this analysis used."])
+    save_parameters(folder / PARAMETERS, parameters, ["Every value that this analysis used."])
     record = {
         "software_version": version("gazeway"),
         "simulated": results.simulated,
@@ -166,54 +187,6 @@ def _write_record(results: StudyResults, folder: Path) -> None:
         "same": settings.same,
         "aois": {name: list(map(asdict, drawn)) for name, drawn in settings.aois.items()},
         "notes": [without_folders(note, results.folder) for note in results.notes],
-        "files": [path.relative_to(folder).as_posix() for path in _files(folder)],
+        "files": [path.relative_to(folder).as_posix() for path in files_of(folder)],
     }
-    (folder / _RECORD).write_text(json.dumps(record, indent=2, ensure_ascii=False), "utf-8")
-
-
-@contextmanager
-def _replacing(out: Path) -> Iterator[Path]:
-    """Yield a folder for drafts, which then take the place of an earlier analysis's files."""
-    is_new = not out.exists()
-    try:
-        with saving(out / REPORT):
-            earlier = _earlier_files(out)
-            _check_free([*earlier, *(out / name for name in _ALWAYS_WRITTEN)])
-            with draft_folder(out) as folder:
-                yield folder
-                drafts = {out / each.relative_to(folder): each for each in _files(folder)}
-                _check_free([*earlier, *drafts])
-                for path, draft in drafts.items():
-                    path.parent.mkdir(exist_ok=True)
-                    enter_in_ledger(path, draft)
-                # First, since a file that differs from a draft only in letter case may be the same file.
-                for path in set(earlier) - drafts.keys():
-                    when_free(path.unlink)
-                for path, draft in drafts.items():
-                    when_free(partial(draft.replace, path))
-    finally:
-        if is_new:
-            with suppress(OSError):
-                out.rmdir()  # only if it is still empty
-
-
-def _files(folder: Path) -> list[Path]:
-    found = [*folder.glob("*"), *folder.glob(f"{FIGURE_FOLDER}/*")]
-    return sorted(path for path in found if path.is_file() and path.name != LEDGER)
-
-
-def _earlier_files(out: Path) -> list[Path]:
-    """The files of the last analysis here. Left among new results, they would pass for those."""
-    try:
-        listed = set(json.loads((out / _RECORD).read_text("utf-8"))["files"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return []
-    return [path for path in _files(out) if path.relative_to(out).as_posix() in listed]
-
-
-def _check_free(paths: list[Path]) -> None:
-    """Refuse all if one is the user's, or is open in a spreadsheet, which on Windows keeps it in place."""
-    check_replaceable(*dict.fromkeys(paths))
-    for path in filter(Path.exists, paths):
-        with saving(path):
-            path.open("ab").close()
+    (folder / RECORD).write_text(json.dumps(record, indent=2, ensure_ascii=False), "utf-8")

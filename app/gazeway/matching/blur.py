@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 import shapely
-from scipy.special import ndtr, owens_t
 
 from gazeway.core.arrays import Floats, Ints, Objects, places_in_runs
 
@@ -71,9 +71,15 @@ class Outlines:
         sigma, dimension = sigmas[level], dimension[near]
         beside, start, end = beside[near] / sigma, start[near] / sigma, end[near] / sigma
         across = np.exp(-(beside**2) / 2) / (np.sqrt(2 * np.pi) * sigma)
-        along = np.where(dimension == 0, 1 / (np.sqrt(2 * np.pi) * sigma), ndtr(end) - ndtr(start))
+        along = np.where(
+            dimension == 0,
+            1 / (np.sqrt(2 * np.pi) * sigma),
+            scipy.special.ndtr(end) - scipy.special.ndtr(start),
+        )
         mass = np.where(dimension == 2, 0, across * along)
         at = has_wedge[near]
-        mass[at] = owens_t(beside[at], start[at] / beside[at]) - owens_t(beside[at], end[at] / beside[at])
+        mass[at] = scipy.special.owens_t(beside[at], start[at] / beside[at]) - scipy.special.owens_t(
+            beside[at], end[at] / beside[at]
+        )
         sums = np.bincount(owner[near] * len(sigmas) + level, mass, len(which) * len(sigmas))
         return np.asarray((sums.reshape(-1, len(sigmas)) + wedges[:, None] / (2 * np.pi)).clip(0), float)

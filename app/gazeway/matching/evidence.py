@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+import scipy
 import shapely
-from scipy.special import ndtr
 
 from gazeway.core.arrays import Bools, Floats, Ints, Objects
 from gazeway.core.screen import symbol_scale
@@ -129,7 +129,12 @@ class FeaturesInView:
         at = np.searchsorted(look * count + which, reader * count + sight.labelled[label])
         boxes = (sight.label_boxes[label] - np.tile(xy_px[reader], 2))[..., None]
         low, high = boxes[:, :2], boxes[:, 2:]
-        mass[at] = (mass[at] + ((ndtr(high / sigmas) - ndtr(low / sigmas)) / (high - low)).prod(axis=1)) / 2
+        mass[at] = (
+            mass[at]
+            + ((scipy.special.ndtr(high / sigmas) - scipy.special.ndtr(low / sigmas)) / (high - low)).prod(
+                axis=1
+            )
+        ) / 2
         distance[at] = np.minimum(distance[at], label_distance[near_label])
 
         mass *= stands_for[:, None]

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy.sparse import csr_array
 
 from gazeway.core.arrays import Floats, Ints
 from gazeway.core.gaze import Fixations
@@ -80,7 +80,8 @@ def _transitions(scene: Scene, parameters: HmmParameters) -> Transitions:
     closeness = scene.closeness
     weights = by_closeness[closeness.data] / parameters.other_weight
     return Transitions(
-        csr_array((weights, closeness.indices, closeness.indptr), closeness.shape), scene.lines_in_view
+        scipy.sparse.csr_array((weights, closeness.indices, closeness.indptr), closeness.shape),
+        scene.lines_in_view,
     )
 
 

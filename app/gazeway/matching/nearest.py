@@ -9,9 +9,9 @@ from dataclasses import replace
 from itertools import groupby, product
 
 import numpy as np
+import scipy
 import shapely
 from pydantic import Field
-from scipy.special import softmax
 
 from gazeway.core.arrays import Bools, Floats
 from gazeway.core.gaze import Fixations
@@ -73,7 +73,7 @@ def likeliest_features(
     if evidence := _gather(scene, xy_px, parameters, viewing, among):
         # (fixations, errors, habits)
         likelihood = np.array([each.total for each in evidence.values()]) @ _HABITS.T
-        belief = softmax(np.log(likelihood).sum(axis=0) + np.log(_ERROR_PRIOR)[:, None])
+        belief = scipy.special.softmax(np.log(likelihood).sum(axis=0) + np.log(_ERROR_PRIOR)[:, None])
         for (index, each), own in zip(evidence.items(), likelihood, strict=True):
             chances = np.einsum("fsw,sw->f", each.density, (belief / own) @ _HABITS)
             odds = np.append(chances[:1] * _ODDS_TO_OVERRULE, chances[1:])

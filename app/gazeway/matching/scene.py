@@ -5,9 +5,9 @@ from functools import cached_property
 from threading import Lock
 
 import numpy as np
+import scipy
 import shapely
 from rtree.index import Index
-from scipy.sparse import csr_array, eye_array
 
 from gazeway.core.arrays import Bools, Floats, Ints, Objects
 from gazeway.core.screen import Screen
@@ -229,15 +229,15 @@ class Scene:
         return Index((lines, self._boxes_px[lines, :2], self._boxes_px[lines, 2:])) if len(lines) else Index()
 
     @cached_property
-    def closeness(self) -> csr_array:
+    def closeness(self) -> "scipy.sparse.csr_array":
         """Between lines in view: 3 if the same, 2 if they share a node, 1 with one between, else 0."""
         ends = self.network.nodes[self.lines_in_view].ravel()
-        touches = csr_array(
+        touches = scipy.sparse.csr_array(
             (np.ones(len(ends), bool), (self.lines_in_view.repeat(2), ends)),
             shape=(len(self.network), ends.max(initial=0) + 1),
         )
         one_step = touches @ touches.T
-        same = one_step.multiply(eye_array(len(self.network), dtype=bool))
+        same = one_step.multiply(scipy.sparse.eye_array(len(self.network), dtype=bool))
         return sum(reached.astype(np.int8) for reached in (same, one_step, one_step @ one_step))
 
     @cached_property

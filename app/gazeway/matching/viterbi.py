@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from gazeway.core.arrays import Floats, Ints, places_in_runs
 
@@ -20,8 +20,10 @@ class Transitions:
     matrix may have further rows and columns, all empty.
     """
 
-    def __init__(self, weights: csr_array, states: Ints) -> None:
-        self.log_weights = csr_array((np.log(weights.data), weights.indices, weights.indptr), weights.shape)
+    def __init__(self, weights: "scipy.sparse.csr_array", states: Ints) -> None:
+        self.log_weights = scipy.sparse.csr_array(
+            (np.log(weights.data), weights.indices, weights.indptr), weights.shape
+        )
         self._by_target = self.log_weights.T.tocsr()
         self.log_sums: Floats = np.log(len(states) + weights.sum(axis=1) - np.diff(weights.indptr))
         self.max_log_weight = float(self.log_weights.data.max(initial=0))
@@ -42,7 +44,7 @@ class Transitions:
         return np.unique(sources)
 
 
-def _entries(matrix: csr_array, rows: Ints) -> tuple[Ints, Ints, Floats]:
+def _entries(matrix: "scipy.sparse.csr_array", rows: Ints) -> tuple[Ints, Ints, Floats]:
     """Each stored value's index in `rows`, its column, and itself. For few rows, `matrix[rows]` is slow."""
     starts = matrix.indptr[rows]
     owner, place = places_in_runs(matrix.indptr[rows + 1] - starts)

@@ -149,7 +149,8 @@ def _read_stream(file: h5py.File, name: str) -> tuple[Floats, Rows]:
     t_ms, rows = np.empty(len(table)), np.empty(len(table), dtype)
     for index, block in enumerate(blocks_of(table)):
         where = slice(index * BLOCK_ROWS, (index + 1) * BLOCK_ROWS)
-        t_ms[where], rows[where] = block["t_ms"], conform(block, dtype)
+        # As bytes, or each column would be copied by itself.
+        t_ms[where], rows[where].view("u1")[:] = block["t_ms"], conform(block, dtype).view("u1")
     if not (np.isfinite(t_ms).all() and (np.diff(t_ms) >= 0).all()):
         raise ValueError(f"its {name} are not in order of time")
     return t_ms, rows

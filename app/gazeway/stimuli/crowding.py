@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 import shapely
-from scipy.spatial import KDTree
 
 from gazeway.core.arrays import Floats, Ints
 from gazeway.core.screen import Screen
@@ -62,7 +62,7 @@ def find_crowding(
         geometries = np.concatenate([np.empty(0, object), *(layer.geometries for layer in matched)])
         xy_px = view.screen_from_map(shapely.get_coordinates(shapely.point_on_surface(geometries)))
         xy_px = xy_px[view.holds(xy_px)]
-        near = KDTree(xy_px).query(xy_px, k=2)[0][:, 1] < apart_px
+        near = scipy.spatial.KDTree(xy_px).query(xy_px, k=2)[0][:, 1] < apart_px
         share = float(near.sum() / max(1, len(near)))
         return Crowding(apart_deg, xy_px[near, None].repeat(2, axis=1), none, share, of_lines=False)
 

@@ -12,8 +12,8 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 import shapely
-from scipy.spatial import KDTree
 
 from gazeway.core.arrays import Bools, Floats, Ints, Objects
 from gazeway.core.screen import Screen, symbol_scale
@@ -225,7 +225,7 @@ class _Placer:
             fits[rows] = np.isfinite(cost)
         fits[fits] = self._spares_symbols(number[fits], curves_px[fits], zoom)
         rooms_px = self._rooms(number, curves_px)
-        twins = KDTree(self._apart(number, curves_px[:, 0])).query_pairs(
+        twins = scipy.spatial.KDTree(self._apart(number, curves_px[:, 0])).query_pairs(
             0.4 * _REPEAT_PX * self._scale, output_type="ndarray"
         )
         pairs = np.vstack([shapely.STRtree(rooms_px).query(rooms_px, "intersects").T, twins])
@@ -279,7 +279,9 @@ class _Placer:
                 for each in (np.array(own), found)
             )
             found = found[
-                np.isinf(KDTree(there).query(here, distance_upper_bound=_REPEAT_PX * self._scale)[0])
+                np.isinf(
+                    scipy.spatial.KDTree(there).query(here, distance_upper_bound=_REPEAT_PX * self._scale)[0]
+                )
             ]
         curves_px, cost = sites.judge(found, zoom)
         rows = np.flatnonzero(np.isfinite(cost))

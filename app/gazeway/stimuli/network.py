@@ -7,10 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import scipy
 import shapely
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
 from shapely.ops import substring
 
 from gazeway.core.arrays import Bools, Floats, Ints, Objects
@@ -228,7 +226,7 @@ def _merge_vertices(xy_map: Floats) -> tuple[Ints, Floats]:
     """A vertex number for each point, shared by those that only rounding parts, and each vertex's place."""
     places, place_of_point = np.unique(xy_map[:, 0] + 1j * xy_map[:, 1], return_inverse=True)
     places_map = np.column_stack([places.real, places.imag])
-    pairs = KDTree(places_map).query_pairs(
+    pairs = scipy.spatial.KDTree(places_map).query_pairs(
         _SAME_VERTEX * np.abs(xy_map).max(initial=0), output_type="ndarray"
     )
     vertex_of_point = components(pairs, len(places))[place_of_point]
@@ -299,8 +297,10 @@ def _shortest_leg(
     by_length = np.argsort(lengths, kind="stable")
     keys, shortest = np.unique(_pair_keys(network.nodes[by_length]), return_index=True)
     usable = by_length[shortest]
-    graph = csr_array((lengths[usable], network.nodes[usable].T), shape=(network.nodes.max() + 1,) * 2)
-    between, previous = dijkstra(
+    graph = scipy.sparse.csr_array(
+        (lengths[usable], network.nodes[usable].T), shape=(network.nodes.max() + 1,) * 2
+    )
+    between, previous = scipy.sparse.csgraph.dijkstra(
         graph, directed=False, indices=network.nodes[first], return_predecessors=True
     )
 

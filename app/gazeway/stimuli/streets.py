@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 import shapely
 from pydantic import Field
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from gazeway.core.arrays import Bools, Floats, Ints, Objects, least_of_each
 from gazeway.core.parameters import Parameters
@@ -104,8 +103,8 @@ def _joined(links: Ints, count: int) -> Ints:
 
 def components(links: Ints, count: int) -> Ints:
     """For each of `count` nodes, a number that all those share which the links (n, 2) join."""
-    graph = coo_array((np.ones(len(links)), links.T), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+    graph = scipy.sparse.coo_array((np.ones(len(links)), links.T), shape=(count, count))
+    return np.asarray(scipy.sparse.csgraph.connected_components(graph, directed=False)[1], np.int64)
 
 
 def _carriageways(roads: RoadLines, road: Ints, twins: Ints) -> Ints:
@@ -194,7 +193,9 @@ def _continuations(roads: RoadLines, kind: Ints, among: Bools) -> Ints:
     leaving = np.vstack([edges_m[first], edges_m[last, ::-1]])
     heading = (leaving[:, 1] - leaving[:, 0]) / lengths(leaving)[:, None]
     row, node = np.tile(rows, 2), roads.nodes[rows].T.ravel()
-    ends = coo_array((np.ones(len(row)), (np.arange(len(row)), node)), (len(row), roads.nodes.max() + 1))
+    ends = scipy.sparse.coo_array(
+        (np.ones(len(row)), (np.arange(len(row)), node)), (len(row), roads.nodes.max() + 1)
+    )
     one, other = (ends @ ends.T).nonzero()
     alike = (one != other) & (kind[row[one]] == kind[row[other]])
     one, other = one[alike], other[alike]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gazeway.analysis.aoi.hits import Hits
 from gazeway.analysis.aoi.model import MOST_LISTED
+from gazeway.core.arrays import Bools
 
 
 @dataclass(frozen=True)
@@ -83,13 +84,16 @@ def measure(hits: pd.DataFrame, by: list[str], names: Collection[str] = tuple(ME
     return pd.concat(found, axis=1)[list(names)]
 
 
-def listed(aois: pd.DataFrame, levels: Collection[str], unseen: Unseen) -> "pd.Series[bool]":
+def listed(aois: pd.DataFrame, levels: Collection[str], unseen: Unseen) -> Bools:
     """Mark the AOIs of a stimulus that get a row whether or not they were looked at."""
-    level = aois["level"]
-    wanted = level.isin(levels) | (not levels)
-    if unseen == "few":
-        return wanted & (level.map(level.value_counts()) <= MOST_LISTED)
-    return wanted & ((level == "item") | (unseen == "all"))
+    level_of, names = pd.factorize(aois["level"])
+    sizes = zip(names.tolist(), np.bincount(level_of).tolist(), strict=True)
+    wanted = [
+        (not levels or name in levels)
+        and {"all": True, "few": size <= MOST_LISTED, "items": name == "item"}[unseen]
+        for name, size in sizes
+    ]
+    return np.array(wanted, bool)[level_of]
 
 
 def measure_spans(hits: Hits, levels: Collection[str] = (), unseen: Unseen = "few") -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gazeway.analysis.gaze.mapping import mapped_session
-from gazeway.analysis.settings import Settings
+from gazeway.analysis.gaze.settings import GazeSettings
 from gazeway.quality.correction import Correction, fit_correction
 from gazeway.quality.validation import validate
 from gazeway.sessions.model import Session, StoredValidation
@@ -15,7 +15,7 @@ class CorrectionChange:
     correction: Correction | None
 
 
-def correction_changes(session: Session, settings: Settings) -> list[CorrectionChange]:
+def correction_changes(session: Session, settings: GazeSettings) -> list[CorrectionChange]:
     """In order of time. A correction holds from its validation's end, and never across a fresh start."""
     if not settings.correction:
         return []
@@ -38,7 +38,7 @@ def fresh_starts_ms(session: Session) -> list[float]:
     ]
 
 
-def own_correction(session: Session, stored: StoredValidation, settings: Settings) -> Correction | None:
+def own_correction(session: Session, stored: StoredValidation, settings: GazeSettings) -> Correction | None:
     """The stored one, fitted anew under another camera model, as it also took up the first model's error."""
     if not (stored.correction and settings.camera and session.header.head_mounted):
         return stored.correction

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gazeway.analysis.gaze.corrections import CorrectionChange, correction_changes
 from gazeway.analysis.gaze.mapping import mapped_session, within
-from gazeway.analysis.settings import DEFAULT_SETTINGS, Settings
+from gazeway.analysis.gaze.settings import AS_RECORDED, GazeSettings
 from gazeway.core.arrays import Bools, Floats, Ints
 from gazeway.core.artefacts import off_screen
 from gazeway.core.gaze import Gaze
@@ -46,7 +46,7 @@ def screen_gaze(
     session: Session,
     start_ms: float = -np.inf,
     end_ms: float = np.inf,
-    settings: Settings = DEFAULT_SETTINGS,
+    settings: GazeSettings = AS_RECORDED,
 ) -> ScreenGaze:
     """The one way to screen gaze: through the markers, if any, and then the correction in force."""
     mapped = mapped_session(session, settings.camera)
@@ -67,19 +67,26 @@ def screen_gaze(
     )
 
 
-def every_sample(session: Session, settings: Settings = DEFAULT_SETTINGS) -> ScreenGaze:
+def every_sample(
+    session: Session, settings: GazeSettings = AS_RECORDED, start_ms: float = -np.inf, end_ms: float = np.inf
+) -> ScreenGaze:
     """A row for each raw sample. One that `screen_gaze` leaves out is lost here."""
-    gaze, count = screen_gaze(session, settings=settings), len(session.samples.t_ms)
+    gaze, raw = (
+        screen_gaze(session, start_ms, end_ms, settings),
+        within(session.samples.t_ms, start_ms, end_ms),
+    )
+    if (count := raw.stop - raw.start) == len(gaze):
+        return gaze
 
     def spread(values: NDArray[Any], fill: float) -> NDArray[Any]:
         whole = np.full((count, *values.shape[1:]), fill, values.dtype)
-        whole[gaze.rows] = values
+        whole[gaze.rows - raw.start] = values
         return whole
 
     return ScreenGaze(
-        session.samples.t_ms,
+        session.samples.t_ms[raw],
         spread(gaze.xy_px, np.nan),
-        np.arange(count),
+        np.arange(raw.start, raw.stop),
         spread(gaze.uncorrected_px, np.nan),
         spread(gaze.eye_seen, False),
         None if gaze.marker_count is None else spread(gaze.marker_count, 0),

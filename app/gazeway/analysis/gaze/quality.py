@@ -2,23 +2,24 @@
 
 import math
 from dataclasses import astuple, dataclass, fields
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from gazeway.analysis.gaze.corrections import fresh_starts_ms
 from gazeway.analysis.gaze.mapping import mapped_session
 from gazeway.analysis.gaze.on_screen import DOUBTFUL_MARKERS, screen_gaze
+from gazeway.analysis.gaze.settings import AS_RECORDED, GazeSettings
 from gazeway.analysis.gaze.validations import MeasuredValidation, measure_validations
-from gazeway.analysis.settings import DEFAULT_SETTINGS, Settings
-from gazeway.analysis.tracker_error import tracker_fit
 from gazeway.core.artefacts import off_screen
 from gazeway.core.screen import Screen
 from gazeway.core.timing import samples_due
-from gazeway.matching.route.session_error import ErrorCourse
 from gazeway.quality.correction import looked_at_error_deg
 from gazeway.quality.limits import QualityLimits
 from gazeway.sessions.events import MARKERS_LOST
+from gazeway.sessions.format.values import Record
 from gazeway.sessions.model import Gap, Session, Trial
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class _Figures:
     accuracy_deg: float
 
 
+_COLUMNS = ["trial", "trial_name", "attempt", "repeat", "outcome", "practice"]
+_COLUMNS += [*(each.name for each in fields(_Figures)), "usable", "reason"]
+
+
 @dataclass(frozen=True)
 class _Check:
     """What a validation says of the trials before it, and of those after it. NaN if it saw no gaze."""
@@ -45,28 +50,15 @@ class _Check:
     forward_deg: float
 
 
-@dataclass(frozen=True, eq=False)
-class SessionQuality:
-    validations: list[MeasuredValidation]
-    trials: pd.DataFrame
-    fit_error_px: float  # of the markers, in the median scene frame
-    error: ErrorCourse
-
-
-def session_quality(session: Session, settings: Settings = DEFAULT_SETTINGS) -> SessionQuality:
-    validations = measure_validations(session, settings)
-    trials = _trial_table(session, settings, _checks(validations, session.header.screen))
-    fit_error_px = mapped_session(session, settings.camera).fit_error_px
-    return SessionQuality(validations, trials, fit_error_px, tracker_fit(session, settings).error.course)
-
-
-def trial_quality(session: Session, settings: Settings = DEFAULT_SETTINGS) -> pd.DataFrame:
+def trial_quality(session: Session, settings: GazeSettings = AS_RECORDED) -> "pd.DataFrame":
     """A row for each attempt. `reason` is empty where it is `usable`."""
+    import pandas as pd  # it takes longer to load than `gazeway info` takes to run
+
+    return pd.DataFrame(quality_rows(session, settings), columns=_COLUMNS)
+
+
+def quality_rows(session: Session, settings: GazeSettings = AS_RECORDED) -> list[Record]:
     checks = _checks(measure_validations(session, settings), session.header.screen)
-    return _trial_table(session, settings, checks)
-
-
-def _trial_table(session: Session, settings: Settings, checks: list[_Check]) -> pd.DataFrame:
     rows = []
     for trial in session.trials:
         # A resumed trial may have a validation between its phases.
@@ -78,12 +70,12 @@ def _trial_table(session: Session, settings: Settings, checks: list[_Check]) -> 
         reason = _reason(trial, figures, settings.limits, bool(errors_deg), gaps)
         which = trial.number, trial.name, trial.attempt, trial.seen_before, trial.outcome, trial.practice
         rows.append((*which, *astuple(figures), not reason, reason))
-    columns = ["trial", "trial_name", "attempt", "repeat", "outcome", "practice"]
-    columns += [*(each.name for each in fields(_Figures)), "usable", "reason"]
-    return pd.DataFrame(rows, columns=columns)
+    return [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
 
 
-def _losses(session: Session, trial: Trial, settings: Settings) -> tuple[float, float, float, float, float]:
+def _losses(
+    session: Session, trial: Trial, settings: GazeSettings
+) -> tuple[float, float, float, float, float]:
     """The shares of `_Figures`. Samples that were left out are eye loss, and none is lost in two ways."""
     if not trial.phases:
         return math.nan, math.nan, math.nan, math.nan, math.nan

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import pandas as pd
 
 from gazeway.analysis.gaze.corrections import fresh_starts_ms, own_correction
 from gazeway.analysis.gaze.on_screen import screen_gaze
-from gazeway.analysis.settings import DEFAULT_SETTINGS, Settings
+from gazeway.analysis.gaze.settings import AS_RECORDED, GazeSettings
 from gazeway.core.gaze import Gaze
 from gazeway.quality.correction import Correction, ErrorLeft, left_after
 from gazeway.quality.validation import Validation, validate
@@ -19,6 +18,7 @@ _FIGURES = ("mean_deg", "worst_deg", "rms_s2s_deg", "std_deg", "loss", "correcte
 _COLUMNS = ("validation", "kind", "start_ms", "decision", "verdict", *_FIGURES, "correction", "held_out_deg")
 _TARGET_PLACES = ("target", "target_x_px", "target_y_px", "x_px", "y_px")
 _TARGET_FIGURES = ("target_accuracy_deg", "target_rms_s2s_deg", "target_std_deg", "target_loss")
+TARGET_COLUMNS = [*_COLUMNS, *_TARGET_PLACES, *_TARGET_FIGURES]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +36,15 @@ class MeasuredValidation:
         return self.corrected if self.stored.is_check else self.uncorrected
 
 
-def measure_validations(session: Session, settings: Settings = DEFAULT_SETTINGS) -> list[MeasuredValidation]:
+def measure_validations(session: Session, settings: GazeSettings = AS_RECORDED) -> list[MeasuredValidation]:
     return [_measure(session, stored, settings) for stored in session.validations]
 
 
 # By the validation's end. Many trials follow one.
-_errors_left: WeakKeyDictionary[Session, dict[float, tuple[Settings, ErrorLeft]]] = WeakKeyDictionary()
+_errors_left: WeakKeyDictionary[Session, dict[float, tuple[GazeSettings, ErrorLeft]]] = WeakKeyDictionary()
 
 
-def error_left(session: Session, trial: Trial, settings: Settings) -> ErrorLeft:
+def error_left(session: Session, trial: Trial, settings: GazeSettings) -> ErrorLeft:
     """By the last nine targets that were accepted before the trial, under the same calibration.
 
     A check's one target says too little of the rest of the screen.
@@ -63,7 +63,7 @@ def error_left(session: Session, trial: Trial, settings: Settings) -> ErrorLeft:
     return ErrorLeft()
 
 
-def _measure(session: Session, stored: StoredValidation, settings: Settings) -> MeasuredValidation:
+def _measure(session: Session, stored: StoredValidation, settings: GazeSettings) -> MeasuredValidation:
     gaze = screen_gaze(session, stored.start_ms, stored.end_ms, settings)
     applied = settings.correction and stored.decision == "accepted"
     return MeasuredValidation(
@@ -74,19 +74,18 @@ def _measure(session: Session, stored: StoredValidation, settings: Settings) -> 
     )
 
 
-def validation_rows(session: Session, settings: Settings = DEFAULT_SETTINGS) -> list[Record]:
+def validation_rows(session: Session, settings: GazeSettings = AS_RECORDED) -> list[Record]:
     """A row for each validation."""
     return [dict(zip(_COLUMNS, _whole(each), strict=True)) for each in measure_validations(session, settings)]
 
 
-def target_table(session: Session, settings: Settings = DEFAULT_SETTINGS) -> pd.DataFrame:
-    """A row for each target, which repeats its validation's row."""
-    rows = [
+def target_rows(session: Session, settings: GazeSettings = AS_RECORDED) -> list[tuple[object, ...]]:
+    """A row of TARGET_COLUMNS for each target, which repeats its validation's row."""
+    return [
         (*_whole(each), number, *t.xy_px, *t.mean_px, t.accuracy_deg, t.rms_s2s_deg, t.std_deg, t.loss)
         for each in measure_validations(session, settings)
         for number, t in enumerate(each.judged.targets, 1)
     ]
-    return pd.DataFrame(rows, columns=[*_COLUMNS, *_TARGET_PLACES, *_TARGET_FIGURES])
 
 
 def _whole(each: MeasuredValidation) -> tuple[object, ...]:

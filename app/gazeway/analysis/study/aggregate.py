@@ -1,18 +1,21 @@
 """Attention to each stimulus over a study, gathered participant by participant in a bounded space."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import shapely
+from numpy.typing import NDArray
 
 from gazeway.analysis.aoi.measures import MEASURES, Unseen, listed
 from gazeway.analysis.aoi.model import KEYS, NAMES, AOIs, attribute_frame, main_levels
+from gazeway.analysis.cache.slots import digest
 from gazeway.analysis.tables.attention import AOIS, AOIColumns
-from gazeway.analysis.tables.rows import rounded_times
+from gazeway.analysis.tables.rows import TIME_DECIMALS
 from gazeway.core.arrays import Floats, Ints
 from gazeway.core.plan import Task
 from gazeway.core.view import Box
@@ -121,12 +124,16 @@ class Attention:
 
     def table(self, about: AOIColumns = AOIS, unseen: Unseen = "few") -> pd.DataFrame:
         """A row for each AOI, with the measures of docs/studies.md."""
+        return self.stimulus.named(pd.DataFrame(self.measures(about.levels, unseen)), about)
+
+    def measures(self, levels: Collection[str], unseen: Unseen = "few") -> dict[str, NDArray[Any]]:
+        """The numbers of `table`, with each AOI's row of the stimulus's `aois` under `aoi`."""
         aois, shown = self.stimulus.aois, np.zeros(len(self.stimulus.aois), int)
         for layouts, count in self.layouts.items():
             shown[np.concatenate([self.stimulus.layouts[each] for each in layouts])] += count
-        wanted = listed(aois, about.levels, unseen).to_numpy(copy=True)
+        wanted = listed(aois, levels, unseen)
         wanted[self.totals.index.to_numpy(int)] = True
-        rows = np.flatnonzero(wanted & listed(aois, about.levels, "all") & (shown > 0))
+        rows = np.flatnonzero(wanted & listed(aois, levels, "all") & (shown > 0))
         columns = ["participants_looked", *AVERAGED, *(f"with_{name}" for name in AVERAGED)]
         totals = self.totals.reindex(index=rows, columns=columns, fill_value=0).to_numpy(float)
         total = dict(zip(columns, totals.T, strict=True))
@@ -137,16 +144,20 @@ class Attention:
         for name in AVERAGED:
             among = shown[rows] if MEASURES[name].combined == "sum" else total[f"with_{name}"]
             found[f"mean_{name}"] = total[name] / np.where(among > 0, among, np.nan)
-        table = about.beside(rounded_times(pd.DataFrame(found)), aois, self.stimulus.attributes)
-        # An item may stand elsewhere for each participant.
-        return table.drop(columns="position", errors="ignore")
+        return {
+            name: own.round(TIME_DECIMALS) if name.endswith("_ms") else own for name, own in found.items()
+        }
 
 
 class StimulusAttention:
     """One stimulus of a study. `shown` and `screen` are the first participant's, as are all pixels here."""
 
-    def __init__(self, name: str, shown: ShownStimulus, header: Header, drawn: tuple[DrawnAOI, ...]) -> None:
+    def __init__(
+        self, name: str, shown: ShownStimulus, stored: bytes, header: Header, drawn: tuple[DrawnAOI, ...]
+    ) -> None:
         self.name, self.shown, self.drawn = name, shown, drawn
+        # The digest of the stimulus as it is stored.
+        self._stored = stored
         self.screen, self.markers = header.screen, header.markers
         # By (phase, factor, level), for the factors of trials.
         self.heat: dict[tuple[str, str, str], Heat] = {}
@@ -166,6 +177,20 @@ class StimulusAttention:
     def heat_box_px(self) -> Box:
         """The picture, and around it all that could be panned to."""
         return around((0, 0, *self.screen.size_px), self.shown.stimulus.reach_px)
+
+    def named(self, measures: pd.DataFrame, about: AOIColumns) -> pd.DataFrame:
+        """Put the names of the AOIs under `aoi` beside their measures."""
+        # An item may stand elsewhere for each participant.
+        about = replace(about, names=tuple(name for name in about.names if name != "position"))
+        return about.beside(measures, self.aois, self.attributes)
+
+    def digest(self) -> str:
+        """Tell this from any other stimulus or attention to it, so that a figure of it can be kept."""
+        parts = [self, *self.attention.values(), *self.heat.values()]
+        links = "shown", "attention", "heat", "stimulus"
+        return digest(
+            [{name: own for name, own in vars(each).items() if name not in links} for each in parts]
+        )
 
     def is_like(self, other: ShownStimulus) -> bool:
         """Whether that is this stimulus, perhaps on another screen, and not just one of the same name."""

@@ -151,14 +151,14 @@ class Gathering:
         stimuli = Results(read_session(entry.path), self._settings).session.stimuli if other else {}
         versions = {name: self._versions[key] for name, key in keys.items() if name not in other}
         for name in other:
-            whole = self._whole(name, stimuli[name], entry)
+            whole = self._whole(*keys[name], stimuli[name], entry)
             versions[name] = _Version(whole, *whole.enrol(*hits.stimuli[name][1:]))
             # Only the first is kept, since a shuffled page has another version for each participant.
             if whole.shown is stimuli[name]:
                 self._versions[keys[name]] = versions[name]
         return versions, {name: stimuli[name].stimulus for name in other}
 
-    def _whole(self, name: str, shown: ShownStimulus, entry: Entry) -> StimulusAttention:
+    def _whole(self, name: str, digest: bytes, shown: ShownStimulus, entry: Entry) -> StimulusAttention:
         namesakes = self.namesakes.setdefault(name, [])
         for each in namesakes:
             if name in self._settings.same or each.is_like(shown):
@@ -170,7 +170,7 @@ class Gathering:
                 f'The study\'s tables and figures call it "{own_name}", unless you declare them the same.'
             )
         drawn = self._settings.drawn_on(name, shown.stimulus)
-        namesakes.append(whole := StimulusAttention(own_name, shown, entry.header, drawn))
+        namesakes.append(whole := StimulusAttention(own_name, shown, digest, entry.header, drawn))
         self.stimuli.append(whole)
         return whole
 

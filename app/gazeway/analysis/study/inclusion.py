@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gazeway.analysis.cache.slots import Slot
 from gazeway.analysis.gaze.fingerprint import fingerprint
 from gazeway.analysis.gaze.quality import trial_quality
 from gazeway.analysis.gaze.validations import validation_rows
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.selection import Selection
 from gazeway.analysis.study.workers import Fault
-from gazeway.core.errors import GazewayError
 from gazeway.core.text import folded
 from gazeway.sessions.filenames import natural_order
 from gazeway.sessions.format.values import Record
@@ -40,6 +40,21 @@ class Entry:
     fixations_only: bool = False
     declined: bool = False
 
+    def own_settings(self, settings: Settings) -> Settings:
+        """Only what bears on this session's results, so that a change for another leaves them as they are."""
+        who, shown = folded(self.header.participant), {each.stimulus for each in self.header.plan.trials}
+        return replace(
+            settings,
+            selection=Selection(tuple(each for each in settings.selection.decisions if each.key[0] == who)),
+            aois={name: own for name, own in settings.aois.items() if name in shown},
+            same={name: own for name, own in settings.same.items() if name in shown},
+            # Once anybody's fixations are edited, everybody's tables count the edited ones.
+            edits=tuple(each for each in settings.edits if folded(each.participant) == who)
+            or settings.edits[:1],
+            color_figures=False,
+            all_figures=False,
+        )
+
     def counted(self, session: Session, settings: Settings) -> list[Trial]:
         """The session's trials that count if it stands alone. Among others, `Inclusion` may drop more."""
         judged = settings.selection.judge(self.header.participant, self.quality)
@@ -60,11 +75,11 @@ def entry_of(session: Session, settings: Settings) -> Entry:
     )
 
 
-def read_entry(path: Path, settings: Settings) -> Entry | Fault:
-    try:
-        return entry_of(read_session(path), settings)
-    except GazewayError as error:
-        return Fault(path, str(error))
+def read_entry(path: Path, settings: Settings, slot: Slot) -> Entry:
+    # The cache names no file or folder.
+    return replace(
+        slot.value(lambda: replace(entry_of(read_session(path), settings), path=Path())), path=path
+    )
 
 
 class Inclusion:
@@ -221,6 +236,11 @@ class Inclusion:
         kinds = rows["decided_by"].mask(rows["included"], "included")
         by_design = np.where(rows.index.isin(self.cells.index), "unfinished", "replaced")
         return Counter(kinds.mask(kinds == "design", by_design))
+
+    @property
+    def trial_count(self) -> tuple[int, int]:
+        """How many trials are included, and of how many. Practice and replaced attempts do not count."""
+        return self.tally["included"], self.tally.total() - self.tally["replaced"]
 
     @cached_property
     def cells(self) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from threading import Event
 
 import pandas as pd
 
+from gazeway.analysis.cache.slots import Cache, Slot
 from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.edits.tally import TrialEdits, edit_notes
 from gazeway.analysis.scores import score_table
@@ -21,13 +22,13 @@ from gazeway.analysis.study.findings import Findings
 from gazeway.analysis.study.gathering import Gathering, SessionHits, session_hits
 from gazeway.analysis.study.inclusion import Entry, Inclusion, read_entry
 from gazeway.analysis.study.session_tables import (
-    Saved,
+    Packed,
     SessionTables,
     kept_stimuli,
     open_results,
-    save_tables,
+    packed_tables,
 )
-from gazeway.analysis.study.workers import Fault, Workers
+from gazeway.analysis.study.workers import CancelledError, Fault, Workers
 from gazeway.analysis.windows import PhaseWindows, SessionWindows, trial_windows
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import counted
@@ -57,6 +58,7 @@ class StudyResults:
     scores: pd.DataFrame
     session_tables: SessionTables
     findings: Findings
+    cache: Cache
     # By the name that they were recorded under, the stimuli that were kept apart though they share it.
     namesakes: dict[str, list[StimulusAttention]] = field(default_factory=dict)
     # One for each included trial.
@@ -119,7 +121,7 @@ class _Analysed:
     windows: tuple[PhaseWindows, ...]
     matchers: set[str]
     scores: pd.DataFrame
-    saved: Saved
+    tables: Packed
     edits: list[TrialEdits]
 
 
@@ -131,15 +133,22 @@ def read_inclusion(
     cancel: Event | None = None,
 ) -> Inclusion:
     """The quality and the exclusions alone, which takes no matching."""
-    return _read_inclusion(session_paths(folder), settings, Workers(1, 1, cancel), progress)
+    return _read_inclusion(
+        Cache(Path(folder), session_paths(folder)), settings, Workers(1, 1, cancel), progress
+    )
 
 
-def _read_inclusion(paths: list[Path], settings: Settings, workers: Workers, progress: Progress) -> Inclusion:
+def _read_inclusion(cache: Cache, settings: Settings, workers: Workers, progress: Progress) -> Inclusion:
     read: list[Entry | Fault] = []
-    progress("Reading", 0, len(paths))
-    for each in workers.run([(path, partial(read_entry, path, settings)) for path in paths]):
+    of_quality = Settings(
+        None, {QUALITY: settings.limits}, correction=settings.correction, camera=settings.camera
+    )
+    slots = {path: cache.of_session(path, "quality", of_quality) for path in cache.contents}
+    jobs = [(path, partial(read_entry, path, of_quality, slot)) for path, slot in slots.items()]
+    progress("Reading", 0, len(jobs))
+    for each in workers.run(jobs, list(slots.values())):
         read.append(each)
-        progress("Reading", len(read), len(paths))
+        progress("Reading", len(read), len(jobs))
     return Inclusion(read, settings.selection)
 
 
@@ -161,6 +170,7 @@ def run_study(
     if folder.is_file():
         raise GazewayError(f"{folder} is a file. Give the folder that holds the study's sessions.")
     paths, settings = session_paths(folder), settings or load_study(folder)
+    cache = Cache(folder, paths)
     using = nullcontext(workers) if isinstance(workers, Workers) else Workers(workers, len(paths), cancel)
     count = workers.count if isinstance(workers, Workers) else workers
     gathering, kept, faults = Gathering(settings), SessionTables(settings, tables, count), {}
@@ -169,27 +179,23 @@ def run_study(
     matchers, scores = set[str](), list[pd.DataFrame]()
     try:
         with using as pool:
-            inclusion = _read_inclusion(paths, settings, pool, progress)
+            inclusion = _read_inclusion(cache, settings, pool, progress)
             if not inclusion.entries:
                 raise GazewayError(" ".join([f"No session in {folder} can be read.", *inclusion.notes]))
             entries = [each for each in inclusion.entries if len(each.quality)]
-            jobs = [
-                (
-                    each.path,
-                    partial(
-                        _analyse, each.path, settings, inclusion.included(each.path), kept.names, kept.stem(n)
-                    ),
-                )
-                for n, each in enumerate(entries)
-            ]
+            jobs, slots, fits = [], [], [cache.of_session(each.path, "fit") for each in entries]
+            for entry, fit in zip(entries, fits, strict=True):
+                basis = entry.own_settings(settings), inclusion.included(entry.path), kept.names
+                slots.append(slot := cache.of_session(entry.path, f"tables-{len(kept.names)}", basis))
+                jobs.append((entry.path, partial(slot.value, partial(_analyse, entry.path, *basis, fit))))
             progress("Analysing", 0, len(jobs))
-            for number, (entry, analysed) in enumerate(zip(entries, pool.run(jobs), strict=True)):
+            for number, (entry, analysed) in enumerate(zip(entries, pool.run(jobs, slots), strict=True)):
                 if isinstance(analysed, Fault):
                     faults[entry.path] = analysed
                 else:
                     who = inclusion.participant(entry)
                     names = gathering.add(entry, who, inclusion.group(entry), analysed.hits)
-                    kept.add(entry.path, number, inclusion.judged(entry), names, analysed.saved)
+                    kept.add(entry.path, inclusion.judged(entry), names, fits[number], analysed.tables)
                     windows += [SessionWindows(entry, analysed.windows)] if analysed.windows else []
                     scores += [analysed.scores.assign(participant=who)] if len(analysed.scores) else []
                     matchers |= analysed.matchers
@@ -202,7 +208,7 @@ def run_study(
     notes = [*inclusion.notes, *gathering.notes, *_notes(folder, settings, inclusion, gathering)]
     notes += (findings := Findings(kept, settings.factors)).notes
     notes += edit_notes(settings.edits, inclusion.entries, edits)
-    states = _states(windows, settings, notes, progress, pool)
+    states = _states(windows, settings, notes, progress, pool, cache)
     stimuli = sorted(gathering.stimuli, key=lambda each: natural_order(each.name))
     all_scores = pd.concat(scores or [score_table([])], ignore_index=True)
     namesakes = {name: own for name, own in gathering.namesakes.items() if len(own) > 1}
@@ -217,15 +223,16 @@ def run_study(
         all_scores,
         kept,
         findings,
+        cache,
         namesakes,
         edits,
     )
 
 
 def _analyse(
-    path: Path, settings: Settings, included: frozenset[int], tables: list[str], stem: Path
+    path: Path, settings: Settings, included: frozenset[int], tables: list[str], fit: Slot
 ) -> _Analysed:
-    results, digests = open_results(path, settings, included)
+    results, digests = open_results(path, settings, included, fit)
     return _Analysed(
         session_hits(results, digests),
         tuple(
@@ -233,7 +240,7 @@ def _analyse(
         ),
         {span.method for span in results.hits().spans} & MATCHERS.keys(),
         score_table(results.trials),
-        save_tables(results, tables, stem),
+        packed_tables(results, tables),
         list(map(TrialEdits.of, results.trials)),
     )
 
@@ -269,8 +276,17 @@ def _notes(folder: Path, settings: Settings, inclusion: Inclusion, gathering: Ga
 
 
 def _states(
-    windows: list[SessionWindows], settings: Settings, notes: list[str], progress: Progress, pool: Workers
+    windows: list[SessionWindows],
+    settings: Settings,
+    notes: list[str],
+    progress: Progress,
+    pool: Workers,
+    cache: Cache,
 ) -> StateStudy | None:
+    def each_done(count: int) -> None:
+        pool.check()
+        progress("Estimating states", count, len(states.planned))
+
     if not windows:
         return None
     try:
@@ -278,12 +294,11 @@ def _states(
         if len(states.states) < 2:
             return None  # The study was not made to tell any apart.
         states.check_comparable()
-        _ = states.learned_states
+        states.compare_once(cache.of_study("states"), each_done)
+    except CancelledError:
+        raise
     except GazewayError as error:
         notes.append(f"Catalog states were not estimated. {error}")
         return None
-    for done, _ in enumerate(states.compare(), 1):
-        pool.check()
-        progress("Estimating states", done, len(states.planned))
     notes += states.window_notes
     return states

@@ -1,5 +1,6 @@
 """The tables of a study's sessions. They wait on the disk, so that a large study fits in memory."""
 
+import io
 import shutil
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,12 +11,14 @@ from tempfile import mkdtemp
 
 import pandas as pd
 
+from gazeway.analysis.cache.slots import Slot
 from gazeway.analysis.results import Results
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.workers import Fault, Workers
 from gazeway.analysis.tables.columns import Column, describe
 from gazeway.analysis.tables.registry import TABLES
 from gazeway.analysis.tables.rows import labelled, with_verdicts
+from gazeway.analysis.tracker_error import tracker_fit
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import saving
 from gazeway.core.screen import Screen
@@ -38,12 +41,12 @@ _BATCH_ROWS = 50_000
 
 # So that a process prepares each map once.
 kept_stimuli: dict[tuple[bytes, Screen], ShownStimulus] = {}
-# By a table's name, its columns. A table with no rows is not there.
-Saved = dict[str, list[Column]]
+# By a table's name, its columns and its rows as Arrow. A table with no rows is not there.
+Packed = dict[str, tuple[list[Column], bytes]]
 
 
 def open_results(
-    path: Path, settings: Settings, included: frozenset[int]
+    path: Path, settings: Settings, included: frozenset[int], fit: Slot
 ) -> tuple[Results, dict[str, bytes]]:
     """Open a session's results for its included trials. Also give each stimulus's digest."""
     session, digests = with_shared_stimuli(read_session(path), kept_stimuli)
@@ -53,22 +56,25 @@ def open_results(
         room -= len(kept_stimuli[key].picture_png) + _AOI_BYTES
         if room < 0 or isinstance(kept_stimuli[key].stimulus, MapStimulus):
             del kept_stimuli[key]
-    return Results(session, settings, included), digests
+    results = Results(session, settings, included)
+    if included:
+        tracker_fit(results.session, settings, fit.given)
+    return results, digests
 
 
-def save_tables(results: Results, names: Iterable[str], stem: Path) -> Saved:
-    saved, kinds = {}, {type(result.shown.stimulus) for result in results.trials}
+def packed_tables(results: Results, names: Iterable[str]) -> Packed:
+    """Build those of a session's tables that have rows."""
+    found, kinds = {}, {type(result.shown.stimulus) for result in results.trials}
     for name in names:
         table = TABLES[name]
         if table.needs in (None, *kinds) and len(rows := (table.build_for_study or table.build)(results, ())):
-            with saving(path := Path(f"{stem}-{name}.arrow")):
-                rows.reset_index(drop=True).to_feather(path)
-            saved[name] = describe(rows, name)
-    return saved
+            rows.reset_index(drop=True).to_feather(arrow := io.BytesIO())
+            found[name] = describe(rows, name), arrow.getvalue()
+    return found
 
 
-def _save_later(open_it: Callable[[], tuple[Results, object]], names: list[str], stem: Path) -> Saved:
-    return save_tables(open_it()[0], names, stem)
+def _pack_later(open_it: Callable[[], tuple[Results, object]], names: list[str]) -> Packed:
+    return packed_tables(open_it()[0], names)
 
 
 @dataclass(eq=False)
@@ -79,7 +85,14 @@ class _Session:
     judged: pd.DataFrame
     # The study's name for each stimulus.
     stimuli: Mapping[str, str]
-    saved: Saved = field(default_factory=dict)
+    fit: Slot
+    saved: dict[str, list[Column]] = field(default_factory=dict)
+
+    def save(self, tables: Packed) -> None:
+        for name, (columns, arrow) in tables.items():
+            self.saved[name] = columns
+            with saving(path := Path(f"{self.stem}-{name}.arrow")):
+                path.write_bytes(arrow)
 
     @cached_property
     def _attempts(self) -> pd.DataFrame:
@@ -115,13 +128,11 @@ class SessionTables:
         self._folder = Path(mkdtemp(prefix="gazeway-"))
         weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
 
-    def stem(self, number: int) -> Path:
-        return self._folder / str(number)
-
     def add(
-        self, path: Path, number: int, judged: pd.DataFrame, stimuli: Mapping[str, str], saved: Saved
+        self, path: Path, judged: pd.DataFrame, stimuli: Mapping[str, str], fit: Slot, tables: Packed
     ) -> None:
-        self._sessions.append(_Session(path, self.stem(number), judged, stimuli, saved))
+        self._sessions.append(_Session(path, self._folder / str(len(self._sessions)), judged, stimuli, fit))
+        self._sessions[-1].save(tables)
 
     def make(self, names: Iterable[str]) -> None:
         """Make those of these tables that are still missing, in one pass over the sessions."""
@@ -130,14 +141,14 @@ class SessionTables:
         jobs = []
         for each in self._sessions:
             included = frozenset(each.judged.loc[each.judged["included"], "trial"])
-            open_it = partial(open_results, each.path, self._settings, included)
-            jobs.append((each.path, partial(_save_later, open_it, missing, each.stem)))
+            open_it = partial(open_results, each.path, self._settings, included, each.fit)
+            jobs.append((each.path, partial(_pack_later, open_it, missing)))
         try:
             with Workers(self.workers, len(jobs)) as pool:
                 for each, saved in zip(self._sessions, pool.run(jobs), strict=True):
                     if isinstance(saved, Fault):
                         raise GazewayError(f"{each.path.name} can no longer be analysed. {saved.message}")
-                    each.saved |= saved
+                    each.save(saved)
         finally:
             kept_stimuli.clear()
         self.names += missing

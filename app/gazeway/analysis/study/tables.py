@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from gazeway.analysis.aoi.measures import Unseen
@@ -11,7 +12,7 @@ from gazeway.analysis.study.dwell import dwell_contrasts
 from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.study.scan_paths import similarity_parts, typical_paths
 from gazeway.analysis.study.session_tables import batched, united
-from gazeway.analysis.tables.attention import AOIS, FEATURES, STREETS, AOIColumns
+from gazeway.analysis.tables.attention import AOIS, FEATURES, STREETS, AOIColumns, taken
 from gazeway.analysis.tables.columns import USERS_OWN, Column, describe, with_missing_values
 from gazeway.analysis.tables.registry import TABLES
 from gazeway.analysis.tables.rows import labelled
@@ -29,10 +30,15 @@ class StudyTable:
 
 
 def _means(results: StudyResults, *, about: AOIColumns, unseen: Unseen) -> Iterator[pd.DataFrame]:
-    for each in results.attention:
-        if not about.levels or set(about.levels) & set(each.stimulus.levels):
-            which = {"simulated": results.simulated, "stimulus": each.stimulus.name, "phase": each.phase}
-            yield labelled(each.table(about, unseen), which | {"group": each.group})
+    for number, stimulus in enumerate(results.stimuli):
+        # The first gives the columns of a table with no rows.
+        if not (number and about.levels) or set(about.levels) & set(stimulus.levels):
+            found = [each.measures(about.levels, unseen) for each in stimulus.attention.values()]
+            rows = pd.DataFrame({name: np.concatenate([each[name] for each in found]) for name in found[0]})
+            whose = pd.DataFrame(stimulus.attention.keys(), columns=["phase", "group"])
+            whose = labelled(whose, {"simulated": results.simulated, "stimulus": stimulus.name})
+            whose = taken(whose, pd.Series(np.repeat(whose.index, [len(each["aoi"]) for each in found])))
+            yield pd.concat([whose, stimulus.named(rows, about)], axis=1)
 
 
 def _of_states(results: StudyResults, *, name: str) -> list[pd.DataFrame]:
@@ -152,6 +158,8 @@ def _spelt_alike(rows: pd.DataFrame, columns: list[Column]) -> pd.DataFrame:
 
 
 def study_table(results: StudyResults, name: str) -> pd.DataFrame:
-    columns, parts = study_parts(results, file_name_of(name))
+    columns, parts = study_parts(results, name := file_name_of(name))
+    if not columns and name in STUDY_TABLES:
+        return next(iter(STUDY_TABLES[name].build(results)), pd.DataFrame())
     rows = pd.concat(parts, ignore_index=True) if columns else pd.DataFrame()
     return with_missing_values(rows[[column.name for column in columns]])

@@ -12,8 +12,10 @@ from typing import Any, Self, TypeVar
 # Unlike multiprocessing, this does not run the caller's script again in each worker, and can stop mid-job.
 from joblib.externals.loky import ProcessPoolExecutor, cpu_count, process_executor  # type: ignore[import-untyped]
 
+from gazeway.analysis.cache.slots import Slot
 from gazeway.catalog.threads import one_thread
 from gazeway.core.errors import GazewayError
+from gazeway.core.processes import collect_garbage_seldom
 
 Result = TypeVar("Result")
 Job = tuple[Path, Callable[[], Result]]
@@ -59,11 +61,18 @@ class Workers:
         if self._cancel.is_set():
             raise CancelledError
 
-    def run(self, jobs: Sequence[Job[Result]]) -> Iterator[Result | Fault]:
+    def run(self, jobs: Sequence[Job[Result]], slots: Sequence[Slot] = ()) -> Iterator[Result | Fault]:
+        """Give the jobs' results in order. A job whose slot is filled only reads it, and runs here."""
+        filled = [slot.is_filled for slot in slots] or [False] * len(jobs)
+        others = self._run([job for job, is_filled in zip(jobs, filled, strict=True) if not is_filled])
+        for job, is_filled in zip(jobs, filled, strict=True):
+            self.check()
+            yield _attempt(job) if is_filled else next(others)
+
+    def _run(self, jobs: Sequence[Job[Result]]) -> Iterator[Result | Fault]:
         """Workers keep only a little ahead of the reader, so that results do not pile up."""
         running: deque[Future[Result | Fault]] = deque()
         for index, job in enumerate(jobs):
-            self.check()
             if self.count <= 1:
                 yield _attempt(job)
                 continue
@@ -104,6 +113,7 @@ class Workers:
 def _keep_worker() -> None:
     """Where psutil is installed, loky takes the prepared maps for a leak, and starts the worker again."""
     process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
+    collect_garbage_seldom()
 
 
 def _attempt(job: Job[Result]) -> Result | Fault:

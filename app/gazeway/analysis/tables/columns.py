@@ -78,8 +78,12 @@ def typed(rows: pd.DataFrame, columns: list[Column]) -> pd.DataFrame:
     if extra := set(rows.columns) - {column.name for column in columns}:
         raise ValueError(f"The table began without the columns {sorted(extra)}")
     rows, columns_typed = rows.reindex(columns=[column.name for column in columns]), {}
-    for column in columns:
-        values = rows[column.name].astype(_DTYPES[column.kind]).array
+    for column, (_, given) in zip(columns, rows.items(), strict=True):
+        values = given.array
+        if isinstance(values, pd.Categorical):
+            values = values.categories.astype(_DTYPES[column.kind]).array.take(values.codes, allow_fill=True)
+        elif given.dtype != _DTYPES[column.kind] or column.kind == "text":
+            values = given.astype(_DTYPES[column.kind]).array
         if column.kind == "text" and (empty := (values == "").to_numpy(bool, na_value=False)).any():
             values = values.copy()
             values[empty] = pd.NA

@@ -1,11 +1,13 @@
 """Tables of a session's gaze: its samples, its fixations, and what those were matched to."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gazeway.analysis.gaze.mapping import within
 from gazeway.analysis.gaze.on_screen import every_sample, span_at
 from gazeway.analysis.results import Results
 from gazeway.analysis.settings import AUTO
@@ -14,6 +16,7 @@ from gazeway.analysis.tables.rows import TRIAL_COLUMNS, of_session, stacked, tri
 from gazeway.analysis.trials import TrialResult
 from gazeway.core.errors import GazewayError
 
+_PART_SAMPLES = 100_000
 _FIXATION_COLUMNS = (
     *TRIAL_COLUMNS,
     "phase",
@@ -56,34 +59,22 @@ _MATCH_COLUMNS = (
 
 
 def samples_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
+    return pd.concat(sample_parts(results), ignore_index=True)
+
+
+def sample_parts(results: Results) -> Iterator[pd.DataFrame]:
+    """The table of samples in one piece or more, so that a long session's need not fit in memory."""
     session = results.session
     if session.imported_fixations is not None:
         raise GazewayError(
             f"{session.path.name} holds imported fixations, and no samples. Export its fixations."
         )
-    gaze, raw = every_sample(session, results.settings), session.samples.rows
-    phases = [phase for trial in session.trials for phase in trial.phases]
-    in_trial = span_at(gaze.t_ms, [(trial.start_ms, trial.end_ms) for trial in session.trials])
-    in_phase = span_at(gaze.t_ms, [(phase.start_ms, phase.end_ms) for phase in phases])
-    columns = {
-        "trial": pd.array([trial.number for trial in session.trials], "Int64").take(
-            in_trial, allow_fill=True
-        ),
-        "trial_name": pd.Categorical([trial.name for trial in session.trials]).take(
-            in_trial, allow_fill=True
-        ),
-        "phase": pd.Categorical([phase.name for phase in phases]).take(in_phase, allow_fill=True),
-        "t_ms": gaze.t_ms,
-        "x_px": gaze.xy_px[:, 0],
-        "y_px": gaze.xy_px[:, 1],
+    raw, phases = session.samples.rows, [phase for trial in session.trials for phase in trial.phases]
+    of_trials = {
+        "trial": pd.array([trial.number for trial in session.trials], "Int64"),
+        "trial_name": pd.Categorical([trial.name for trial in session.trials]),
     }
-    if any(stored.correction for stored in session.validations):
-        columns |= {
-            "uncorrected_x_px": gaze.uncorrected_px[:, 0],
-            "uncorrected_y_px": gaze.uncorrected_px[:, 1],
-        }
-    if gaze.marker_count is not None:
-        columns |= {"marker_count": gaze.marker_count, "x_scene_px": raw["x_px"], "y_scene_px": raw["y_px"]}
+    phase_names = pd.Categorical([phase.name for phase in phases])
     unit = "scene_px" if session.header.head_mounted else "px"
     pupil_unit = session.header.tracker.pupil_unit or "arbitrary"
     where_recorded = {
@@ -92,8 +83,21 @@ def samples_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
         "confidence": raw["confidence"],
         "device_time_s": raw["device_time_s"],
     }
-    columns |= {name: values for name, values in where_recorded.items() if np.isfinite(values).any()}
-    return of_session(session, pd.DataFrame(columns))
+    recorded = {name: values for name, values in where_recorded.items() if np.isfinite(values).any()}
+    for span_ms in pairwise([-np.inf, *session.samples.t_ms[_PART_SAMPLES::_PART_SAMPLES], np.inf]):
+        gaze = every_sample(session, results.settings, *span_ms)
+        rows = within(session.samples.t_ms, *span_ms)
+        in_trial = span_at(gaze.t_ms, [(trial.start_ms, trial.end_ms) for trial in session.trials])
+        in_phase = span_at(gaze.t_ms, [(phase.start_ms, phase.end_ms) for phase in phases])
+        columns = {name: values.take(in_trial, allow_fill=True) for name, values in of_trials.items()}
+        columns |= {"phase": phase_names.take(in_phase, allow_fill=True), "t_ms": gaze.t_ms}
+        columns |= zip(("x_px", "y_px"), gaze.xy_px.T, strict=True)
+        if any(stored.correction for stored in session.validations):
+            columns |= zip(("uncorrected_x_px", "uncorrected_y_px"), gaze.uncorrected_px.T, strict=True)
+        if gaze.marker_count is not None:
+            columns["marker_count"] = gaze.marker_count
+            columns |= {f"{axis}_scene_px": raw[f"{axis}_px"][rows] for axis in "xy"}
+        yield of_session(session, pd.DataFrame(columns | {name: own[rows] for name, own in recorded.items()}))
 
 
 def _fixation_columns(result: TrialResult) -> dict[str, Any]:

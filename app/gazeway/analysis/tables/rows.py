@@ -10,6 +10,8 @@ import pandas as pd
 from gazeway.sessions.model import Session, Trial
 
 TRIAL_COLUMNS = ("trial", "trial_name", "attempt", "repeat", "outcome", "practice", "block", "stimulus")
+# Subtracting clock readings leaves noise such as 3399.9999999999773.
+TIME_DECIMALS = 6
 
 
 def trial_values(trial: Trial) -> dict[str, object]:
@@ -31,7 +33,9 @@ def labelled(rows: pd.DataFrame, labels: Mapping[str, object]) -> pd.DataFrame:
     replaced = [name for name in labels if name in rows]
     rows = rows.drop(columns=replaced) if replaced else rows.copy(deep=False)
     for place, (name, value) in enumerate(labels.items()):
-        rows.insert(place, name, value)
+        # pandas would convert a text once for each row.
+        own = pd.Series([value]).array.take(np.zeros(len(rows), int)) if isinstance(value, str) else value
+        rows.insert(place, name, own)
     return rows
 
 
@@ -46,9 +50,8 @@ def with_verdicts(rows: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
 
 
 def rounded_times(rows: pd.DataFrame) -> pd.DataFrame:
-    """Subtracting clock readings leaves noise such as 3399.9999999999773."""
     times = (name for name, dtype in rows.dtypes.items() if str(name).endswith("_ms") and dtype.kind == "f")
-    return rows.assign(**{str(name): rows[name].round(6) for name in times})
+    return rows.assign(**{str(name): rows[name].round(TIME_DECIMALS) for name in times})
 
 
 def of_session(session: Session, rows: pd.DataFrame) -> pd.DataFrame:

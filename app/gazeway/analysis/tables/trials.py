@@ -8,7 +8,7 @@ import shapely
 
 from gazeway.analysis.gaze.on_screen import screen_gaze
 from gazeway.analysis.gaze.quality import trial_quality
-from gazeway.analysis.gaze.validations import target_table
+from gazeway.analysis.gaze.validations import TARGET_COLUMNS, target_rows
 from gazeway.analysis.results import Results
 from gazeway.analysis.scores import score_table
 from gazeway.analysis.tables.columns import users_columns
@@ -108,4 +108,5 @@ def quality_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
 
 
 def validations_table(results: Results, _methods: Sequence[str]) -> pd.DataFrame:
-    return of_session(results.session, target_table(results.session, results.settings))
+    rows = target_rows(results.session, results.settings)
+    return of_session(results.session, pd.DataFrame(rows, columns=TARGET_COLUMNS))

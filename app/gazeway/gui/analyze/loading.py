@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject
 from gazeway.analysis.aoi.hits import Hits
 from gazeway.analysis.edits.making import unfit_text
 from gazeway.analysis.gaze.fingerprint import fingerprint
-from gazeway.analysis.gaze.quality import session_quality
 from gazeway.analysis.gaze.scene import SceneVideo
 from gazeway.analysis.results import analyze_trial
+from gazeway.analysis.session_quality import session_quality
 from gazeway.analysis.settings import AUTO, Settings
 from gazeway.exports.overlays import nothing_to_show, offered_methods, trial_overlays
 from gazeway.gui.analyze.in_memory import session_at

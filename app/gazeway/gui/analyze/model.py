@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gazeway.analysis.aoi.hits import Hits
-from gazeway.analysis.gaze.quality import SessionQuality
 from gazeway.analysis.gaze.scene import SceneVideo
+from gazeway.analysis.session_quality import SessionQuality
 from gazeway.analysis.settings import AUTO, Settings
 from gazeway.analysis.states import StateStudy
 from gazeway.analysis.study.inclusion import Inclusion

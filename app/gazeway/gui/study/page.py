@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QMessageBox, QStackedLayout, QTabWidget
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.file import STUDY_FILE
 from gazeway.analysis.study.run import StudyResults, run_study
+from gazeway.analysis.study.session_tables import WRITTEN
 from gazeway.core.text import counted
 from gazeway.gui.analyze.model import Listing, Model
 from gazeway.gui.choosing import choose_folder
@@ -39,7 +40,7 @@ def _analyse(folder: Path, settings: Settings, out: Path | None, job: Job) -> St
         job.say(f"{step}: {done} of {total}", done / max(total, 1))
 
     if out is None:
-        results = run_study(folder, settings, progress=tell, cancel=job.cancel)
+        results = run_study(folder, settings, progress=tell, cancel=job.cancel, tables=WRITTEN)
         # Asking makes the tables, which must not be left to the GUI thread.
         found = results.findings
         _ = found.contrasts, found.by_task, found.means, found.choice_shares, found.look_shares, found.cascade
@@ -240,7 +241,7 @@ class StudyPage(QWidget):
             )
 
     def _offer_report(self, out: Path) -> None:
-        from gazeway.exports.study import REPORT
+        from gazeway.exports.study_folder import REPORT
 
         text = f"The report, workbook, tables and figures are in {out}"
         box = message_box(self, text, QMessageBox.Icon.Information)

@@ -1,7 +1,7 @@
 """The tracker's error as a session's analysis uses it: in pixels and milliseconds, with its slips."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -57,15 +57,16 @@ class ErrorCourse:
     breaks_ms: Floats  # the slips, and the moments at which the error began anew
 
 
+@dataclass(frozen=True, eq=False)
 class SessionError:
     """The tracker's error at any time and place of a session."""
 
-    def __init__(self, history: ErrorHistory, screen: Screen, matters: bool = True) -> None:
-        self._history, self._screen = history, screen
-        # False if no correction can come of it, which is then not worked out.
-        self.matters = matters
-        self._fields: dict[int, Fields] = {}
-        self._stretches: dict[int, Fields] = {}
+    _history: ErrorHistory
+    _screen: Screen
+    # False if no correction can come of it, which is then not worked out.
+    matters: bool = True
+    _fields: dict[int, Fields] = field(default_factory=dict)
+    _stretches: dict[int, Fields] = field(default_factory=dict)
 
     @classmethod
     def from_known(

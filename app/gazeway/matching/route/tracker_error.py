@@ -5,7 +5,7 @@ of a few sizes, from a well-calibrated tracker's to that of glasses that have mo
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -196,15 +196,17 @@ def _solved(precision: Floats, pull: Floats) -> tuple[Floats, Floats, Floats]:
     return mean, covariance, ((mean * pull).sum(axis=-1) - np.linalg.slogdet(precision)[1]) / 2
 
 
+@dataclass(eq=False)
 class ErrorHistory:
     """The field at any moment, from clues about some moments. At each of `resets_s` it began anew."""
 
-    def __init__(self, model: ErrorModel, clues: Sequence[Clue], resets_s: Floats) -> None:
-        self.model, self.clues, self.resets_s = (
-            model,
-            sorted(clues, key=lambda clue: clue.t_s),
-            np.sort(resets_s),
-        )
+    model: ErrorModel
+    clues: Sequence[Clue]
+    resets_s: Floats
+    t_s: Floats = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.clues, self.resets_s = sorted(self.clues, key=lambda clue: clue.t_s), np.sort(self.resets_s)
         self.t_s = np.array([clue.t_s for clue in self.clues])
 
     @cached_property
