@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Annotated
 
@@ -9,6 +10,7 @@ import typer
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.log import about, catching, logging_to_file, report
+from gazeway.core.processes import collect_garbage_seldom
 from gazeway.core.system_libraries import missing_libraries_message
 
 # EX_SOFTWARE, so that a script can tell Gazeway's fault from a mistake in its own input.
@@ -34,9 +36,9 @@ COMMANDS = (
 )
 
 
-def build_app() -> typer.Typer:
+def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    for name in COMMANDS:
+    for name in commands:
         app.command(name)(import_module(f"gazeway.cli.{name}").run)
 
     @app.callback(invoke_without_command=True)
@@ -68,8 +70,12 @@ def _tell(error: BaseException) -> None:
 
 
 def _run(arguments: list[str] | None) -> None:
+    named = [each for each in (sys.argv[1:] if arguments is None else arguments)[:1] if each in COMMANDS]
+    # A window needs its pauses short.
+    if named and named[0] not in ("open", "record", "demo"):
+        collect_garbage_seldom()
     try:
-        build_app()(arguments, prog_name="gazeway")
+        build_app(named or COMMANDS)(arguments, prog_name="gazeway")
     except GazewayError as error:
         sys.exit(str(error))
     except OSError as error:

@@ -1,6 +1,5 @@
 """`gazeway match`: fixations from any tool, matched to a map."""
 
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -73,8 +72,6 @@ def run(
     parameter_file: ParameterFile = None,
 ) -> None:
     """Match a table of fixations to a map that filled the screen."""
-    # A large map is many objects and no garbage: the usual hunt for it would take a tenth of the run.
-    gc.set_threshold(100_000)
     from pyproj import CRS
 
     from gazeway.analysis.settings import STREETS, Settings, check_matcher

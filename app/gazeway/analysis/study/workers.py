@@ -1,5 +1,6 @@
 """Runs a job for each session or stimulus, on all cores, with the results in order."""
 
+import gc
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -96,7 +97,7 @@ class Workers:
         self._pool = self._pool or ProcessPoolExecutor(
             self.count, initializer=_keep_worker, env=_ONE_THREAD | _NO_CONSOLE
         )
-        future: Future[Result | Fault] = self._pool.submit(_attempt, job)
+        future: Future[Result | Fault] = self._pool.submit(_attempt_in_worker, job)
         return future
 
     def _result(self, future: "Future[Result]") -> Result:
@@ -111,9 +112,14 @@ class Workers:
 
 
 def _keep_worker() -> None:
-    """Where psutil is installed, loky takes the prepared maps for a leak, and starts the worker again."""
-    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
+    """loky would take the prepared maps for a leak, and collect all garbage or start the worker again."""
+    process_executor._MEMORY_LEAK_CHECK_DELAY = math.inf
     collect_garbage_seldom()
+
+
+def _attempt_in_worker(job: Job[Result]) -> Result | Fault:
+    gc.collect(1)  # the last job's session, whose few objects hold much memory
+    return _attempt(job)
 
 
 def _attempt(job: Job[Result]) -> Result | Fault:
