@@ -15,7 +15,14 @@ from gazeway.core.screen import Screen
 from gazeway.core.timing import true_rate_hz
 from gazeway.sessions import model
 from gazeway.sessions.filenames import files_in, natural_order
-from gazeway.sessions.format.datasets import BLOCK_ROWS, blocks_of, conform, read_attribute, read_records
+from gazeway.sessions.format.datasets import (
+    BLOCK_ROWS,
+    blocks_of,
+    conform,
+    finished_blocks_of,
+    read_attribute,
+    read_records,
+)
 from gazeway.sessions.format.layout import (
     IMPORTED_FIXATIONS,
     STREAMS,
@@ -147,7 +154,7 @@ def _read_stream(file: h5py.File, name: str) -> tuple[Floats, Rows]:
     if len(table) * dtype.itemsize > MAX_DATASET_BYTES:
         raise ValueError(f"it has too many {name}")
     t_ms, rows = np.empty(len(table)), np.empty(len(table), dtype)
-    for index, block in enumerate(blocks_of(table)):
+    for index, block in enumerate(finished_blocks_of(table)):
         where = slice(index * BLOCK_ROWS, (index + 1) * BLOCK_ROWS)
         # As bytes, or each column would be copied by itself.
         t_ms[where], rows[where].view("u1")[:] = block["t_ms"], conform(block, dtype).view("u1")
