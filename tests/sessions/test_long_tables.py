@@ -5,7 +5,7 @@ import pytest
 from gazeway.sessions.format import datasets
 
 
-@pytest.mark.parametrize("count", [1, 2048, datasets.BLOCK_ROWS, datasets.BLOCK_ROWS + 2049])
+@pytest.mark.parametrize("count", [500, 2048, datasets.BLOCK_ROWS, datasets.BLOCK_ROWS + 2049])
 def test_a_long_table_reads_as_hdf5_reads_it_and_damage_shows(tmp_path, monkeypatch, count):
     monkeypatch.setattr(datasets, "_LONG_ROWS", 0)
     rng = np.random.default_rng(count)

@@ -334,8 +334,8 @@ def append_csv(frame: pd.DataFrame, path: Path) -> None:
             block = frame.iloc[first : first + _BLOCK_ROWS]
             # An empty line would pass for no row.
             empty = '""' if len(frame.columns) == 1 else ""
-            cells = (_csv_cells(column).fill_null(empty) for _, column in block.items())
-            lines = pc.binary_join_element_wise(*cells, ",")
+            cells = (_csv_cells(column) for _, column in block.items())
+            lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace", null_replacement=empty)
             file.write(
                 pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\r\n")[0].as_buffer()
             )

@@ -19,7 +19,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPageSize, QPain
 from gazeway.core.arrays import Floats
 from gazeway.core.text import printable
 from gazeway.core.view import Box
-from gazeway.exports.painting import RULE, encoded, painted
+from gazeway.exports.painting import RULE, painted, png_of
 from gazeway.rendering.attention import ramp
 from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen, rect, svg_bytes
 from gazeway.rendering.overlay_marks import INK
@@ -74,6 +74,11 @@ def _pixels_of(image: QImage) -> cv2.typing.MatLike:
     return levels.reshape(image.height(), -1)[:, : image.width() * depth].reshape(image.height(), -1, depth)
 
 
+def _rgb_of(image: QImage) -> cv2.typing.MatLike:
+    pixels = _pixels_of(image)
+    return cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGB) if pixels.shape[2] > 1 else pixels
+
+
 @dataclass(frozen=True, eq=False)
 class Ground:
     """A stimulus in 8-bit grey or 32-bit colour, `size_px` large. Marks on it stay within `clip_px`."""
@@ -86,7 +91,7 @@ class Ground:
     @cached_property
     def uri(self) -> str:
         """Encoded once, for all the figures that show it."""
-        return "data:image/png;base64," + b64encode(encoded(_pixels_of(self.image)[..., :3], "png")).decode()
+        return "data:image/png;base64," + b64encode(png_of(_rgb_of(self.image))).decode()
 
 
 @lru_cache(maxsize=4)
@@ -233,13 +238,12 @@ class Figure:
             panel.paint(painter)
 
     def png(self, width_px: int = FILE_WIDTH_PX) -> bytes:
-        return encoded(self.pixels(width_px), "png")
+        return png_of(self.pixels(width_px))
 
     def pixels(self, width_px: int = FILE_WIDTH_PX) -> cv2.typing.MatLike:
-        """The figure as an array (rows, columns, 3), blue first."""
+        """The figure as an array (rows, columns, 3), red first."""
         ensure_qt()
-        image = painted(self.size, self._paint, width_px / self.size.width())
-        return cv2.cvtColor(_pixels_of(image), cv2.COLOR_BGRA2BGR)
+        return _rgb_of(painted(self.size, self._paint, width_px / self.size.width()))
 
     def svg(self) -> bytes:
         """The figure with its lettering as text, and the marks on a stimulus as shapes."""

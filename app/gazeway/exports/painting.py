@@ -1,9 +1,11 @@
 """What exported pictures need from the painter: an image, its bytes, and a line of text."""
 
+import struct
 from collections.abc import Callable
-from typing import Literal
 
 import cv2
+import numpy as np
+from isal import isal_zlib
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
 
@@ -24,10 +26,21 @@ def painted(size: QSizeF, paint: Callable[[QPainter], None], scale: float) -> QI
     return image
 
 
-def encoded(pixels: cv2.typing.MatLike, kind: Literal["png", "jpeg"]) -> bytes:
-    """Pixels, blue first, as a file's bytes. Several times quicker than Qt's encoder."""
-    options = [cv2.IMWRITE_JPEG_QUALITY, 74, cv2.IMWRITE_JPEG_OPTIMIZE, 1] if kind == "jpeg" else []
-    return cv2.imencode(f".{kind}", pixels, options)[1].tobytes()
+def png_of(rgb: cv2.typing.MatLike) -> bytes:
+    """Pixels (rows, columns, 1 or 3) as a PNG file.
+
+    A study has hundreds. Qt, Pillow and OpenCV pack with zlib, and take three to ten times as long as ISA-L.
+    """
+    height, width, depth = rgb.shape
+    # Each row begins with its filter, 2: the difference from the row above.
+    rows, levels = np.full((height, 1 + width * depth), 2, np.uint8), rgb.reshape(height, -1)
+    rows[0, 1:] = levels[0]
+    np.subtract(levels[1:], levels[:-1], rows[1:, 1:])
+    head = struct.pack(">4s2I5B", b"IHDR", width, height, 8, 2 if depth == 3 else 0, 0, 0, 0)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        (len(chunk) - 4).to_bytes(4) + chunk + isal_zlib.crc32(chunk).to_bytes(4)
+        for chunk in (head, b"IDAT" + isal_zlib.compress(rows.data, 1), b"IEND")
+    )
 
 
 def paint_simulated_badge(painter: QPainter, right: float, top: float) -> float:

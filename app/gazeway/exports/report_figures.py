@@ -19,7 +19,7 @@ from gazeway.core.files import saving
 from gazeway.exports.figure_findings import cascade_figure, overview_figure, shares_figure
 from gazeway.exports.figure_sheet import Figure
 from gazeway.exports.figures import BY_LEVEL, FIGURES, FigureKind, heat_pair_figure, study_figure
-from gazeway.exports.painting import encoded
+from gazeway.exports.painting import png_of
 from gazeway.exports.report_findings import charted_attributes, choice_factors, main_measures
 from gazeway.rendering.canvas import ensure_qt
 from gazeway.sessions.filenames import file_stem, natural_order
@@ -193,11 +193,14 @@ def _pictures(wanted: _Wanted, folder: Path | None, width_px: int = _PAGE_WIDTH_
         pixels = figure.pixels(_FILE_WIDTH_PX)
         if folder:
             with saving(png := folder / f"{name}.png"):
-                png.write_bytes(encoded(pixels, "png"))
+                png.write_bytes(png_of(pixels))
                 png.with_suffix(".svg").write_bytes(figure.svg())
         scale = width_px / _FILE_WIDTH_PX
         small = cv2.resize(pixels, None, fx=scale, fy=scale)
-        uri = f"data:image/jpeg;base64,{b64encode(encoded(small, 'jpeg')).decode()}"
+        jpeg = cv2.imencode(".jpeg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 74])[
+            1
+        ]
+        uri = f"data:image/jpeg;base64,{b64encode(jpeg.data).decode()}"
         pictures.append(
             Picture(name, uri, f"{figure.title}. {figure.subtitle}", (small.shape[1], small.shape[0]))
         )

@@ -58,8 +58,10 @@ def within(t_ms: Floats, start_ms: float, end_ms: float) -> slice:
 def _map(session: Session, camera_file: CameraFile | None) -> MappedSession:
     samples = session.samples
     rows = np.flatnonzero(~covered_by_other_eye(samples.rows))
-    t_ms = samples.t_ms[rows]
-    raw = Gaze(t_ms, np.column_stack([samples.rows["x_px"][rows], samples.rows["y_px"][rows]]))
+    # Mostly all count, and then need no copy.
+    kept = rows if len(rows) < len(samples.t_ms) else slice(None)
+    t_ms = samples.t_ms[kept]
+    raw = Gaze(t_ms, np.column_stack([samples.rows["x_px"][kept], samples.rows["y_px"][kept]]))
     intervals_ms = tuple(sample_interval_ms(t_ms[within(t_ms, *span)]) for span in part_spans_ms(session))
     eye_seen = raw.valid
     # A mouse does keep still. An anonymous copy does not say which simulated tracker it had.
