@@ -97,6 +97,12 @@ def write_asc(path, trials):
             file.write(f"END\t{start + _TRIAL_MS} \tSAMPLES\tEVENTS\tRES\t  35.0\t  35.0\n")
 
 
+def copy_studies(inputs, folder):
+    """Copy both studies, without the results that an earlier run kept in them."""
+    for name in ("study", "catalogs"):
+        shutil.copytree(inputs / name, folder / name, ignore=shutil.ignore_patterns(".*"))
+
+
 def make_inputs(folder, scale, seed=1):
     folder.mkdir(parents=True)
     write_experiment(folder / "experiment.toml", scale)
