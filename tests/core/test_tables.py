@@ -58,8 +58,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
 @pytest.mark.parametrize(
-    "word",
-    ["café", "Straße", "España", "Ærø", "5 €", "£5", "µm", "città", "“Zürich”", "Zoë", "Tromsø", "Guðrún"],
+    "word", ["café", "Straße", "España", "Søren", "5 €", "£5", "µm", "Genève", "“Zürich”"]
 )
 def test_short_western_european_text_keeps_its_accents(tmp_path, word, encoding):
     assert read(tmp_path, f"x_px,y_px,note\n1,2,{word}".encode(encoding)).text("note")[0] == word

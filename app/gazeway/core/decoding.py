@@ -2,9 +2,7 @@
 
 import gzip
 import io
-import locale
 import re
-import sys
 import zlib
 from itertools import islice
 from pathlib import Path
@@ -12,12 +10,7 @@ from pathlib import Path
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import explaining_disk_errors
 
-_OWN_CODE_PAGE = locale.getencoding() if sys.platform == "win32" else "cp1252"
-_ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,40}[\x80-\xff][A-Za-z\x80-\xff]*")
-# What other languages become in the Western code page, as "Czapka ¿ó³ta", "Øàïêà" and "Sarý þapka".
-_GARBLED = re.compile(
-    "(?i)[a-zà-ÿ][£¥¯³¹¼¾¿º]+[a-zà-ÿ]|[a-z]¿|[£ìù][a-zà-ÿ]|õ(?!e)|ø[áéí]|[¡-ÿ\u201aƒ]{3}|[ðýþšžÿ\ufffd]"
-)
+_ACCENTED_WORD = re.compile(rb"(?=[A-Za-z]{0,40}[\x80-\xff])[A-Za-z\x80-\xff]{2,}")
 
 
 def read_start(path: Path, size_bytes: int) -> bytes:
@@ -51,23 +44,18 @@ def check_size(path: Path, size_bytes: int, max_bytes: int) -> None:
 
 
 def as_utf8(data: bytes) -> bytes:
-    """`data` in UTF-8, without a byte-order mark. Raises UnicodeError if it is no text.
-
-    A few accents cannot tell code pages apart: Zoë passes for Lithuanian. So others than the one in which
-    this computer's spreadsheet saves are on offer only where that one gives no words.
-    """
+    """`data` in UTF-8, without a byte-order mark. Raises UnicodeError if it is no text."""
     if data.isascii() and b"\0" not in data[:1000]:
         return data
     import chardet
 
-    # Headers, numbers and file names would outvote the words that tell encodings apart.
-    lines = islice((line for line in io.BytesIO(data) if not line.isascii()), 1000)
-    words = data[:10_000] if b"\0" in data[:1000] else b" ".join(_ACCENTED_WORD.findall(b"".join(lines)))
-    usual = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", _OWN_CODE_PAGE
-    found = chardet.detect(
-        words + b"  ",
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        include_encodings=None if _GARBLED.search(words.decode(_OWN_CODE_PAGE, "replace")) else usual,
-        prefer_superset=True,
-    )
+    found = chardet.detect(_evidence(data), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
     return data.decode(found["encoding"] or "undefined").encode()
+
+
+def _evidence(data: bytes) -> bytes:
+    """The words that tell encodings apart. Headers, numbers and file names would outvote them."""
+    if b"\0" in data[:1000]:
+        return data
+    lines = islice((line for line in io.BytesIO(data) if not line.isascii()), 1000)
+    return b" ".join(_ACCENTED_WORD.findall(b"".join(lines))) + b" "
