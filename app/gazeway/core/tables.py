@@ -346,11 +346,13 @@ def _csv_cells(column: pd.Series) -> pa.Array:
     """Null where a value is missing."""
     if column.dtype.kind == "f":
         numbers = np.ascontiguousarray(column.to_numpy(f"f{column.dtype.itemsize}", na_value=np.nan))
-        if not np.isinf(numbers).any():
-            # The quickest way to the shortest exact digits, with the point that marks a column of fractions.
-            digits = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
-            texts = pc.split_pattern(pa.array([digits]), b",").values.view(pa.string())
-            return pc.if_else(lost, None, texts) if (lost := np.isnan(numbers)).any() else texts
+        # The quickest way to the shortest exact digits, with the point that marks a column of fractions.
+        digits = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+        texts = pc.split_pattern(pa.array([digits]), b",").values.view(pa.string())
+        if (lost := ~np.isfinite(numbers)).any():
+            signs = pa.array(np.sign(np.nan_to_num(numbers)).astype(int) + 1)
+            return pc.if_else(lost, pa.array(["-inf", None, "inf"]).take(signs), texts)
+        return texts
     places, values = pd.factorize(column)
     texts = pa.array([_csv_cell(value) or None for value in values.tolist()], pa.string())
     return texts.take(pa.array(places, mask=places < 0))

@@ -250,7 +250,7 @@ class Figure:
         ensure_qt()
         paint = partial(self._paint, with_grounds=False)
         drawn = svg_bytes(self.size, paint, printable(self.title), printable(self.subtitle))
-        size = 'width="{:.2f}pt" height="{:.2f}pt"'.format(*(self.size * PT).toTuple())  # type: ignore[misc]
+        size = 'width="{:.2f}pt" height="{:.2f}pt"'.format(*(self.size * PT).toTuple())
         drawn = re.sub(rb'width="[^"]*" height="[^"]*"', size.encode(), drawn, count=1)
         # The painter would encode a stimulus anew for each figure, and slowly.
         beneath = '<rect width="100%" height="100%" fill="white"/>' + "".join(

@@ -71,6 +71,8 @@ def replacing(out: Path) -> Iterator[Path]:
             _check_free([*earlier, *(out / name for name in _ALWAYS_WRITTEN)])
             with draft_folder(out) as folder:
                 yield folder
+                # The record vouches for the files that are no newer than it, should the ledger be lost.
+                (folder / RECORD).touch()
                 drafts = {out / each.relative_to(folder): each for each in files_of(folder)}
                 _check_free([*earlier, *drafts])
                 for path, draft in drafts.items():

@@ -93,7 +93,7 @@ def listed(aois: pd.DataFrame, levels: Collection[str], unseen: Unseen) -> Bools
         and {"all": True, "few": size <= MOST_LISTED, "items": name == "item"}[unseen]
         for name, size in sizes
     ]
-    return np.array(wanted, bool)[level_of]
+    return np.asarray(np.array(wanted, bool)[level_of])
 
 
 def measure_spans(hits: Hits, levels: Collection[str] = (), unseen: Unseen = "few") -> pd.DataFrame:

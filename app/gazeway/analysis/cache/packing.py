@@ -72,8 +72,8 @@ def _restored(_: int, data: bytes) -> object:
             return array[()]
         case ["tuple" | "set" | "frozenset" | "dict" as kind, items]:
             return {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict}[kind](items)
-        case ["record", module, name, values] if is_dataclass(kind := _own_class(module, name)):
-            record = object.__new__(kind)
+        case ["record", module, name, values]:
+            record = object.__new__(kind := _own_class(module, name))
             for each in fields(kind):
                 object.__setattr__(record, each.name, values[each.name])
             return record

@@ -116,16 +116,16 @@ def finished_blocks_of(table: h5py.Dataset) -> Iterator[Rows]:
     (chunk_rows,), dtype, count = table.chunks, table.dtype, len(table)
     for first in range(0, count, BLOCK_ROWS):
         starts = range(first, min(first + BLOCK_ROWS, count), chunk_rows)
-        chunks = [_unpacked(*table.id.read_direct_chunk((at,)), chunk_rows, dtype.itemsize) for at in starts]
+        chunks = [_unpacked(table.id.read_direct_chunk((at,)), chunk_rows, dtype.itemsize) for at in starts]
         yield np.concatenate(chunks).view(dtype)[: count - first, 0]
 
 
-def _unpacked(skipped_filters: int, packed: bytes, rows: int, row_bytes: int) -> NDArray[np.uint8]:
+def _unpacked(chunk: tuple[int, bytes], rows: int, row_bytes: int) -> NDArray[np.uint8]:
     """The bytes of each row of a chunk. zlib's own checksum shows damage."""
     import cv2  # NumPy takes ten times as long to transpose bytes
 
-    unpacker = isal_zlib.decompressobj()
-    with suppress(isal_zlib.error):
+    (skipped_filters, packed), unpacker = chunk, isal_zlib.decompressobj()
+    with suppress(isal_zlib.error):  # type: ignore[arg-type]  # its stub is wrong
         shuffled = unpacker.decompress(packed, rows * row_bytes + 1)
         if unpacker.eof and not skipped_filters:
             return np.asarray(cv2.transpose(np.frombuffer(shuffled, "u1").reshape(row_bytes, rows)))
