@@ -1,5 +1,6 @@
 """Crosses, pages, consent, typed answers, targets and ways, from the experiment file to the tables."""
 
+import json
 from dataclasses import replace
 
 import h5py
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import gazeway
+from gazeway.analysis.summary import summarize
 from gazeway.core.screen import Screen
 from gazeway.recording.preparation import prepare_study
 from gazeway.recording.simulate import simulate_sessions
@@ -49,6 +51,10 @@ def assert_whole(session):
     assert lengths_m == pytest.approx((1400 / 0.9996, 1000 / 0.9996), abs=0.1)
     # With no time limit, reaching B is no verdict.
     assert walk.ways[-1].reached and walk.correct is None
+
+
+def test_a_session_with_a_planned_way_is_described_as_json(whole):
+    assert len(json.loads(json.dumps(summarize(whole)))["trials"]) == len(whole.trials)
 
 
 def test_the_tables_hold_all_that_was_done(whole):

@@ -1,5 +1,6 @@
 """What a participant has finished stands, whatever cuts the session, and the rest goes on from there."""
 
+import json
 import time
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gazeway
+from gazeway.analysis.summary import summarize
 from gazeway.core.clock import ManualClock
 from gazeway.core.screen import Screen
 from gazeway.recording.connection import Connection
@@ -230,6 +232,7 @@ def test_an_anonymous_copy_has_the_same_trials(shopper, tmp_path):
     copy = read_session(tmp_path / "copy.h5")
     assert list(map(held, copy.trials)) == list(map(held, session.trials)) and copy.complete
     assert len(copy.trials[0].cut_phases) == 1
+    assert json.dumps(summarize(copy))
 
 
 def test_a_lost_link_in_free_viewing_allows_a_calibration_and_keeps_the_choice(study, tmp_path):

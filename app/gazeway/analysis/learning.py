@@ -6,7 +6,6 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
-import scipy
 import shapely
 
 from gazeway.analysis.maps import MapResult
@@ -15,6 +14,7 @@ from gazeway.analysis.settings import QUALITY, Settings
 from gazeway.analysis.study.inclusion import Entry, Inclusion, entry_of
 from gazeway.analysis.study.workers import Fault
 from gazeway.core.errors import GazewayError
+from gazeway.core.statistics import t_margin
 from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.hmm import HmmParameters
 from gazeway.matching.learning import LEARNED, RoutePhase, learn_hmm
@@ -150,7 +150,7 @@ def judgement(study: LearningStudy, scores: list[HeldOut]) -> list[str]:
     paper, learned = np.mean([(each.paper, each.learned) for each in scores], axis=0)
     gains = 100 * np.array([each.learned - each.paper for each in scores])
     gain = gains.mean()
-    margin = scipy.special.stdtrit(len(gains) - 1, 0.975) * gains.std(ddof=1) / np.sqrt(len(gains))
+    margin = t_margin(gains.std(ddof=1) / np.sqrt(len(gains)), len(gains) - 1)
     if gain <= 0:
         verdict = "The learned values are no better than the paper's. Keep the paper's."
     elif gain <= margin:

@@ -104,7 +104,7 @@ class Settings(GazeSettings):
         camera: str | PathLike[str] | None = None,
         matcher: str | None = None,
     ) -> "Settings":
-        """With what a user gave for one run. What is None or not named stays."""
+        """These settings with what a user gave for one run. What is None or not named stays."""
         changed = {
             method: parameter_class(method).parse({**self.parameters(method).model_dump(), **given})
             for method, given in values.items()

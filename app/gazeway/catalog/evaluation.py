@@ -7,16 +7,15 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-import scipy
 
 from gazeway.catalog.classifier import Training, classify, root_frequencies
 from gazeway.catalog.threads import one_thread
 from gazeway.core.arrays import Floats, Ints
+from gazeway.core.statistics import t_margin
 
 HoldOut = Literal["participant", "phase"]
 # From labels (labellings, phases) and each phase's fold to estimates (labellings, windows).
 Estimator = Callable[[Ints, Ints], Ints]
-CONFIDENCE = 0.95
 # Bounds the memory of a long permutation test.
 _LABELLINGS_AT_ONCE = 1000
 
@@ -61,7 +60,7 @@ class Evaluation:
         if not without_each.any(axis=-1).all():
             return np.nan, np.nan
         error = np.sqrt((people - 1) * balanced_accuracy(without_each).var())
-        reach = float(scipy.special.stdtrit(people - 1, (1 + CONFIDENCE) / 2) * error)
+        reach = float(t_margin(error, people - 1))
         return max(self.accuracy - reach, 0.0), min(self.accuracy + reach, 1.0)
 
     @property

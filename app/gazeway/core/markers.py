@@ -9,7 +9,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-Point = tuple[float, float]
+from gazeway.core.view import Point
+
 # A marker's black square: its own top left, top right, bottom right and bottom left.
 Square = tuple[Point, Point, Point, Point]
 

@@ -10,6 +10,7 @@ from gazeway.core.errors import GazewayError
 
 # (xmin, ymin, xmax, ymax)
 Box = tuple[float, float, float, float]
+Point = tuple[float, float]
 
 
 @dataclass(frozen=True)

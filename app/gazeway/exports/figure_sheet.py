@@ -46,7 +46,7 @@ def _font(size: float, bold: bool) -> QFont:
 
 @lru_cache(maxsize=4096)
 def text_width(text: str, size: float = LETTERING, bold: bool = False) -> float:
-    """Measure a line of text, in the sheet's units."""
+    """Measure text in the sheet's units. Call it while a body is drawn."""
     return QFontMetricsF(_font(size, bold)).horizontalAdvance(text)
 
 

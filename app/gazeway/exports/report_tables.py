@@ -95,7 +95,7 @@ def quality_grids(inclusion: Inclusion) -> Iterator[Table]:
 
 
 def exclusions(inclusion: Inclusion) -> Table:
-    """With what was kept by hand against the limits."""
+    """List what was excluded, and what was kept by hand against the limits."""
     rows = []
     decided = inclusion.trials[~inclusion.trials["practice"] & (inclusion.trials["decided_by"] != "")]
     keys = ["participant", "included", "decided_by", "decision_reason"]
@@ -196,7 +196,7 @@ def learned_states(results: StudyResults) -> Table:
 
 
 def parameters(results: StudyResults) -> Iterator[Table]:
-    """Of every method that gave a figure in the report. A value that is not the default is marked."""
+    """List the parameters of every method that gave a figure. A value that is not the default is marked."""
     settings, head = results.settings, ["Parameter", "Value", "Meaning"]
     general: list[list[str | Cell]] = [
         ["fixations", ", ".join(results.detectors) or "imported", "The fixation detector."],

@@ -70,7 +70,7 @@ class Answers:
 
 @dataclass(frozen=True)
 class TrialSpan:
-    """From `start_s` up to, but not at, `end_s`, on the axis of `host_time_s`. Names may repeat."""
+    """A trial from `start_s` up to, but not at, `end_s`, on the axis of `host_time_s`. Names may repeat."""
 
     name: str
     start_s: float
@@ -187,7 +187,10 @@ def spans_of(names: Objects, host_time_s: Floats, showings: Objects | Ints | Non
 
 
 def retimed(recording: Imported, host_time_s: Floats) -> Imported:
-    """With other times for its samples. Trials and notes move with the last sample before them."""
+    """The recording with other times for its samples.
+
+    Trials and notes move with the last sample before them.
+    """
     order = np.argsort(recording.samples["host_time_s"], kind="stable")
     old_s = recording.samples["host_time_s"][order]
     shifts_s = host_time_s[order] - old_s

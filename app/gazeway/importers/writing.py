@@ -33,7 +33,7 @@ _LONGEST_S = 1000 * 86_400
 
 
 def trial_spans(recording: Imported) -> list[TrialSpan]:
-    """In order of time, within the samples' time, and without overlap."""
+    """The trials in order of time, within the samples' time, and without overlap."""
     times_s, durations_ms = recording.samples["host_time_s"], recording.durations_ms
     first_s, past_s = float(times_s.min()), float(times_s.max()) + usual_step_s(times_s)
     spans = sorted(recording.trials, key=lambda span: span.start_s)

@@ -109,7 +109,10 @@ class FeaturesInView:
     def evidence(
         self, sight: FeatureSight, xy_px: Floats, sigmas_px: Floats, radius_px: float
     ) -> list[Evidence]:
-        """For positions (n, 2) in the scene's pixels. The sigmas and the radius are in the screen's."""
+        """Weigh the features near positions (n, 2) in the scene's pixels.
+
+        The sigmas and the radius are in the screen's.
+        """
         sigmas, radius = sigmas_px / sight.zoom, radius_px / sight.zoom
         label_distance = distances_to_boxes(xy_px[:, None], sight.label_boxes)
         near_label = label_distance <= radius

@@ -67,7 +67,7 @@ def match_nearest(
 def likeliest_features(
     scene: Scene, xy_px: Floats, parameters: NearestParameters, viewing: Viewing | None, among: Bools
 ) -> Matches:
-    """For screen positions (n, 2), choosing `among` some rows of the network."""
+    """Match screen positions (n, 2) to their likeliest features, `among` some rows of the network."""
     viewing = Viewing.still(len(xy_px)) if viewing is None else viewing
     found = Matches.none(len(xy_px))
     if evidence := _gather(scene, xy_px, parameters, viewing, among):

@@ -125,7 +125,7 @@ class Scene:
         return np.asarray((np.abs(xy_px) < FARTHEST_PX).all(axis=-1) & (len(self.in_view) > 0))
 
     def distances_px(self, xy_px: Floats, segments: Ints) -> Floats:
-        """From one position, or from one for each segment."""
+        """Distances to segments from one position, or from one for each."""
         return np.asarray(
             shapely.distance(self.segments_px[segments], shapely.points(xy_px)).round(_DECIMALS)
         )

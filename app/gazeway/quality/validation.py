@@ -9,9 +9,9 @@ import numpy as np
 
 from gazeway.core.arrays import Floats
 from gazeway.core.gaze import Gaze
-from gazeway.core.markers import Point
 from gazeway.core.screen import Screen
 from gazeway.core.timing import sample_interval_ms, samples_due
+from gazeway.core.view import Point
 
 Verdict = Literal["good", "fair", "poor"]
 

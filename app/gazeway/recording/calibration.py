@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 
-from gazeway.core.markers import Point
+from gazeway.core.view import Point
 from gazeway.stimuli.displays import Display, TargetDisplay
 from gazeway.trackers.protocol import Calibrating, SpoiledCalibrationError
 

@@ -2,8 +2,7 @@
 
 import math
 
-from gazeway.core.markers import Point
-from gazeway.core.view import View
+from gazeway.core.view import Point, View
 from gazeway.recording.steering import GLIDE_S, Steering
 from gazeway.stimuli.displays import StimulusDisplay
 from gazeway.stimuli.pictures import PictureStimulus

@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from gazeway.core.arrays import Floats
-from gazeway.core.markers import Point
 from gazeway.core.navigation import PanZoom
-from gazeway.core.view import View
+from gazeway.core.view import Point, View
 
 # Shares of the map's shorter side.
 _KEY_STEP = 0.1

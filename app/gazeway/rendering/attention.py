@@ -37,7 +37,7 @@ def _ramp_rgba(fading: bool) -> NDArray[np.uint8]:
 
 
 def ramp(share: float, *, fading: bool = False) -> QColor:
-    """For a share of the greatest value. `fading` gives heat's colours, which start clear."""
+    """The colour of a share of the greatest value. `fading` gives heat's colours, which start clear."""
     return QColor(*_ramp_rgba(fading)[round(min(max(share, 0), 1) * 255)].tolist())
 
 
@@ -53,7 +53,7 @@ def density(sums: Floats, box_px: Box, screen: Screen, sigma_deg: float) -> Floa
 
 
 def muted(picture: QImage, veil: float) -> QImage:
-    """In grey, under this share of white."""
+    """Turn a picture grey, under this share of white."""
     grey = picture.convertToFormat(QImage.Format.Format_Grayscale8)
     levels = np.frombuffer(grey.bits(), np.uint8)
     levels[:] = cv2.convertScaleAbs(levels, alpha=1 - veil, beta=255 * veil).ravel()

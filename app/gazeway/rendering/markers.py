@@ -9,8 +9,9 @@ from PySide6.QtGui import QColor, QPageSize, QPainter, QPainterPath, QPdfWriter,
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import writing_output
-from gazeway.core.markers import MARKER_PLACES, MarkerLayout, Point, Square
+from gazeway.core.markers import MARKER_PLACES, MarkerLayout, Square
 from gazeway.core.screen import Screen
+from gazeway.core.view import Point
 from gazeway.markers.layout import CELLS, FIRST_HELPER_ID, black_cells, drawn_layout, square
 from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen, restoring
 from gazeway.rendering.pages import PAPER

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from gazeway.core.markers import Camera, Point
+from gazeway.core.markers import Camera
 from gazeway.core.plan import AnswerKind
 from gazeway.core.samples import ClockJump, ClockOffset
-from gazeway.core.view import View
+from gazeway.core.view import Point, View
 from gazeway.quality.correction import Correction
 
 # "repeated" is an attempt that the operator set aside to run the trial again.
@@ -119,7 +119,7 @@ class Answered:
 
 @dataclass(frozen=True)
 class ConsentDeclined:
-    """Of a session that holds this event, nothing else that was recorded is kept."""
+    """The participant declined. Nothing else that was recorded in this session is kept."""
 
     host_time_s: float
     page: str
@@ -195,7 +195,10 @@ class ValidationEnded:
 
 @dataclass(frozen=True)
 class ValidationJudged:
-    """On the last validation. Accepting a one-target check leaves the correction in force as it is."""
+    """The decision on the last validation.
+
+    Accepting a one-target check leaves the correction in force as it is.
+    """
 
     host_time_s: float
     decision: Decision

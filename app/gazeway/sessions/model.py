@@ -37,7 +37,7 @@ class Header:
 
     @property
     def head_mounted(self) -> bool:
-        """If so, the raw samples are pixels of the scene camera."""
+        """Whether the tracker was worn. If so, the raw samples are pixels of the scene camera."""
         return self.tracker.gaze_frame == "scene"
 
 

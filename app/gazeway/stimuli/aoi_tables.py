@@ -13,7 +13,8 @@ from gazeway.core.arrays import Floats, Objects
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.tables import Table, from_spreadsheet_text, header_key, read_table
 from gazeway.core.text import folded, is_code, tidy
-from gazeway.stimuli.aois import MAX_AOIS, DrawnAOI, Frame, Point, Shape
+from gazeway.core.view import Point
+from gazeway.stimuli.aois import MAX_AOIS, DrawnAOI, Frame, Shape
 from gazeway.stimuli.pictures import without_picture_ending
 
 _Word = TypeVar("_Word", bound=str)

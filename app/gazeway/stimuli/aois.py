@@ -11,11 +11,11 @@ import shapely
 from gazeway.core.arrays import Floats, Ints, Objects
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
+from gazeway.core.view import Point
 
 Shape = Literal["rectangle", "ellipse", "polygon"]
 # What an AOI is fixed to: the screen's pixels, a picture's own pixels, or a map's coordinates.
 Frame = Literal["screen", "picture", "ground"]
-Point = tuple[float, float]
 # A user's own values by name, such as a price or a road class.
 Attributes = Mapping[str, float | str]
 

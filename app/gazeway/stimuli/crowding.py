@@ -20,7 +20,10 @@ _BATCH = 5000
 
 @dataclass(frozen=True, eq=False)
 class Crowding:
-    """In the first view. Pieces are (n, 2, 2): each a start and an end, which are one for a point."""
+    """What lies too close together in the first view.
+
+    Pieces are (n, 2, 2): each a start and an end, which are one for a point.
+    """
 
     apart_deg: float
     pieces_px: Floats

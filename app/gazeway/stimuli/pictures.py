@@ -62,7 +62,10 @@ class PictureStimulus:
 
     @property
     def own_frame(self) -> Frame:
-        """Without its own size, as in a session of the first release, it has only the screen's pixels."""
+        """The frame of the picture's AOIs.
+
+        Without its own size, as in a session of the first release, it has only the screen's pixels.
+        """
         return "picture" if self.size_px or self.picture or self.blank else "screen"
 
     def is_like(self, other: object) -> bool:

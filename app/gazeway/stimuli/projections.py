@@ -50,7 +50,7 @@ def stated_crs(wkt: str | None) -> CRS | None:
 
 @lru_cache(maxsize=32)
 def crs_code(wkt: str) -> str:
-    """Such as "EPSG:2056", or the WKT itself where no code stands for it."""
+    """Name a CRS by its code, such as "EPSG:2056", or by its WKT where it has none."""
     code = CRS(wkt).to_authority()
     return ":".join(code) if code else wkt
 

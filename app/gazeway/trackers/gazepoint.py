@@ -13,10 +13,10 @@ from gazeway.core.arrays import Rows
 from gazeway.core.clock import Clock, host_time_s
 from gazeway.core.errors import GazewayError
 from gazeway.core.lost_gaze import lost_as_nan
-from gazeway.core.markers import Point
 from gazeway.core.parameters import Parameters
 from gazeway.core.samples import TrackerInfo, blank_samples
 from gazeway.core.screen import Screen
+from gazeway.core.view import Point
 from gazeway.trackers.capture import Capture
 from gazeway.trackers.lines import LineLink
 from gazeway.trackers.link import POLL_S, TIMEOUT_S

@@ -8,8 +8,9 @@ from typing import Protocol, runtime_checkable
 
 from gazeway.core.arrays import Rows
 from gazeway.core.errors import GazewayError
-from gazeway.core.markers import Point, SceneFrame
+from gazeway.core.markers import SceneFrame
 from gazeway.core.samples import ClockJump, ClockOffset, TrackerInfo
+from gazeway.core.view import Point
 
 # By this, an emulator makes itself known as one, wherever its protocol has a place for a name.
 EMULATOR_NAME = "Gazeway emulator"

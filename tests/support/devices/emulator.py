@@ -9,8 +9,8 @@ import numpy as np
 
 from gazeway.core.arrays import Rows
 from gazeway.core.clock import Clock, host_time_s
-from gazeway.core.markers import Point
 from gazeway.core.samples import GAZE_PREFIXES
+from gazeway.core.view import Point
 from gazeway.trackers.protocol import Tracker
 
 # An emulator binds this address and no other.

@@ -13,7 +13,8 @@ import zmq
 
 from gazeway.core.arrays import Rows
 from gazeway.core.clock import Clock, host_time_s
-from gazeway.core.markers import Point, SceneFrame
+from gazeway.core.markers import SceneFrame
+from gazeway.core.view import Point
 from gazeway.trackers.protocol import EMULATOR_NAME, Tracker
 from tests.support.devices.emulator import LOOPBACK, Emulator
 from tests.support.devices.scene_feed import SceneFeed

@@ -16,7 +16,10 @@ class CorrectionChange:
 
 
 def correction_changes(session: Session, settings: GazeSettings) -> list[CorrectionChange]:
-    """In order of time. A correction holds from its validation's end, and never across a fresh start."""
+    """List the changes of correction in order of time.
+
+    A correction holds from its validation's end, and never across a fresh start.
+    """
     if not settings.correction:
         return []
     changes = [CorrectionChange(t_ms, None) for t_ms in fresh_starts_ms(session)]

@@ -32,7 +32,10 @@ class MeasuredValidation:
 
     @property
     def judged(self) -> Validation:
-        """As the operator saw it: nine targets test the tracker, and a check tests the correction too."""
+        """The validation as the operator saw it.
+
+        Nine targets test the tracker, and a check tests the correction too.
+        """
         return self.corrected if self.stored.is_check else self.uncorrected
 
 
@@ -45,7 +48,7 @@ _errors_left: WeakKeyDictionary[Session, dict[float, tuple[GazeSettings, ErrorLe
 
 
 def error_left(session: Session, trial: Trial, settings: GazeSettings) -> ErrorLeft:
-    """By the last nine targets that were accepted before the trial, under the same calibration.
+    """The error that is left at a trial, by the last nine targets accepted under the same calibration.
 
     A check's one target says too little of the rest of the screen.
     """

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gazeway.core.arrays import Floats
+from gazeway.core.statistics import t_margin
 from gazeway.sessions.filenames import natural_order
 
 # Past this, pairs of levels are too many to read, and a model is the better tool.
@@ -32,9 +33,7 @@ def levels_of(values: pd.Series) -> list[str]:
 
 def margin(sd: Any, count: Any) -> Any:
     """Half the width of the 95 % interval of a mean. NaN for fewer than two values."""
-    from scipy.special import stdtrit
-
-    return stdtrit(np.where(count > 1, count - 1, np.nan), 0.975) * sd / np.sqrt(np.maximum(count, 1))
+    return t_margin(sd / np.sqrt(np.maximum(count, 1)), count - 1)
 
 
 def _sd(values: Floats, size: float) -> float:
@@ -67,7 +66,7 @@ def compare(first: Floats, second: Floats, *, paired: bool) -> dict[str, Any]:
         df, error = shares.sum() ** 2 / (shares**2 / free).sum(), math.sqrt(shares.sum())
         unbiased = 1 - 3 / (4 * sum(free) - 1)
         found |= {"effect_size": unbiased * found["difference"] / spread, "effect_size_kind": "g"}
-    t, half = found["difference"] / error, stats.t.ppf(0.975, df) * error
+    t, half = found["difference"] / error, float(t_margin(error, df))
     ends = {"low": found["difference"] - half, "high": found["difference"] + half}
     return found | ends | {"t": t, "df": df, "p_value": 2 * stats.t.sf(abs(t), df)}
 

@@ -12,7 +12,10 @@ _LEVELS = "attribute", "group"
 
 
 def dwell_contrasts(results: StudyResults) -> pd.DataFrame:
-    """As `contrasts`, with an AOI level for the factor. Only trials that show both AOIs of a pair count."""
+    """Compare the dwell on pairs of AOIs, as `contrasts` does levels.
+
+    Only trials that show both AOIs of a pair count.
+    """
     summary, parts = results.findings.summary, list[pd.DataFrame]()
     together = dict.fromkeys(
         (level, pair)

@@ -17,8 +17,9 @@ from gazeway.analysis.study.selection import Decision, Selection
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.files import writing_whole
 from gazeway.core.text import folded
+from gazeway.core.view import Point
 from gazeway.sessions.reader import find_sessions
-from gazeway.stimuli.aois import DrawnAOI, Frame, Point, Shape
+from gazeway.stimuli.aois import DrawnAOI, Frame, Shape
 
 Sessions = str | PathLike[str] | Sequence[str | PathLike[str]]
 
@@ -107,7 +108,10 @@ def study_of(sessions: Iterable[Path]) -> Settings:
 
 
 def save_study(folder: str | PathLike[str], settings: Settings) -> None:
-    """Whole or not at all. What has not changed stays as it was written, with its comments."""
+    """Write the folder's study file, whole or not at all.
+
+    What has not changed stays as it was written, with its comments.
+    """
     path = Path(folder) / STUDY_FILE
     if settings.camera and settings.camera.path.resolve().parent != path.parent.resolve():
         raise GazewayError(
@@ -123,7 +127,7 @@ def save_study(folder: str | PathLike[str], settings: Settings) -> None:
 
 
 def study_text(settings: Settings, document: tomlkit.TOMLDocument | None = None) -> str:
-    """As a study file, on the lines of an earlier one if that is given."""
+    """Write settings as a study file, on the lines of an earlier one if that is given."""
     groups: dict[str, list[str]] = {}
     for participant, group in settings.selection.groups.items():
         groups.setdefault(group, []).append(participant)

@@ -173,7 +173,7 @@ class Inclusion:
         return inclusion
 
     def participant(self, entry: Entry) -> str:
-        """In one spelling for all of a person's sessions."""
+        """The participant's id, in one spelling for all of their sessions."""
         return self._first[folded(entry.header.participant)].participant
 
     def group(self, entry: Entry) -> str:

@@ -18,7 +18,7 @@ ARROW = " → "
 
 @dataclass(frozen=True, eq=False)
 class ScanPaths:
-    """Of those who looked at any AOI of one level, group by group."""
+    """The scan paths of those who looked at any AOI of one level, group by group."""
 
     participants: list[str]
     groups: list[str]

@@ -67,7 +67,7 @@ class Selection:
         return replace(self, groups=others | ({participant: group.strip()} if group.strip() else {}))
 
     def group_of(self, participant: str, condition: str) -> str:
-        """Empty for someone in no group."""
+        """The participant's group, or "" for none."""
         wanted = folded(participant)
         return next((group for who, group in self.groups.items() if folded(who) == wanted), condition)
 

@@ -43,7 +43,7 @@ class CancelledError(GazewayError):
 
 
 class Workers:
-    """With a count of 1, jobs run in this process. None is one for each core."""
+    """Runs jobs in processes, by default one for each core. With a count of 1, they run in this one."""
 
     def __init__(self, count: int | None, most_jobs: int, cancel: Event | None = None) -> None:
         if count is not None and count < 1:

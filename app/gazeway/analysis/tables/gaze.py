@@ -137,6 +137,6 @@ def _match_parts(result: TrialResult, methods: Sequence[str]) -> Iterator[dict[s
 
 
 def matches_table(results: Results, methods: Sequence[str]) -> pd.DataFrame:
-    """By each task's own matcher unless others are named. With several, a fixation has several rows."""
+    """A row for each fixation and matcher, which is each task's own unless others are named."""
     parts = (part for result in results.trials for part in _match_parts(result, methods or [AUTO]))
     return stacked(results.session, parts, _FIXATION_COLUMNS + _MATCH_COLUMNS + EDIT_COLUMNS)

@@ -29,7 +29,7 @@ def trial_values(trial: Trial) -> dict[str, object]:
 
 
 def labelled(rows: pd.DataFrame, labels: Mapping[str, object]) -> pd.DataFrame:
-    """With these values in its first columns."""
+    """Put these values in a table's first columns."""
     replaced = [name for name in labels if name in rows]
     rows = rows.drop(columns=replaced) if replaced else rows.copy(deep=False)
     for place, (name, value) in enumerate(labels.items()):

@@ -19,7 +19,10 @@ from gazeway.gui.widgets import explain
 
 
 class Loader(QObject):
-    """Only the current session's samples stay in memory."""
+    """Reads the open files and analyses the current trial.
+
+    Only the current session's samples stay in memory.
+    """
 
     def __init__(self, model: Model, parent: QObject) -> None:
         super().__init__(parent)

@@ -206,7 +206,7 @@ class State:
 
     @property
     def mendable(self) -> bool:
-        """Not while another trial is on its way to take this one's place."""
+        """Whether an edit can begin: not while another trial is on its way to take this one's place."""
         return bool(self.inspection and self.inspection.key == self.current and len(self.fixations()))
 
     def fixations(self, *, disputed: bool = False) -> Ints:
@@ -347,7 +347,7 @@ class Model:
             self.change(draft=draft, playing=False)
 
     def step_fixation(self, by: int, *, disputed: bool = False) -> None:
-        """To the next (1) or the previous (-1), from the playhead if there is one."""
+        """Select the next fixation (1) or the previous (-1), from the playhead if there is one."""
         state = self.state
         if state.inspection is None:
             return
@@ -396,7 +396,7 @@ class Model:
             self.change(playing=to_ms < state.playable_ms[1])
 
     def show_whole(self) -> None:
-        """While an edit is being made, this only drops that."""
+        """End a replay or a highlight. While an edit is being made, this only drops that."""
         if self.state.draft:
             self.change(draft=None)
         else:

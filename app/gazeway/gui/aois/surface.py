@@ -11,8 +11,9 @@ from PySide6.QtGui import QImage
 
 from gazeway.core.arrays import Floats
 from gazeway.core.screen import Screen
+from gazeway.core.view import Point
 from gazeway.experiment.aois import reprojected
-from gazeway.stimuli.aois import DrawnAOI, Frame, Point, Shape, screen_from_frame
+from gazeway.stimuli.aois import DrawnAOI, Frame, Shape, screen_from_frame
 from gazeway.stimuli.displays import Stimulus
 from gazeway.stimuli.maps import MapStimulus
 from gazeway.stimuli.pictures import PictureStimulus

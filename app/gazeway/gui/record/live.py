@@ -7,8 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QMouseEvent
 
-from gazeway.core.markers import Point
-from gazeway.core.view import View
+from gazeway.core.view import Point, View
 from gazeway.gui.application import application
 from gazeway.gui.mishaps import carrying_on
 from gazeway.gui.record.keyboard import InputClock, Keyboard

@@ -7,7 +7,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from gazeway.core.markers import MARKER_PLACES, Point
+from gazeway.core.markers import MARKER_PLACES
+from gazeway.core.view import Point
 from gazeway.gui import theme
 from gazeway.gui.record.mirror import largest_fit
 from gazeway.rendering.canvas import gray_image

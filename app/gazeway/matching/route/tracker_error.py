@@ -90,7 +90,7 @@ class Fields(NamedTuple):
         return self.rows(order[self.weight[order] > 1e-9 * self.weight[order[0]]])
 
     def by_slip(self) -> "Fields":
-        """With those that differ only in size merged by two moments."""
+        """Merge the fields that differ only in size, by their first two moments."""
         _, first, group = np.unique(self.since, return_index=True, return_inverse=True)
         member = (group == np.arange(len(first))[:, None]) * (self.weight + 1e-300)
         weight = member.sum(axis=1)
@@ -106,7 +106,7 @@ class Fields(NamedTuple):
         )
 
     def or_displaced(self) -> "Fields":
-        """With a last one in which a whole trial lies beside the first field, as a misleading one does."""
+        """Add a last field, in which a whole trial lies beside the first, as a misleading one does."""
         fields, (_, spread_deg, share) = (
             self.rows(np.append(np.arange(len(self.weight)), 0)),
             _RUNS["following"],
@@ -145,7 +145,10 @@ class ErrorModel:
         )
 
     def aged(self, fields: Fields, elapsed_s: float, since: int) -> Fields:
-        """After some time, in which the field crept or slipped. After an infinite one, nothing is known."""
+        """The fields after some time, in which they crept or slipped.
+
+        After an infinite one, nothing is known.
+        """
         if elapsed_s == np.inf:
             return self.fresh(since)
         variances = self.variances[fields.size]
@@ -170,7 +173,7 @@ class ErrorModel:
         return Fields(weight.sum(axis=1), *_solved(*mixed)[:2], *fields[3:]).likeliest(_HYPOTHESES)
 
     def between(self, earlier: Fields, later: Fields) -> Fields:
-        """From what the clues before a moment say of it, and what those after it say."""
+        """Combine what the clues before a moment say of it with what those after it say."""
         first, second = np.nonzero(earlier.size[:, None] == later.size)
         size, parts = earlier.size[first], []
         for fields, rows in ((earlier, first), (later, second)):
@@ -233,7 +236,7 @@ class ErrorHistory:
         return self.model.aged(filtered[index], elapsed_s, index + 1)
 
     def without(self, start_s: float, end_s: float) -> Fields:
-        """At `start_s`, by all clues but those from then to `end_s`."""
+        """The fields at `start_s`, by all clues but those from then to `end_s`."""
         before, after = np.searchsorted(self.t_s, start_s) - 1, np.searchsorted(self.t_s, end_s, "right")
         return self.model.between(
             self._carried(self._forward, int(before), start_s),
@@ -241,7 +244,7 @@ class ErrorHistory:
         )
 
     def at_clue(self, index: int) -> Fields:
-        """By all clues."""
+        """The fields at one clue's time, by all clues."""
         return self.model.between(
             self._forward[index], self._carried(self._backward, index + 1, self.t_s[index])
         )

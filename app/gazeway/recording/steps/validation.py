@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gazeway.core.markers import Point
-from gazeway.core.view import Box
+from gazeway.core.view import Box, Point
 from gazeway.core.wording import Wording
 from gazeway.quality.targets import nine_targets_px
 from gazeway.recording.steps.step import Step, pause_page, text_page

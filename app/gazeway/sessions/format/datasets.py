@@ -69,7 +69,7 @@ def _fletcher32(data: bytes) -> bytes:
 
 
 def write_text(group: h5py.Group, name: str, text: str) -> None:
-    """As an array of one string, because a scalar cannot have a checksum."""
+    """Store text as an array of one string, because a scalar cannot have a checksum."""
     write_array(group, name, text_array([text]))
 
 
@@ -82,7 +82,7 @@ def read_json(dataset: h5py.Dataset) -> Any:
 
 
 def read_attribute(file: h5py.File, name: str) -> Any:
-    """None unless it is there as a single value."""
+    """Read an attribute. None unless it is there as a single value."""
     return file.attrs[name] if name in file.attrs and file.attrs.get_id(name).shape == () else None
 
 

@@ -17,9 +17,9 @@ import numpy as np
 from gazeway.core.clock import Clock, host_time_s
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import draft_folder, explaining_disk_errors
-from gazeway.core.markers import Point
 from gazeway.core.samples import TrackerInfo
 from gazeway.core.screen import Screen
+from gazeway.core.view import Point
 from gazeway.trackers.bridged.child import Message
 from gazeway.trackers.bridged.link import BridgedLink
 from gazeway.trackers.bridged.process import BridgeProcess, Program, find_python

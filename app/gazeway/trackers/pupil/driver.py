@@ -15,8 +15,9 @@ import zmq
 from gazeway.core.arrays import Rows
 from gazeway.core.clock import Clock, host_time_s
 from gazeway.core.errors import GazewayError
-from gazeway.core.markers import Point, SceneFrame
+from gazeway.core.markers import SceneFrame
 from gazeway.core.samples import TrackerInfo
+from gazeway.core.view import Point
 from gazeway.trackers.cameras import CameraFile, default_camera, file_camera, read_camera_file
 from gazeway.trackers.capture import Capture
 from gazeway.trackers.link import POLL_S, TIMEOUT_S, Link

@@ -5,9 +5,9 @@ from threading import Event
 
 from gazeway.core.clock import Clock
 from gazeway.core.errors import GazewayError
-from gazeway.core.markers import Point
 from gazeway.core.samples import TrackerInfo
 from gazeway.core.screen import Screen
+from gazeway.core.view import Point
 from gazeway.trackers.bridged.child import Message
 from gazeway.trackers.bridged.link import BridgedLink
 from gazeway.trackers.bridged.process import BridgeProcess, Program

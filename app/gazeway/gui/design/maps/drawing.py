@@ -13,7 +13,7 @@ from pyproj import CRS
 
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
-from gazeway.core.view import View
+from gazeway.core.view import Point, View
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Mistakes
 from gazeway.experiment.restyling import EXTENT
@@ -28,7 +28,6 @@ from gazeway.stimuli.network import build_network, shortest_way
 from gazeway.stimuli.print_layouts import read_page
 from gazeway.stimuli.rasters import raster_extent
 
-Point = tuple[float, float]
 # The keys of a layer that go by its attributes.
 FIELD_KEYS = "filter", "labels", "color_by", "width_by", "size_by"
 _OFF_SCREEN = "The route runs off the screen. Zoom out, press Fit route, or let the participant pan and zoom."
