@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import tomlkit
 from pydantic import ValidationError
 from tomlkit.exceptions import ParseError, TOMLKitError
 
@@ -16,6 +15,7 @@ from gazeway.core.view import Box
 from gazeway.experiment.catalog_config import CatalogConfig, PictureConfig
 from gazeway.experiment.definition import ExperimentConfig
 from gazeway.experiment.mistakes import Mistake, at, from_pydantic, report
+from gazeway.experiment.rewriting import toml_values
 from gazeway.experiment.trials import find_mistakes
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.displays import Stimulus
@@ -66,7 +66,7 @@ def _catalog_mistakes(keys: ExperimentConfig) -> Iterator[Mistake]:
 
 def parse_toml(path: Path, text: str) -> dict[str, Any]:
     try:
-        return tomlkit.parse(text).unwrap()
+        return toml_values(text)
     except TOMLKitError as error:
         raise _syntax_error(path, text, error) from None
 

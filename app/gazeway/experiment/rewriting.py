@@ -1,6 +1,7 @@
 """Make an experiment file's text say other values, and leave the rest as its author wrote it."""
 
 import re
+import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,6 +28,14 @@ _TEXT_OR_COMMENT = re.compile(
     "|".join([r'"""(?:\\.|.)*?"{3,5}', "'''.*?'{3,5}", r'"(?:\\.|.)*?"', "'.*?'", r"(#[^\n]*)"]), re.DOTALL
 )
 _TOKEN = re.compile(rf"{_TEXT_OR_COMMENT.pattern}|\S|\n", re.DOTALL)
+
+
+def toml_values(text: str) -> dict[str, Any]:
+    """Parse TOML. tomllib is ten times as fast, but only tomlkit reads TOML 1.1 and says what is wrong."""
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return tomlkit.parse(text).unwrap()
 
 
 def in_full(value: Any, place: Place = ()) -> Any:
@@ -63,7 +72,7 @@ def rewritten(text: str, old: dict[str, Any], values: dict[str, Any]) -> str:
             new = _BELOW.sub(lambda m: m[2].replace(_MARK, "#") + m[1], tomlkit.dumps(document))
             # Tidy only if no text in quotes changes by it.
             for candidate in (re.sub(r"\n+\n((?:#.*\n)*\[)", r"\n\n\1", new), new):
-                if in_full(tomlkit.parse(candidate).unwrap()) == values:
+                if in_full(toml_values(candidate)) == values:
                     return candidate.strip("\n") + "\n"
     raise GazewayError("This change cannot be written into the study's file. Make it in a text editor.")
 

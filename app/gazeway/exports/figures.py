@@ -29,7 +29,7 @@ from gazeway.exports.figure_comparisons import similarity_matrix
 from gazeway.exports.figure_sheet import Body, Figure, Ground, sentence
 from gazeway.exports.figure_stimuli import HeatSide, area_map, feature_map, heat_map, heat_pair
 from gazeway.rendering.attention import density, muted
-from gazeway.rendering.canvas import ensure_qt, rect
+from gazeway.rendering.canvas import ensure_qt, png_image, rect
 from gazeway.rendering.displays import render_stimulus
 from gazeway.rendering.pictures import whole_picture
 from gazeway.rendering.shapes import LINES
@@ -178,7 +178,7 @@ def _ground(stimulus: StimulusAttention, view: View | None, color: bool) -> Grou
 
 def _without_markers(stimulus: StimulusAttention) -> QImage:
     """What the participant saw, with the margin's colour where the markers stood."""
-    picture = QImage.fromData(stimulus.shown.picture_png).convertToFormat(QImage.Format.Format_RGB32)
+    picture = png_image(stimulus.shown.picture_png).convertToFormat(QImage.Format.Format_RGB32)
     width, height = picture.width(), picture.height()
     margin = picture.pixelColor(0, height // 2) if width >= height else picture.pixelColor(width // 2, 0)
     with QPainter(picture) as painter:

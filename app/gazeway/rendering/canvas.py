@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QBuffer, QIODevice, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFont, QGuiApplication, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QImage, QImageReader, QPainter, QPen
 from PySide6.QtSvg import QSvgGenerator
 
 from gazeway.core.arrays import Floats
@@ -49,6 +49,13 @@ def gray_image(gray: NDArray[np.uint8]) -> QImage:
     """A view of an array's pixels, which must outlive it."""
     height, width = gray.shape
     return QImage(gray.data, width, height, width, QImage.Format.Format_Grayscale8)
+
+
+def png_image(png: bytes) -> QImage:
+    """Decode a picture. `QImage.fromData` would hold Python's lock, and stall the window and the tracker."""
+    buffer = QBuffer()
+    buffer.setData(png)
+    return QImageReader(buffer).read()
 
 
 def png_bytes(image: QImage) -> bytes:

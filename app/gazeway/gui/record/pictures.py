@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from PySide6.QtCore import QBuffer
-from PySide6.QtGui import QImage, QImageReader, QPainter
+from PySide6.QtGui import QImage, QPainter
 
 from gazeway.core.markers import MarkerLayout
 from gazeway.core.screen import Screen
 from gazeway.gui.record.moving_picture import MovingPicture, sheet_view
+from gazeway.rendering.canvas import png_image
 from gazeway.rendering.displays import paint_over_stimulus, render_display
 from gazeway.rendering.scrolling import PageFrames
 from gazeway.rendering.sheets import SheetPress
@@ -19,10 +19,7 @@ from gazeway.stimuli.pictures import PictureStimulus
 
 
 def decode_picture(shown: ShownStimulus) -> QImage:
-    # QImage.fromData holds Python's lock while it works, which would stall the window and the tracker.
-    buffer = QBuffer()
-    buffer.setData(shown.picture_png)
-    return QImageReader(buffer).read().convertToFormat(QImage.Format.Format_RGB32)
+    return png_image(shown.picture_png).convertToFormat(QImage.Format.Format_RGB32)
 
 
 class Pictures:

@@ -12,6 +12,7 @@ from gazeway.core.files import writing_output
 from gazeway.exports.figure_sheet import Figure
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import action, explain, plain_label
+from gazeway.rendering.canvas import png_image
 
 # Lettering is too small below the first, so a tall figure scrolls instead.
 _LEAST_SCALE, _MOST_SCALE = 0.7, 1.3
@@ -20,7 +21,7 @@ _LEAST_SCALE, _MOST_SCALE = 0.7, 1.3
 def _draw(lay_out: Callable[[], Figure], room: QSize, ratio: float) -> tuple[Figure, QImage]:
     size = (figure := lay_out()).size
     scale = min(room.width() / size.width(), max(room.height() / size.height(), _LEAST_SCALE), _MOST_SCALE)
-    image = QImage.fromData(figure.png(max(round(size.width() * scale * ratio), 50)))
+    image = png_image(figure.png(max(round(size.width() * scale * ratio), 50)))
     image.setDevicePixelRatio(ratio)
     return figure, image
 
