@@ -7,6 +7,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from gazeway.core.progress import Cancelled, listening
 from gazeway.core.screen import Screen
 from gazeway.experiment.loading import load_experiment, prepare_stimuli
 from gazeway.matching.route import compiling, rehearsal
@@ -81,6 +82,13 @@ def test_a_session_does_not_wait_for_the_compiler(tmp_path, request):
     import gazeway.analysis.live  # noqa: F401
 
     start = request.getfixturevalue("nothing_compiled")
-    warm_up(stimuli, Screen())
+    heard = []
+
+    def give_up(step, _share):
+        heard.append(step)
+        raise Cancelled
+
+    with listening(give_up):
+        warm_up(stimuli, Screen())
     assert start.call_args.kwargs == {"in_background": True}
-    assert not start.return_value.wait.called
+    assert compiling.is_compiling() and not heard

@@ -13,6 +13,7 @@ from gazeway.analysis.settings import AUTO, DEFAULT_SETTINGS, Settings
 from gazeway.analysis.tracker_error import tracker_fit
 from gazeway.analysis.trials import TrialResult, detect_fixations
 from gazeway.core.errors import GazewayError, suggest
+from gazeway.core.progress import reporting
 from gazeway.core.text import counted
 from gazeway.sessions.model import Session, Trial
 from gazeway.stimuli.catalogs import CatalogStimulus
@@ -61,8 +62,9 @@ class Results:
 
     @cached_property
     def trials(self) -> tuple[TrialResult, ...]:
-        wanted = (each for each in self.session.trials if self._only is None or each.number in self._only)
-        return tuple(analyze_trial(self.session, trial, self.settings) for trial in wanted)
+        wanted = [each for each in self.session.trials if self._only is None or each.number in self._only]
+        steps = reporting("Analyzing the trials", wanted)
+        return tuple(analyze_trial(self.session, trial, self.settings) for trial in steps)
 
     def hits(self, methods: Sequence[str] = ()) -> Hits:
         """By each task's own matcher, unless others are named."""

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from tomlkit.exceptions import ParseError, TOMLKitError
 
 from gazeway.core.errors import GazewayError, suggest
+from gazeway.core.progress import reporting
 from gazeway.core.screen import Screen
 from gazeway.core.view import Box
 from gazeway.experiment.catalog_config import CatalogConfig, PictureConfig
@@ -105,9 +106,10 @@ def prepare_stimuli(
 
     stimuli: dict[str, Stimulus] = {}
     mistakes = []
-    for name, keys in experiment.keys.stimuli.items():
-        if name not in (shown if names is None else names):
-            continue
+    wanted = [
+        each for each in experiment.keys.stimuli.items() if each[0] in (shown if names is None else names)
+    ]
+    for name, keys in reporting("Reading the stimuli", wanted):
         place = experiment.keys.place_of(name)
         try:
             with at(*place):

@@ -9,6 +9,7 @@ from pathlib import Path
 from gazeway.core.errors import GazewayError
 from gazeway.core.markers import MarkerLayout
 from gazeway.core.plan import Plan
+from gazeway.core.progress import reporting
 from gazeway.core.screen import Screen
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.loading import Experiment, load_experiment, prepare_stimuli
@@ -94,9 +95,10 @@ def prepare_study(
         sources = {path: file_stamp(path) for path in files_of(Draft(experiment.text, experiment.path))}
     ensure_qt()
     viewport_px = clear_viewport_px(screen, markers) if markers else None
+    laid_out = prepare_stimuli(experiment, screen, viewport_px, check_catalog)
     stimuli = {
         name: draw_for_session(stimulus, screen, markers)
-        for name, stimulus in prepare_stimuli(experiment, screen, viewport_px, check_catalog).items()
+        for name, stimulus in reporting("Drawing the stimuli", laid_out.items())
     }
     return PreparedStudy(experiment, screen, stimuli, markers, sources=sources)
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSplitter,
     QStackedWidget,
+    QWidget,
 )
 
 from gazeway.core.screen import Screen
@@ -35,17 +36,21 @@ from gazeway.gui.widgets import EmptyPanel, attempt, button
 
 
 class DraftEditor(QSplitter):
-    def __init__(self, draft: Draft) -> None:
-        super().__init__(childrenCollapsible=False, handleWidth=1)
+    def __init__(self, draft: Draft, parent: QWidget) -> None:
+        super().__init__(parent, childrenCollapsible=False, handleWidth=1)
         self.draft = draft
         self.outline = Outline(draft)
+        self.addWidget(self.outline)
+        # Each part is made in its place, as a move to another parent styles all its widgets anew.
+        self._pages = QStackedWidget(self)
         self.preview = Preview()
-        self.map_editor = MapEditor(draft, self)
+        self._map_editor: MapEditor | None = None
+        self._screen: tuple[Screen, bool, float] | None = None
         self.form = DraftForm(draft)
         self._scroller = QScrollArea(widgetResizable=True)
         self._scroller.setFixedWidth(370)
         self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._form_page = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self._form_page = QSplitter(self._pages, childrenCollapsible=False, handleWidth=1)
         self._form_page.addWidget(self._scroller)
         self._form_page.addWidget(self.preview)
         self.adding = {
@@ -59,12 +64,8 @@ class DraftEditor(QSplitter):
             "table is a CSV or Excel file with a row for each product, and a column of names.",
             *self.adding.values(),
         )
-        self._pages = QStackedWidget()
-        self.map_editor.options_panel.added.connect(lambda place: self.outline.select(place))
-        for page in (self._invitation, self._form_page, self.map_editor):
+        for page in (self._invitation, self._form_page):
             self._pages.addWidget(page)
-        self.addWidget(self.outline)
-        self.addWidget(self._pages)
         self.setStretchFactor(1, 1)
         self.setSizes([240, 1100])
         self._last_folder = near(draft)
@@ -77,9 +78,27 @@ class DraftEditor(QSplitter):
         draft.watch(self._follow)
         self.outline.select(() if arranging.stimulus_kinds(draft.get()) else STIMULI)
 
+    @property
+    def map_editor(self) -> MapEditor:
+        """It is built when the first map is chosen."""
+        if self._map_editor is None:
+            self._map_editor = made = MapEditor(self.draft, self._pages)
+            made.options_panel.added.connect(lambda place: self.outline.select(place))
+            self._pages.addWidget(made)
+            if self._screen:
+                made.set_screen(*self._screen)
+        return self._map_editor
+
     def set_screen(self, screen: Screen, markers: bool, accuracy_deg: float) -> None:
-        for each in (self.preview, self.map_editor):
-            each.set_screen(screen, markers, accuracy_deg)
+        self._screen = screen, markers, accuracy_deg
+        self.preview.set_screen(*self._screen)
+        if self._map_editor:
+            self._map_editor.set_screen(*self._screen)
+
+    def reload_previews(self) -> None:
+        self.preview.reload()
+        if self._map_editor:
+            self._map_editor.preview.reload()
 
     def go_to(self, place: Place) -> None:
         """Select what holds this key, and put the cursor in its field."""
@@ -103,6 +122,8 @@ class DraftEditor(QSplitter):
     def flush(self) -> None:
         """Write into the draft what is still in the hand: typing, or a turn of the wheel."""
         self.form.flush()
+        if not self._map_editor:
+            return
         self.map_editor.canvas.end_gesture()
         # The map's fields report when they lose the focus, which no shortcut or tool button takes.
         if (field := QApplication.focusWidget()) and self.map_editor.isAncestorOf(field):

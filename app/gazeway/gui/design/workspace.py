@@ -158,15 +158,14 @@ class DesignWorkspace(QWidget):
             except GazewayError as error:
                 self._tell(str(error))
         else:
-            self.editor.preview.reload()
-            self.editor.map_editor.preview.reload()
+            self.editor.reload_previews()
             self._check()
 
     def _take(self, draft: Draft) -> DraftEditor:
         if self.editor:
             self._pages.removeWidget(self.editor)
             self.editor.deleteLater()
-        self.editor = editor = DraftEditor(draft)
+        self.editor = editor = DraftEditor(draft, self)
         self._pages.setCurrentIndex(self._pages.addWidget(editor))
         editor.outline.selected.connect(self._refresh)
         editor.outline.tree.setFocus()

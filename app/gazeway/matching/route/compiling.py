@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -20,8 +21,12 @@ from typing import Any, TypeVar, cast
 from platformdirs import user_cache_path
 
 from gazeway.core.processes import start_module
+from gazeway.core.progress import report
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# About so many are compiled.
+_FUNCTIONS = 20
 
 _starting = threading.Lock()
 _compiler: "subprocess.Popen[bytes] | None" = None
@@ -74,8 +79,10 @@ def is_compiling() -> bool:
 def wait_until_compiled() -> None:
     """Call this before a search. If the compiling process fails, the search compiles itself."""
     compile_ahead(in_background=False)
-    if _compiler:
-        _compiler.wait()
+    while is_compiling():
+        functions = sum(1 for _ in code_folder().glob("*/*.nbi"))
+        report("Preparing the route matcher, once after installing", min(functions / _FUNCTIONS, 1))
+        time.sleep(0.1)
 
 
 @cache

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gazeway.core.progress import report
 from gazeway.core.screen import Screen
 from gazeway.matching.route.compiling import wait_until_compiled
 from gazeway.matching.route.evidence import Following, KnownLooks
@@ -55,7 +56,8 @@ def fit_session(
     )
     for number in range(_PASSES):
         found, assumed_deg = np.zeros(TALLY), Habits.of(tally, parameters).scatter_deg
-        for index in order:
+        for done, index in enumerate(order):
+            report("Matching the routes", (number + done / len(order)) / _PASSES)
             own, scene = looks[index], followings[index].scene
             before = history.without(own.t_s[0], own.t_s[-1])
             # The first pass learns the habits as it goes, and each later one takes those of the pass before.
