@@ -20,5 +20,6 @@ def test_lanes_and_table_show_markers_apart_from_eyes(qtbot, tmp_path):
     starts_ms = {each.tip.partition(",")[0]: each.start_ms for each in lanes["Loss"]}
     assert starts_ms == pytest.approx({"Markers lost": 3000, "Eyes lost": 4000}, abs=15)
     assert [each.tip[0] for each in sorted(lanes["Markers"], key=lambda each: each.start_ms)] == list("432F4")
+    workspace.pages.setCurrentWidget(workspace.quality)
     assert workspace.quality.table.item(0, 6).text() == "No: markers lost for 20%"
     assert "not usable" in window.analyze.title.text()

@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
 from gazeway.exports import video
+from gazeway.gui.progress import ProgressRow
 from gazeway.rendering.overlay import Layers
 from gazeway.rendering.responses import WAY_COLOR
 from tests.support.analyze import (
@@ -80,7 +81,7 @@ def test_a_video_shows_its_progress_and_can_be_cancelled(qtbot, tmp_path, monkey
     export(window, "replay", tmp_path / "a.mp4")
     qtbot.waitUntil(lambda: len(list(tmp_path.iterdir())) > 1, timeout=WAIT_MS)
     assert progress.isVisible()
-    click(progress.cancel_button)
+    click(progress.findChild(ProgressRow).cancel_button)
     qtbot.waitUntil(lambda: not progress.busy, timeout=WAIT_MS)
     assert [each.name for each in tmp_path.iterdir()] == ["in"]
 

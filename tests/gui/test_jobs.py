@@ -3,7 +3,8 @@ import threading
 import shiboken6
 from PySide6.QtCore import QObject
 
-from gazeway.gui.jobs import run_in_background
+from gazeway.core.progress import reporting
+from gazeway.gui.jobs import Latest, run_in_background
 from tests.support.analyze import WAIT_MS
 
 
@@ -26,3 +27,22 @@ def test_a_job_whose_parent_is_gone_reports_nothing(qtbot):
     run_in_background(alive, lambda: 1 / 0, heard.append, heard.append)
     qtbot.waitUntil(lambda: bool(heard), timeout=WAIT_MS)
     assert [type(each) for each in heard] == [ZeroDivisionError]
+
+
+def test_cancelling_stops_work_at_its_next_report_and_newer_work_does_not(qtbot):
+    parent, heard, steps = QObject(), [], []
+    jobs, go_on = Latest(parent), threading.Event()
+
+    def work():
+        go_on.wait(30)
+        steps.extend(reporting("Counting", range(3)))
+
+    for stop, expected in ((lambda: None, [0, 1, 2]), (jobs.cancel, [])):
+        for each in (go_on, steps, heard):
+            each.clear()
+        jobs.run(work, heard.append, heard.append)
+        stop()
+        jobs.run(lambda: list(reporting("Counting", "ab")), heard.append, heard.append)
+        go_on.set()
+        qtbot.waitUntil(lambda: not jobs.busy, timeout=WAIT_MS)
+        assert (steps, heard, jobs.job.said) == (expected, [["a", "b"]], ("Counting", 0.5))

@@ -21,7 +21,7 @@ from gazeway.exports.overlays import (
 )
 from gazeway.exports.painting import RULE, paint_simulated_badge, painted, write
 from gazeway.fixations.methods import DETECTORS
-from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen, png_bytes, restoring, svg_bytes
+from gazeway.rendering.canvas import SMOOTH, ensure_qt, font, pen, png_bytes, png_image, restoring, svg_bytes
 from gazeway.rendering.moving_map import MovingMap
 from gazeway.rendering.overlay import ALWAYS, Layers, Overlay, Placement, Span, legend
 from gazeway.rendering.overlay_marks import INK, PAPER, layout_legend, paint_legend
@@ -42,7 +42,7 @@ class _Figure:
         self._result, self._layers, self._span_ms = result, layers, span_ms
         self._overlays = trial_overlays(result, methods)
         self._legend = legend(list(self._overlays.values()), layers)
-        self._picture = whole_picture(result.shown.stimulus, QImage.fromData(result.shown.picture_png))
+        self._picture = whole_picture(result.shown.stimulus, png_image(result.shown.picture_png))
         first = next(iter(self._overlays.values()))
         self._moving = moving = first.moving if isinstance(first.moving, MovingMap) else None
         self._overview = moving.picture(moving.overview) if moving else QImage()

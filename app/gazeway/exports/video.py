@@ -19,7 +19,7 @@ from gazeway.core.files import writing_output
 from gazeway.core.view import View
 from gazeway.exports.overlays import first_layers, trial_overlays
 from gazeway.exports.painting import paint_simulated_badge, write
-from gazeway.rendering.canvas import ensure_qt, gray_image
+from gazeway.rendering.canvas import ensure_qt, gray_image, png_image
 from gazeway.rendering.film import Film
 from gazeway.rendering.overlay import ALWAYS, Layers, Placement, Span
 from gazeway.rendering.overlay_marks import INK, PAPER
@@ -74,7 +74,7 @@ class _Replay:
         self._screen = QImage(self.size, QImage.Format.Format_RGB32)
         self._screen.fill(QColor(PAPER))
         with QPainter(self._screen) as painter:
-            paint_image(painter, QRectF(self._screen.rect()), QImage.fromData(result.shown.picture_png))
+            paint_image(painter, QRectF(self._screen.rect()), png_image(result.shown.picture_png))
         self._film = Film(self._overlay.moving) if self._overlay.moving else None
         self._backdrop: tuple[View | None, QImage] | None = None
 

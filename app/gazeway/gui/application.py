@@ -10,7 +10,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.log import catching
 from gazeway.core.system_libraries import missing_libraries_message
 from gazeway.gui import mishaps, theme
-from gazeway.gui.jobs import on_gui_thread
+from gazeway.gui.jobs import favour_gui_thread
 from gazeway.gui.memory import settings
 from gazeway.gui.wheel import WheelSafeStyle
 from gazeway.gui.widgets import icon
@@ -43,8 +43,8 @@ def application() -> QApplication:
 
 def run_windows() -> None:
     """Until the last one is closed."""
-    # So that the way to the GUI thread is laid before another thread needs it.
-    on_gui_thread(lambda: None)
+    # This also lays the way to the GUI thread, before another thread needs it.
+    favour_gui_thread()
     with catching(mishaps.tell):
         application().exec()
 

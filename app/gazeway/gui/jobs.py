@@ -1,6 +1,8 @@
 """Work that must not hold up the window."""
 
 import gc
+import math
+import sys
 import threading
 from collections.abc import Callable
 from functools import cache, partial
@@ -10,9 +12,16 @@ import shiboken6
 from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from gazeway.core.errors import GazewayError
+from gazeway.core.progress import Cancelled, listening
 from gazeway.gui.widgets import explain, show_error
 
 _Result = TypeVar("_Result")
+
+# The window waits this long for a worker each time that Qt calls into Python, hundreds of times in a frame.
+# Windows counts it in whole milliseconds.
+_SWITCH_INTERVAL_S = 0.001 if sys.platform == "win32" else 0.0003
+_MODULES_OF_A_LIBRARY = 30
 
 
 class _Relay(QObject):
@@ -25,6 +34,8 @@ class _Relay(QObject):
         self.called.connect(self._call, Qt.ConnectionType.QueuedConnection)
         # Python collects cycles in whichever thread allocates, and Qt crashes if that destroys a widget.
         gc.disable()
+        # How many modules were loaded when all objects were last exempted from collection.
+        self.exempt_modules = math.inf
         self._collector = QTimer(self, interval=1000)
         self._collector.timeout.connect(self._collect)
         self._collector.start()
@@ -33,6 +44,10 @@ class _Relay(QObject):
         callback()
 
     def _collect(self) -> None:
+        # Libraries bring half a million objects that never go, and a full collection would visit each.
+        if len(sys.modules) > self.exempt_modules + _MODULES_OF_A_LIBRARY:
+            self.exempt_modules = len(sys.modules)
+            gc.freeze()
         counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
         due = [generation for generation, (count, limit) in enumerate(counts) if count > limit]
         if due:
@@ -40,6 +55,12 @@ class _Relay(QObject):
 
 
 _relay = cache(_Relay)
+
+
+def favour_gui_thread() -> None:
+    """Set the interpreter up so that neither workers nor the collection of garbage hold a window still."""
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    _relay().exempt_modules = 0
 
 
 def on_gui_thread(callback: Callable[[], object]) -> None:
@@ -72,13 +93,45 @@ def run_in_background(
     threading.Thread(target=run, name="gazeway-job").start()
 
 
+class Job:
+    """What work on another thread has said of its progress, and the flag that stops it."""
+
+    def __init__(self) -> None:
+        self.cancel = threading.Event()
+        self.said = "", 0.0
+
+    def say(self, text: str, share: float) -> None:
+        self.said = text, share
+
+    def check(self) -> None:
+        if self.cancel.is_set():
+            raise Cancelled
+
+    def hear(self, text: str, share: float) -> None:
+        self.check()
+        self.say(text, share)
+
+    def do(self, work: Callable[[], _Result]) -> _Result:
+        """Do the work, which tells its progress through `core.progress` and may be stopped there."""
+        self.said = "", 0.0
+        try:
+            with listening(self.hear):
+                return work()
+        except Cancelled:
+            raise GazewayError("The work was cancelled.") from None
+
+
 class Latest(QObject):
     """Runs one job at a time. Of those asked for meanwhile, only the last is run, and only it reports."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.busy = False
+        # Of all work until the next `cancel`.
+        self.job = Job()
         self._waiting: Callable[[], None] | None = None
+        if application := QCoreApplication.instance():
+            application.aboutToQuit.connect(self.cancel)
 
     def run(
         self,
@@ -86,9 +139,12 @@ class Latest(QObject):
         on_done: Callable[[_Result], object],
         on_error: Callable[[Exception], object],
     ) -> None:
+        """What is running is left to end, as the next work may build on it."""
+
         def start() -> None:
             self.busy = True
-            run_in_background(self, work, partial(self._finish, on_done), partial(self._finish, on_error))
+            outcomes = partial(self._finish, on_done), partial(self._finish, on_error)
+            run_in_background(self, partial(self.job.do, work), *outcomes)
 
         if self.busy:
             self._waiting = start
@@ -96,8 +152,10 @@ class Latest(QObject):
             start()
 
     def cancel(self) -> None:
+        """Stop the work where it next tells its progress. It does not report."""
         if self.busy:
-            self._waiting = lambda: None
+            self.job.cancel.set()
+            self.job, self._waiting = Job(), lambda: None
 
     def _finish(self, callback: Callable[[_Result], object], outcome: _Result) -> None:
         waiting, self._waiting, self.busy = self._waiting, None, False
@@ -105,22 +163,3 @@ class Latest(QObject):
             waiting()
         else:
             callback(outcome)
-
-
-class Stoppable(Latest):
-    """For work that looks at `stopped` now and then. Cancelling sets it, and so does quitting."""
-
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.stopped = threading.Event()
-        if application := QCoreApplication.instance():
-            application.aboutToQuit.connect(self.cancel)
-
-    def cancel(self) -> None:
-        super().cancel()
-        self.stopped.set()
-
-    def start_over(self) -> None:
-        """Cancel what runs, and give the work that follows a `stopped` of its own."""
-        self.cancel()
-        self.stopped = threading.Event()

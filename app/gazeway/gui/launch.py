@@ -3,8 +3,6 @@
 import signal
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
-
 from gazeway.gui.application import application, has_display, no_display, run_windows
 from gazeway.gui.memory import settings
 from gazeway.gui.window import MainWindow
@@ -20,9 +18,10 @@ def open_window(path: Path | None = None, trial: str = "") -> None:
     application()
     window = MainWindow(settings("window"))
     window.show()
-    # After the first frame, since either loads the heavy libraries.
-    QTimer.singleShot(
-        50, window, window.offer_resuming if path is None else lambda: window.open_paths([path], trial)
-    )
+    window.preload()
+    if path is None:
+        window.offer_resuming()
+    else:
+        window.open_paths([path], trial)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     run_windows()

@@ -2,35 +2,21 @@
 
 from collections.abc import Callable
 from functools import partial
-from threading import Event
 from typing import TypeVar
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QProgressBar, QWidget
 
-from gazeway.gui.jobs import Latest
-from gazeway.gui.widgets import ShrinkingLabel, button, explain, hbox, show_error
+from gazeway.gui.jobs import Job, Latest
+from gazeway.gui.widgets import ShrinkingLabel, button, explain, hbox, show_error, vbox
 
 _Result = TypeVar("_Result")
 
 
-class _CancelledError(Exception):
-    pass
-
-
-class Job:
-    """The worker's side."""
-
-    def __init__(self) -> None:
-        self.cancel = Event()
-        self.said = "Starting…", 0.0
-
-    def say(self, text: str, share: float) -> None:
-        self.said = text, share
-
-    def check(self) -> None:
-        if self.cancel.is_set():
-            raise _CancelledError
+def show_share(bar: QProgressBar, share: float) -> None:
+    """Until something is done, the bar only shows that work goes on."""
+    bar.setMaximum(1000 if share else 0)
+    bar.setValue(round(1000 * share))
 
 
 class ProgressRow(QWidget):
@@ -39,8 +25,10 @@ class ProgressRow(QWidget):
     busy_changed = Signal()
     cancelled = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, subject: str = "") -> None:
+        """`subject` stands before whatever the job says."""
         super().__init__()
+        self._subject = subject
         self._job: Job | None = None
         self._jobs = Latest(self)
         self._text = ShrinkingLabel(role="muted")
@@ -79,7 +67,7 @@ class ProgressRow(QWidget):
                 show_error(self.parentWidget(), explain(error))
 
         self._set(job)
-        self._jobs.run(partial(work, job), finish, fail)
+        self._jobs.run(partial(job.do, partial(work, job)), finish, fail)
 
     def cancel(self) -> None:
         if self._job:
@@ -99,6 +87,27 @@ class ProgressRow(QWidget):
     def _refresh(self) -> None:
         if job := self._job:
             text, share = job.said
-            self._text.setText("Cancelling…" if job.cancel.is_set() else text)
-            self._bar.setValue(round(1000 * share))
+            text = "Cancelling…" if job.cancel.is_set() else text
+            self._text.setText(": ".join(filter(None, [self._subject, text])) or "Starting…")
+            show_share(self._bar, share)
             self.cancel_button.setEnabled(not job.cancel.is_set())
+
+
+class ProgressRows(QWidget):
+    """A row for each of the jobs that run side by side."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._column = vbox(self)
+
+    @property
+    def busy(self) -> bool:
+        return any(row.busy for row in self.findChildren(ProgressRow))
+
+    def add(self, subject: str) -> ProgressRow:
+        """A row for one job, which goes with it."""
+        row = ProgressRow(subject)
+        row.setContentsMargins(10, 4, 8, 4)
+        row.busy_changed.connect(lambda: row.busy or row.deleteLater())
+        self._column.addWidget(row)
+        return row

@@ -1,6 +1,6 @@
-"""The main window. A workspace is imported and built when first needed, so that it appears at once."""
+"""The main window. It appears at once, as the workspaces are imported and built only afterwards."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +23,7 @@ from gazeway.gui.demo import FIRST_SHOWN, Demo
 from gazeway.gui.examples import example_actions
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.memory import note_recent, restore_layout, save_layout
+from gazeway.gui.preloading import Preloader
 from gazeway.gui.progress import ProgressRow
 from gazeway.gui.recognising import any_interrupted, is_foreign
 from gazeway.gui.start import StartPage
@@ -79,6 +80,8 @@ class MainWindow(QMainWindow):
         self._design: DesignWorkspace | None = None
         self._record: RecordWorkspace | None = None
         self._analyze: AnalyzeWorkspace | None = None
+        self._building_analyze = self._build_analyze()
+        self._preloader = Preloader(self)
         self._laid_out: list[QWidget] = []
         self._demo = Demo(self)
         self._demo.recorded.connect(self._add_demo_session)
@@ -101,7 +104,7 @@ class MainWindow(QMainWindow):
         if self._design is None:
             from gazeway.gui.design.workspace import DesignWorkspace
 
-            self._design = made = DesignWorkspace()
+            self._design = made = DesignWorkspace(self._pages.parentWidget())
             self._pages.addWidget(made)
             self.menus.insert(made.menu)
             made.record_wanted.connect(self._record_study)
@@ -117,7 +120,7 @@ class MainWindow(QMainWindow):
         if self._record is None:
             from gazeway.gui.record.workspace import RecordWorkspace
 
-            self._record = RecordWorkspace()
+            self._record = RecordWorkspace(self._pages.parentWidget())
             self._record.session_finished.connect(lambda path: self.open_paths([path]))
             self._record.recording_changed.connect(self._set_recording)
             self._pages.addWidget(self._record)
@@ -126,18 +129,36 @@ class MainWindow(QMainWindow):
     @property
     def analyze(self) -> "AnalyzeWorkspace":
         if self._analyze is None:
-            from gazeway.gui.analyze.workspace import AnalyzeWorkspace
-
-            self._analyze = made = AnalyzeWorkspace()
-            self._pages.addWidget(made)
-            self._trial_bar.addWidget(made.title)
-            self.statusBar().addPermanentWidget(made.progress)
-            made.said.connect(self.statusBar().showMessage)
-            self._export.setMenu(made.export_menu)
-            for menu in made.menus:
-                self.menus.insert(menu)
-            made.model.watch("sessions unread", self._refresh)
+            for _ in self._building_analyze:
+                pass
+        assert self._analyze is not None
         return self._analyze
+
+    def _build_analyze(self) -> Iterator[None]:
+        from gazeway.gui.analyze.workspace import AnalyzeWorkspace
+
+        made = AnalyzeWorkspace()
+        self._pages.addWidget(made)
+        yield from made.build()
+        self._analyze = made
+        self._trial_bar.addWidget(made.title)
+        self.statusBar().addPermanentWidget(made.progress)
+        made.said.connect(self.statusBar().showMessage)
+        self._export.setMenu(made.export_menu)
+        for menu in made.menus:
+            self.menus.insert(menu)
+        made.model.watch("sessions unread", self._refresh)
+
+    def preload(self) -> None:
+        """Get the workspaces ready in the background. Without this, each is loaded when first needed."""
+        self._preloader.start(self._building_analyze)
+
+    def _puts_off(self, wanted: Callable[[], object]) -> bool:
+        """While the workspaces are being loaded, ask the user to wait, and keep what they want for later."""
+        if self._preloader.busy:
+            self._preloader.waiting += [wanted, self._refresh]
+            self._pages.setCurrentWidget(self._loading)
+        return self._preloader.busy
 
     def show_workspace(self, name: str) -> None:
         self.tabs.setCurrentIndex(list(WORKSPACES).index(name))
@@ -145,6 +166,8 @@ class MainWindow(QMainWindow):
 
     def open_paths(self, paths: Sequence[Path], trial: str = "") -> None:
         """Sessions, which join those that are open; a study's folder; an experiment; or files to import."""
+        if self._puts_off(partial(self.open_paths, paths, trial)):
+            return
         from gazeway.analysis.study.file import is_study_file
 
         foreign = []
@@ -190,6 +213,8 @@ class MainWindow(QMainWindow):
         self.show_workspace("Analyze")
 
     def import_paths(self, paths: Sequence[Path]) -> None:
+        if self._puts_off(partial(self.import_paths, paths)):
+            return
         from gazeway.gui.importing.dialog import ImportDialog
 
         self.menus.folder = paths[0].parent
@@ -200,6 +225,9 @@ class MainWindow(QMainWindow):
 
     def offer_resuming(self) -> None:
         """After a crash, start in Record, which offers to resume what was interrupted."""
+        if self._preloader.busy:
+            self._preloader.waiting.append(self.offer_resuming)
+            return
         from gazeway.gui.record.monitors import settings
 
         def offer(found: bool) -> None:
@@ -228,8 +256,7 @@ class MainWindow(QMainWindow):
                 save_layout(self._memory, page)
 
     def _may_cut_work_short(self) -> bool:
-        writing = self._analyze and self._analyze.export_menu.writing
-        if not writing and not any(row.busy for row in self.findChildren(ProgressRow)):
+        if not any(row.busy for row in self.findChildren(ProgressRow)):
             return True
         text = "An export, import or analysis is still running. If you quit now, it may not be finished."
         box = message_box(self, text, QMessageBox.Icon.Question)
@@ -274,6 +301,7 @@ class MainWindow(QMainWindow):
         column.addWidget(scroll, 1)
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._nothing_open)
+        self._pages.addWidget(self._loading)
         self._demo_progress = busy_bar()
         self.statusBar().addPermanentWidget(self._demo_progress)
         self.statusBar().setSizeGripEnabled(False)
@@ -295,6 +323,7 @@ class MainWindow(QMainWindow):
         self.menus.recent_cleared.connect(self.welcome.refresh)
         folder = button("Open a folder…", "folder-open-outline", self.menus.open_folder.trigger, primary=True)
         files = button("Open sessions…", "file-outline", self.menus.open_files.trigger)
+        self._loading = EmptyPanel("timer-sand", "One moment…", "Gazeway is still starting.")
         self._nothing_open = EmptyPanel("map-search-outline", *_NOTHING_OPEN, folder, files)
 
     def _refresh(self) -> None:
@@ -302,7 +331,9 @@ class MainWindow(QMainWindow):
         analyze = self._analyze
         anything_open = bool(analyze and (analyze.model.state.sessions or analyze.model.state.unread))
         page: QWidget = self.welcome
-        if name == "Design":
+        if name != "Start" and self._puts_off(self._refresh):
+            page = self._loading
+        elif name == "Design":
             page = self.design
         elif name == "Record":
             page = self.record
@@ -331,12 +362,16 @@ class MainWindow(QMainWindow):
         self.menus.set_enabled(not recording)
 
     def _begin_study(self) -> None:
+        if self._puts_off(self._begin_study):
+            return
         self.show_workspace("Design")
         # With none open, the workspace offers the choices itself.
         if self.design.editor:
             self.design.new_study()
 
     def _copy_example(self, name: str) -> None:
+        if self._puts_off(partial(self._copy_example, name)):
+            return
         self.show_workspace("Design")
         self.design.new_study(name)
 
@@ -346,6 +381,8 @@ class MainWindow(QMainWindow):
 
     def _start_demo(self) -> None:
         self.menus.run_demo.setEnabled(False)
+        if self._puts_off(self._start_demo):
+            return
         self._nothing_open.say("Simulating participants…", "The first session opens here in a moment.")
         self.statusBar().showMessage("Simulating the demo's participants…")
         self.show_workspace("Analyze")

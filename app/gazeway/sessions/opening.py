@@ -1,6 +1,7 @@
 """Opening a file that may be damaged, or may come from anyone."""
 
 import math
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,8 +11,9 @@ import numpy as np
 from shapely.errors import ShapelyError
 
 from gazeway.core.errors import GazewayError
-from gazeway.sessions.format.datasets import read_attribute
+from gazeway.sessions.format.datasets import read_attribute, read_records
 from gazeway.sessions.format.layout import FORMAT_VERSION, PART_FORMAT, SESSION_FORMAT, VIDEO
+from gazeway.sessions.format.stimuli import KINDS
 from gazeway.sessions.recovering.superblock import AsIfClosed
 
 MAX_OBJECTS = 100_000
@@ -20,6 +22,8 @@ MAX_CHUNK_BYTES = 64 * 2**20
 # gzip packs at most 1032 bytes into one. Data that claims more is not in the file.
 _MAX_PACKING = 1100
 _FILTERS = {h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_FLETCHER32}
+_COARSEST_FILE_TIME_S = 2.0
+_found_safe: set[object] = set()
 
 # What h5py, json, pydantic and shapely raise on content that is not as we wrote it.
 DAMAGE = (OSError, RuntimeError, LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
@@ -59,6 +63,13 @@ def open_session(path: Path) -> Iterator[h5py.File]:
             yield file
 
 
+def stimulus_classes(path: Path) -> dict[str, type]:
+    """The class of each of a session's stimuli, by its name, without reading any of them."""
+    with open_session(path) as file:
+        kinds = {entry["name"]: KINDS.get(entry["kind"]) for entry in read_records(file, "stimuli/index")}
+    return {name: kind.stimulus_type if kind else object for name, kind in kinds.items()}
+
+
 @contextmanager
 def open_hdf5(path: Path) -> Iterator[h5py.File]:
     """Open an HDF5 file to read, even if this program or another has it open already."""
@@ -92,10 +103,18 @@ def check_file(file: h5py.File, path: Path, expected_format: bytes) -> None:
             f"{path} was written by a newer Gazeway (format {version}; this one reads up to "
             f"{FORMAT_VERSION}). Update Gazeway to open it."
         )
-    if problem := first_problem(file, path.stat().st_size):
+    # A session is opened again for each of its stimuli.
+    stat = path.stat()
+    stamp = path.absolute(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    if stamp in _found_safe:
+        return
+    if problem := first_problem(file, stat.st_size):
         raise GazewayError(
             f"{path} was not opened: {problem}. Gazeway writes no such file; ask for the original recording."
         )
+    # A file's times are too coarse to tell of a change soon after the last one.
+    if time.time() - max(stat.st_mtime, stat.st_ctime) > _COARSEST_FILE_TIME_S:
+        _found_safe.add(stamp)
 
 
 def first_problem(file: h5py.File, file_bytes: int) -> str | None:

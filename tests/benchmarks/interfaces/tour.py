@@ -60,7 +60,9 @@ class Tour:
         assert not boxes, boxes[0].text()
 
     def at_rest(self):
-        if any(thread.name == "gazeway-job" for thread in threading.enumerate()):
+        if self.window._preloader.busy or any(
+            thread.name == "gazeway-job" for thread in threading.enumerate()
+        ):
             return False
         return not any(each.isSingleShot() and each.isActive() for each in self.window.findChildren(QTimer))
 

@@ -18,6 +18,7 @@ from gazeway.gui.analyze.kinds import KINDS, PLAIN_LAYOUT
 from gazeway.gui.analyze.model import Model
 from gazeway.gui.aois.document import Drawn
 from gazeway.gui.aois.surface import Surface
+from gazeway.rendering.canvas import png_image
 from gazeway.rendering.pictures import whole_picture
 
 
@@ -53,7 +54,7 @@ class SessionLibrary:
         drawn = self._state.settings.drawn_on(stimulus, shown.stimulus)
 
         def draw() -> QImage:
-            return whole_picture(shown.stimulus, QImage.fromData(shown.picture_png))
+            return whole_picture(shown.stimulus, png_image(shown.picture_png))
 
         return Surface(replace(shown.stimulus, name=stimulus, drawn=drawn), session.header.screen, draw)
 

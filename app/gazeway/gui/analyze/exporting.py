@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from gazeway.analysis.results import Results
 from gazeway.analysis.tables.registry import TABLES
+from gazeway.core.progress import report
 from gazeway.core.tables import write_csv
 from gazeway.exports.files import EXPORTS, OF_A_TRIAL, check_ending, export_session
 from gazeway.exports.gis import GIS_ENDINGS
@@ -20,9 +21,8 @@ from gazeway.gui.analyze.in_memory import session_at
 from gazeway.gui.analyze.model import Model, State, TrialKey
 from gazeway.gui.asking import TextQuestion
 from gazeway.gui.choosing import choose_destination, choose_folder
-from gazeway.gui.jobs import run_in_background
-from gazeway.gui.progress import Job, ProgressRow
-from gazeway.gui.widgets import action, explain, show_error
+from gazeway.gui.progress import ProgressRows
+from gazeway.gui.widgets import action
 from gazeway.stimuli.maps import MapStimulus
 
 # Each export's title, its icon and its keys.
@@ -50,12 +50,8 @@ class ExportMenu(QMenu):
         super().__init__("&Export", parent)
         self._model, self._parent = model, parent
         self._folder = Path.cwd()
-        self.writing: list[Path] = []
-        # Of a video. The workspace shows it.
-        self.progress = ProgressRow()
-        self.progress.setContentsMargins(10, 4, 8, 4)
-        self.progress.cancelled.connect(lambda: self.said.emit("The video was not written."))
-        self.progress.busy_changed.connect(self._refresh)
+        # The workspace shows it.
+        self.progress = ProgressRows()
         for what, (title, icon_name, keys) in _OFFERS.items():
             if what in _SEPARATED:
                 self.addSeparator()
@@ -74,7 +70,7 @@ class ExportMenu(QMenu):
             each.setVisible(
                 kind is None or (state.current is not None and state.current.path in state.having(kind))
             )
-            each.setEnabled(state.current is not None and not (each.data() in _VIDEOS and self.progress.busy))
+            each.setEnabled(state.current is not None)
             if each.data() == "scene_video":
                 listing = state.listings.get(state.current.path) if state.current else None
                 each.setVisible(bool(listing and listing.has_video))
@@ -112,38 +108,29 @@ class ExportMenu(QMenu):
             TextQuestion(self._parent, "Make a copy", question, name_copy, required=False)
         elif what in _VIDEOS:
             method = (on_show or state.methods)[-1]
-            self._choose(title, name, endings, partial(self._write_video, what, state, key, method))
+            self.ask(title, name, endings, partial(self._write_video, what, state, key, method))
         else:
             self.ask(title, name, endings, write)
 
     def _write_video(self, what: str, state: State, key: TrialKey, method: str, out: Path) -> None:
         """With the phase, layers, speed and trail on screen."""
+        # The encoder takes a while to load.
+        from gazeway.exports.video import ReplayStyle, save_replay, save_scene_video
 
-        def write(job: Job) -> None:
-            # The encoder takes a while to load.
-            from gazeway.exports.video import ReplayStyle, save_replay, save_scene_video
-
-            def progress(share: float) -> None:
-                job.check()
-                job.say(f"Writing {out.name}…", share)
-
-            check_ending(what, out)
-            results = Results(session_at(key.path), state.settings, [key.number])
-            look = ReplayStyle(state.layers, state.span_ms, state.speed, state.trail_ms, state.faded)
-            if what == "replay":
-                save_replay(results.trials[0], out, method, look, progress)
-            else:
-                save_scene_video(
-                    results.session, results.trials[0].trial, out, state.settings.camera, look, progress
-                )
-
-        self._folder = out.parent
-        self.progress.run(write, lambda _: self.said.emit(f"Saved {out}"))
+        check_ending(what, out)
+        results = Results(session_at(key.path), state.settings, [key.number])
+        look = ReplayStyle(state.layers, state.span_ms, state.speed, state.trail_ms, state.faded)
+        progress = partial(report, "Drawing the frames")
+        if what == "replay":
+            save_replay(results.trials[0], out, method, look, progress)
+        else:
+            save_scene_video(
+                results.session, results.trials[0].trial, out, state.settings.camera, look, progress
+            )
 
     def ask(self, title: str, name: str, endings: tuple[str, ...], write: Callable[[Path], None]) -> None:
-        self._choose(title, name, endings, partial(self._write, write=write))
-
-    def _choose(self, title: str, name: str, endings: tuple[str, ...], take: Callable[[Path], None]) -> None:
+        """Ask where to save, and write there in the background."""
+        take = partial(self._write, write=write)
         if formats := {ending: _FORMATS.get(ending, ending[1:].upper()) for ending in endings}:
             offered = self._folder / (re.sub(r"[^\w-]+", "-", name) + endings[0])
             choose_destination(self._parent, title, offered, take, formats)
@@ -151,15 +138,8 @@ class ExportMenu(QMenu):
             choose_folder(self._parent, title, self._folder, take)
 
     def _write(self, out: Path, write: Callable[[Path], None]) -> None:
-        def end(text: str) -> None:
-            self.writing.remove(out)
-            self.said.emit(text)
-
-        def fail(error: Exception) -> None:
-            end("")
-            show_error(self._parent, explain(error))
-
         self._folder = out.parent
-        self.writing.append(out)
-        self.said.emit(f"Writing {out.name}…")
-        run_in_background(self, partial(write, out), lambda _: end(f"Saved {out}"), fail)
+        self.said.emit("")
+        row = self.progress.add(f"Writing {out.name}")
+        row.cancelled.connect(lambda: self.said.emit(f"{out.name} was not written."))
+        row.run(lambda _: write(out), lambda _: self.said.emit(f"Saved {out}"))

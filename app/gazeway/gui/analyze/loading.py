@@ -16,6 +16,7 @@ from gazeway.gui.analyze.in_memory import session_at
 from gazeway.gui.analyze.model import Inspection, Listing, Model, TrialKey
 from gazeway.gui.jobs import Latest, run_in_background
 from gazeway.gui.widgets import explain
+from gazeway.rendering.canvas import png_image
 
 
 class Loader(QObject):
@@ -31,8 +32,19 @@ class Loader(QObject):
         self._analysis = Latest(self)
         # Holding it keeps it in memory for the others too.
         self._session = lru_cache(maxsize=1)(session_at)
+        self._picture = lru_cache(maxsize=1)(png_image)
+        self._fitting: object = None
         model.watch("unread", self._read_next)
         model.watch("current settings methods", self._analyze)
+
+    @property
+    def progress(self) -> tuple[str, float]:
+        """What is being done, and the share of it that is done."""
+        state, (text, share) = self._model.state, self._analysis.job.said
+        if (state.computing and text) or not state.unread:
+            return text, share
+        read, count = len(state.sessions), len(state.sessions) + len(state.unread)
+        return f"Opening session {read + 1} of {count}", read / count
 
     def _read_next(self) -> None:
         if self._reading or not self._model.state.unread:
@@ -50,8 +62,11 @@ class Loader(QObject):
     def _analyze(self) -> None:
         model, state = self._model, self._model.state
         key = state.current
-        if key is None:
+        # Another trial of the same session builds on the work that is under way.
+        fitting, self._fitting = self._fitting, key and (key.path, state.settings)
+        if fitting != self._fitting:
             self._analysis.cancel()
+        if key is None:
             self._session.cache_clear()
             model.show(None)
             return
@@ -77,4 +92,5 @@ class Loader(QObject):
             " ".join(filter(None, [nothing_to_show(result), unfit_text(result)])),
             fingerprint(session, trial),
             SceneVideo(session, settings.camera) if session.has_video else None,
+            self._picture(result.shown.picture_png),
         )

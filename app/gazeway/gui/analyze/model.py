@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from PySide6.QtGui import QImage
 
 from gazeway.analysis.aoi.hits import Hits
 from gazeway.analysis.gaze.scene import SceneVideo
@@ -21,6 +22,7 @@ from gazeway.rendering.map_overlay import MapOverlay
 from gazeway.rendering.overlay import ALWAYS, Layers, Moving, Overlay, Span
 from gazeway.rendering.replay import trail_span
 from gazeway.sessions.model import Gap, Header, Note, Session, Trial
+from gazeway.sessions.opening import stimulus_classes
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.pictures import PictureStimulus
 
@@ -42,11 +44,12 @@ class Listing:
 
     @classmethod
     def of(cls, session: Session) -> "Listing":
-        kinds = {name: type(shown.stimulus) for name, shown in session.stimuli.items()}
+        kinds = stimulus_classes(session.path)
+        pictures = {name: session.stimuli[name].stimulus for name in kinds if kinds[name] is PictureStimulus}
         unsized = frozenset(
             name
-            for name, shown in session.stimuli.items()
-            if isinstance(shown.stimulus, PictureStimulus) and shown.stimulus.size_px is None
+            for name, each in pictures.items()
+            if isinstance(each, PictureStimulus) and each.size_px is None
         )
         return cls(
             session.header,
@@ -81,6 +84,8 @@ class Inspection:
     notice: str
     fingerprint: bytes | None
     video: SceneVideo | None
+    # The screen as the participant saw it.
+    picture: QImage
 
     @property
     def moving(self) -> Moving | None:

@@ -44,12 +44,14 @@ class _Row(QTreeWidgetItem):
     def __init__(self, key: Path | TrialKey) -> None:
         super().__init__()
         self.key = key
+        self.marked_as: object = None
         self.setTextAlignment(1, RIGHT)
 
     def say(self, name: str, marks: list[str], more: list[str]) -> None:
         for column, text in enumerate((name, marks[0] if marks else "")):
             self.setText(column, text)
             self.setToolTip(column, plain_tooltip("\n".join([", ".join([name, *marks]), *more])))
+        self.setFirstColumnSpanned(not marks)
 
 
 class _Muted(QStyledItemDelegate):
@@ -74,7 +76,6 @@ def _session_row(path: Path, listing: Listing | str) -> _Row:
     name = "robot-outline" if header.tracker.simulated else "account"
     row.setIcon(0, icon(name, "accent") if listing.complete else icon("account-alert", "warning"))
     row.addChildren([_Row(TrialKey(path, trial.number)) for trial in listing.trials])
-    _mark_trials(row, listing, set(), {})
     return row
 
 
@@ -95,13 +96,15 @@ def _mark_trials(
         if trial.number in excluded:
             marks, look = ["excluded", *marks], ("cancel", "warning")
             more.append(f"Excluded: {excluded[trial.number]}")
-        row.say(trial.name, marks, more)
-        row.setIcon(0, icon(*_OUTCOME_ICONS.get(trial.outcome, look)))
+        if row.marked_as != (marks, more):
+            row.marked_as = marks, more
+            row.say(trial.name, marks, more)
+            row.setIcon(0, icon(*_OUTCOME_ICONS.get(trial.outcome, look)))
 
 
 class SessionList(QTreeWidget):
     def __init__(self, model: Model) -> None:
-        super().__init__(columnCount=2)
+        super().__init__(columnCount=2, uniformRowHeights=True)
         self.setHeaderHidden(True)
         self.setIndentation(14)
         self.setAccessibleName("Sessions and trials")
@@ -136,7 +139,9 @@ class SessionList(QTreeWidget):
             for position, (path, listing) in enumerate(sessions.items()):
                 if path not in self._rows:
                     self._rows[path] = listing, _session_row(path, listing)
-                    self.insertTopLevelItem(position, self._rows[path][1])
+                    self.insertTopLevelItem(position, row := self._rows[path][1])
+                    if isinstance(listing, Listing):
+                        _mark_trials(row, listing, set(), {})
 
     def _seek_rivals(self) -> None:
         self.rivals.want([path for path, (_, row) in self._rows.items() if row.isExpanded()])
@@ -155,10 +160,13 @@ class SessionList(QTreeWidget):
             self._mark()
 
     def _mark(self) -> None:
+        # Or the column would be measured again after each row.
+        self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.Fixed)
         for path, (listing, row) in self._rows.items():
             if isinstance(listing, Listing):
                 rivals = self.rivals.found.get(listing, set())
                 _mark_trials(row, listing, rivals, self._excluded.get(path.name, {}))
+        self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
 
     def _follow(self) -> None:
         if key := self._model.state.current:

@@ -1,11 +1,12 @@
 """The Analyze workspace: sessions on the left, a trial or a table in the middle, details on the right."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QSplitter, QStackedLayout, QTabWidget, QWidget
+from PySide6.QtWidgets import QMenu, QProgressBar, QSplitter, QStackedLayout, QTabWidget, QWidget
 
 from gazeway.analysis.aoi.model import main_levels
 from gazeway.gui.analyze.aois import SessionLibrary
@@ -31,13 +32,14 @@ from gazeway.gui.analyze.replay.tools import TabTools
 from gazeway.gui.analyze.session_list import SessionList, trial_marks
 from gazeway.gui.aois.editor import AOIEditor, draw_aois_action
 from gazeway.gui.importing.attach_dialog import AttachDialog
+from gazeway.gui.progress import show_share
 from gazeway.gui.study.controller import StudyController
 from gazeway.gui.study.page import StudyPage
 from gazeway.gui.widgets import (
     EmptyPanel,
     ShrinkingLabel,
     action,
-    busy_bar,
+    hbox,
     icon,
     plain_label,
     room_on_screen,
@@ -105,6 +107,8 @@ class TrialPage(QWidget):
 
 
 class AnalyzeWorkspace(QSplitter):
+    """It is ready once `build` has been gone through."""
+
     # A line for the status bar.
     said = Signal(str)
 
@@ -115,51 +119,67 @@ class AnalyzeWorkspace(QSplitter):
         self.study_controller = StudyController(model, self)
         self._loader = Loader(model, self)
         self._learner = Learner(model, self)
-        self.sessions = SessionList(model)
-        self._draw_action = draw_aois_action(self, self._draw_aois)
-        self.mender, self.doubts = Mender(model, self), DoubtFinder(model, self)
-        self.edits = EditsPanel(model, self.mender)
-        commands = self.mender.reassign, self.mender.shift, self._draw_action
-        self.centre, self.details = Centre(model, commands), FixationDetails(model)
-        self.trial_page = TrialPage(model, self.centre, self.mender)
-        self.scores = ScoresPage(model)
-        self.states = StatesPage(model)
         self._first_panel: QWidget | None = None
         self._hint = ""
-        self.dwell = DwellPanel(model)
-        self.quality = QualityPage(model)
-        self.study, self.banners = StudyPage(model), Banners(model)
-        self.parameters = ParameterPanel(model)
-        self.export_menu = ExportMenu(model, self)
 
-        self.pages, self.side = QTabWidget(), QTabWidget()
-        self.pages.addTab(self.trial_page, "Trial")
-        self.pages.addTab(self.study, "Study")
-        self.pages.addTab(self.scores, "Scores")
-        self.pages.addTab(self.states, "States")
-        self.pages.addTab(self.quality, "Quality")
-        self.side.addTab(self.dwell, "Dwell")
-        self.side.addTab(self.details, "Fixation")
-        self.side.addTab(self.edits, "Edits")
-        self.side.addTab(self.parameters, "Parameters")
+    def build(self) -> Iterator[None]:
+        """Make the widgets, a few at each step, so that the window can go on in between."""
+        model = self.model
+        self.sessions = SessionList(model)
+        # Containers are placed before they are filled, as a move to another parent styles all widgets anew.
+        middle, self.pages, self.side = QWidget(), QTabWidget(), QTabWidget()
+        for index, part in enumerate((self.sessions, middle, self.side)):
+            self.addWidget(part)
+            self.setStretchFactor(index, part is middle)
         self.side.setMinimumWidth(self.fontMetrics().horizontalAdvance("Hidden Markov model") + 125)
-        middle = QWidget()
+        self.setFocusProxy(self.sessions)
+        self.banners, self.export_menu = Banners(model), ExportMenu(model, self)
         column = vbox(middle)
         column.addWidget(self.banners)
         column.addWidget(self.pages, 1)
         column.addWidget(self.export_menu.progress)
-        for index, part in enumerate((self.sessions, middle, self.side)):
-            self.addWidget(part)
-            self.setStretchFactor(index, part is middle)
+        self._draw_action = draw_aois_action(self, self._draw_aois)
+        self.mender, self.doubts = Mender(model, self), DoubtFinder(model, self)
+        yield
+        self.centre = Centre(model, (self.mender.reassign, self.mender.shift, self._draw_action))
+        yield
+        self.trial_page = TrialPage(model, self.centre, self.mender)
+        self.pages.addTab(self.trial_page, "Trial")
+        yield
+        self.study = StudyPage(model)
+        yield
+        self.pages.addTab(self.study, "Study")
+        yield
+        self.scores, self.states, self.quality = ScoresPage(model), StatesPage(model), QualityPage(model)
+        yield
+        self.pages.addTab(self.scores, "Scores")
+        self.pages.addTab(self.states, "States")
+        self.pages.addTab(self.quality, "Quality")
+        yield
+        self.dwell, self.details = DwellPanel(model), FixationDetails(model)
+        self.edits = EditsPanel(model, self.mender)
+        self.side.addTab(self.dwell, "Dwell")
+        self.side.addTab(self.details, "Fixation")
+        self.side.addTab(self.edits, "Edits")
+        self.parameters = ParameterPanel(model)
+        self.side.addTab(self.parameters, "Parameters")
+        yield from self.parameters.build()
         self.setSizes([190, 2000, 300])
-        self.setFocusProxy(self.sessions)
+        self._connect()
 
+    def _connect(self) -> None:
+        model = self.model
         # The window puts these two in its bars.
         self.title = ShrinkingLabel(role="heading")
-        self.progress = busy_bar()
+        self.progress = QWidget()
+        self._doing, self._bar = plain_label(role="muted"), QProgressBar(textVisible=False)
+        self._bar.setFixedSize(120, 6)
+        row = hbox(self.progress, spacing=8, margins=(0, 0, 8, 0))
+        row.addWidget(self._doing)
+        row.addWidget(self._bar)
         # Quick work shows no bar, which would only flicker.
-        self._slow = QTimer(self, singleShot=True, interval=200)
-        self._slow.timeout.connect(self.progress.show)
+        self._slow = QTimer(self, interval=200)
+        self._slow.timeout.connect(self._tell_progress)
 
         self.menus = [self._view_menu(), self._trial_menu(), self._study_menu(), self.export_menu]
         tools = TabTools(self.pages, self.centre.tools, tool_button(self.side_action, with_text=True))
@@ -326,3 +346,11 @@ class AnalyzeWorkspace(QSplitter):
             self.progress.hide()
         elif not self._slow.isActive():
             self._slow.start()
+
+    def _tell_progress(self) -> None:
+        text, share = self._loader.progress
+        self._doing.setText(text)
+        show_share(self._bar, share)
+        self.progress.show()
+        if self.model.state.inspection is None:
+            self.trial_page.empty.text.setText(text)

@@ -17,7 +17,8 @@ from gazeway.gui.aois.document import Document, Drawn
 from gazeway.gui.aois.library import Library, load_surfaces, read_table_for, stimuli_named_in, write_aoi_table
 from gazeway.gui.aois.surface import Surface
 from gazeway.gui.choosing import choose_destination, choose_file
-from gazeway.gui.progress import Job, ProgressRow
+from gazeway.gui.jobs import Job
+from gazeway.gui.progress import ProgressRow
 from gazeway.gui.widgets import action, attempt
 from gazeway.sessions.filenames import file_stem
 from gazeway.stimuli.aois import DrawnAOI

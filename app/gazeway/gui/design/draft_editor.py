@@ -182,6 +182,8 @@ class DraftEditor(QSplitter):
         scrolled = bar.value()
         self._make_form()
         added = [place for place in self.form.fields if place not in old]
+        # The preview shows a new page's text, so the cursor goes there.
+        added.sort(key=lambda at: not (at[-1] == "text" and self.draft.get(*at)))
         field = next(filter(None, map(self.form.fields.get, added + focused)), None)
 
         def settle() -> None:

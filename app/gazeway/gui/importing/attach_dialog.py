@@ -13,7 +13,8 @@ from gazeway.core.view import Box
 from gazeway.experiment.loading import Experiment, load_experiment
 from gazeway.gui.choosing import choose_file
 from gazeway.gui.importing.questions import memory, narrow_box, number_field
-from gazeway.gui.progress import Job, ProgressRow
+from gazeway.gui.jobs import Job
+from gazeway.gui.progress import ProgressRow
 from gazeway.gui.tables import CopyingTable, TableCell
 from gazeway.gui.theme import STIMULUS_ICONS
 from gazeway.gui.widgets import (

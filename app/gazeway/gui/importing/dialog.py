@@ -22,7 +22,8 @@ from gazeway.gui.choosing import choose_folder
 from gazeway.gui.importing.gaze_preview import GazePreview
 from gazeway.gui.importing.questions import ColumnQuestions, FileQuestions, ScreenQuestions, UnitQuestions
 from gazeway.gui.importing.survey import TITLES, Found, import_found, in_dialog_words, survey
-from gazeway.gui.progress import Job, ProgressRow
+from gazeway.gui.jobs import Job
+from gazeway.gui.progress import ProgressRow
 from gazeway.gui.tables import text_box
 from gazeway.gui.widgets import (
     ShrinkingLabel,

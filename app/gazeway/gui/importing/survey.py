@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from gazeway.core.errors import GazewayError
+from gazeway.core.progress import Cancelled
 from gazeway.core.text import counted
-from gazeway.gui.progress import Job
+from gazeway.gui.jobs import Job
 from gazeway.gui.widgets import explain
 from gazeway.importers.attaching import FileOutcome
 from gazeway.importers.formats import recognise
@@ -114,9 +115,9 @@ def import_found(
             inspection = inspect_file(each.path, replace(_for_file(own, each.path, columns_of), **not_needed))
             job.check()
             outcomes += import_inspected(inspection, out, name=each.name)
+        except Cancelled:
+            break
         except Exception as error:  # whatever is wrong with one file, the others are wanted
-            if job.cancel.is_set():
-                break
             outcomes.append(FileOutcome(each.path, fault=explain(error)))
     return outcomes
 
@@ -126,8 +127,7 @@ def _telling(files: Sequence[Path], answers: Answers, job: Job, verb: str) -> It
         text = f"{verb} {file.name}" + f" ({done + 1} of {len(files)})" * (len(files) > 1)
 
         def hear(share: float, text: str = text, done: int = done) -> None:
-            job.check()
-            job.say(text, (done + share) / len(files))
+            job.hear(text, (done + share) / len(files))
 
         job.say(text, done / len(files))
         yield replace(answers, progress=hear)

@@ -112,6 +112,7 @@ class StudyPreview(QStackedWidget):
         self.study, scale = None, self.devicePixelRatioF()
         self._busy.title.setText(self._wanted[0].name)
         self.setCurrentWidget(self._busy)
+        self._jobs.cancel()
         self._jobs.run(lambda: _with_thumbnails(prepare(), scale), self._done, self._done)
         self.changed.emit()
 

@@ -41,8 +41,8 @@ class RecordWorkspace(QWidget):
     # A launch has come to its end: the session's path or None, and what went wrong or "".
     launch_ended = Signal(object, str)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self.form = SetupForm()
         self.form.launched.connect(self.launch)
         self.form.learning_wanted.connect(self._learn_markers)

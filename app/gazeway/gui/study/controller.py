@@ -18,7 +18,7 @@ from gazeway.analysis.study.selection import Selection
 from gazeway.analysis.study.workers import Fault
 from gazeway.core.errors import GazewayError
 from gazeway.gui.analyze.model import Model
-from gazeway.gui.jobs import Stoppable
+from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import explain, show_error
 from gazeway.sessions.reader import find_sessions
 
@@ -48,7 +48,7 @@ class StudyController(QObject):
     def __init__(self, model: Model, parent: QWidget) -> None:
         super().__init__(parent)
         self._model, self._parent = model, parent
-        self._jobs = Stoppable(self)
+        self._jobs = Latest(self)
         self._paths: set[Path] = set()
         self._saved = Settings()
         self._stored: bytes | None = None
@@ -138,10 +138,10 @@ class StudyController(QObject):
             return
         self._read = self._read if basis == self._basis else None
         self._basis, self._selection = basis, settings.selection
-        self._jobs.start_over()
+        self._jobs.cancel()
         model.change(inclusion=None)
         if state.study and ready:
-            work = partial(_judge, state.study, settings, self._read, self._jobs.stopped)
+            work = partial(_judge, state.study, settings, self._read, self._jobs.job.cancel)
             self._jobs.run(work, self._enter, self._fail)
 
     def _enter(self, inclusion: Inclusion) -> None:

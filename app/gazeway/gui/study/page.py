@@ -14,8 +14,9 @@ from gazeway.analysis.study.session_tables import WRITTEN
 from gazeway.core.text import counted
 from gazeway.gui.analyze.model import Listing, Model
 from gazeway.gui.choosing import choose_folder
+from gazeway.gui.jobs import Job
 from gazeway.gui.opening import open_outside
-from gazeway.gui.progress import Job, ProgressRow
+from gazeway.gui.progress import ProgressRow
 from gazeway.gui.study.choices import ChoicesView
 from gazeway.gui.study.compare import CompareView
 from gazeway.gui.study.grid import QualityGrid

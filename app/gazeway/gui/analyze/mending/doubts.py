@@ -1,7 +1,6 @@
 """Steps from one doubtful trial to the next, which it looks for off the GUI thread."""
 
 from functools import lru_cache, partial
-from threading import Event
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -11,15 +10,13 @@ from gazeway.analysis.results import Results
 from gazeway.analysis.settings import Settings
 from gazeway.gui.analyze.in_memory import session_at
 from gazeway.gui.analyze.model import Model, TrialKey
-from gazeway.gui.jobs import Stoppable
+from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import action, explain
 
 
-def _first_doubtful(keys: list[TrialKey], settings: Settings, unwanted: Event) -> tuple[TrialKey, str] | None:
+def _first_doubtful(keys: list[TrialKey], settings: Settings) -> tuple[TrialKey, str] | None:
     session = lru_cache(maxsize=1)(session_at)
     for key in keys:
-        if unwanted.is_set():
-            break
         if why := doubt(Results(session(key.path), settings, [key.number]).trials[0]):
             return key, why
     return None
@@ -31,7 +28,8 @@ class DoubtFinder(QObject):
     def __init__(self, model: Model, parent: QWidget) -> None:
         super().__init__(parent)
         self._model = model
-        self._jobs = Stoppable(self)
+        self._jobs = Latest(self)
+        self._looking = False
         self.actions = [
             action(parent, "Previous doubtful trial", "", partial(self._step, -1), "Shift+N"),
             action(parent, "Next doubtful trial", "help-rhombus-outline", partial(self._step, 1), "N"),
@@ -44,8 +42,9 @@ class DoubtFinder(QObject):
         return self._jobs.busy
 
     def _stop(self) -> None:
-        if self.busy and not self._jobs.stopped.is_set():
+        if self.busy and self._looking:
             self.said.emit("")
+        self._looking = False
         self._jobs.cancel()
 
     def _step(self, by: int) -> None:
@@ -60,11 +59,12 @@ class DoubtFinder(QObject):
         }
         if state.current not in (keys := list(trials)[::by]):
             return
-        self._jobs.start_over()
+        self._jobs.cancel()
+        self._looking = True
         further = [key for key in keys[keys.index(state.current) + 1 :] if trials[key]]
         self.said.emit("Looking for a doubtful trial…")
         self._jobs.run(
-            partial(_first_doubtful, further, state.settings, self._jobs.stopped),
+            partial(_first_doubtful, further, state.settings),
             partial(self._show, "later" if by > 0 else "earlier"),
             lambda error: self.said.emit(explain(error)),
         )

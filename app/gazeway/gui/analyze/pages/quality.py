@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QStackedLayout, QTableWidget, QWidget
 
 from gazeway.analysis.gaze.validations import MeasuredValidation
@@ -116,10 +116,13 @@ class QualityPage(QWidget):
         self._pages.addWidget(filled)
         model.watch("inspection", self._fill)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._fill()
+
     def _fill(self) -> None:
         inspection = self._model.state.inspection
         self._pages.setCurrentIndex(inspection is not None)
-        if inspection is None:
+        if inspection is None or not self.isVisible():
             return
         quality, header = inspection.quality, inspection.result.header
         words = [

@@ -1,5 +1,6 @@
 """Forms made from the methods' Parameters classes, so that a new method needs no code here."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -99,8 +100,11 @@ class ParameterPanel(QScrollArea):
         for name, matcher in MATCHERS.items():
             self.matcher.addItem(matcher.title, name)
         self.matcher.activated.connect(self._choose_matcher)
-        self._detectors = {name: MethodForm(model, name, each.title) for name, each in DETECTORS.items()}
-        page = QWidget()
+
+    def build(self) -> Iterator[None]:
+        """Make the forms, one at each step."""
+        model, page = self._model, QWidget()
+        self.setWidget(page)
         column = vbox(page, spacing=4, margins=(12, 12, 12, 12))
         self.files, self.gaze = ParameterFiles(model), GazeForm(model)
         column.addWidget(self.files)
@@ -109,17 +113,22 @@ class ParameterPanel(QScrollArea):
         column.addSpacing(12)
         column.addWidget(plain_label("Fixation detector", "muted"))
         column.addWidget(self.detector)
-        for form in self._detectors.values():
-            column.addWidget(form)
+        self._detectors: dict[str, MethodForm] = {}
+        for name, detector in DETECTORS.items():
+            yield
+            self._detectors[name] = MethodForm(model, name, detector.title)
+            column.addWidget(self._detectors[name])
         self._sections = {kind: QWidget() for kind in _SECTIONS}
         for kind, (heading, titles) in _SECTIONS.items():
+            column.addWidget(self._sections[kind])
             section = vbox(self._sections[kind], spacing=4, margins=(0, 12, 0, 0))
             section.addWidget(plain_label(heading, "muted"))
             if kind is MapStimulus:
                 section.addWidget(self.matcher)
             for name, title in titles.items():
+                yield
                 section.addWidget(MethodForm(model, name, title))
-            column.addWidget(self._sections[kind])
+        yield
         self._states = MethodForm(model, STATES, "States")
         column.addWidget(self._states)
         column.addSpacing(12)
@@ -130,7 +139,6 @@ class ParameterPanel(QScrollArea):
         self.limits = MethodForm(model, QUALITY, "Limits for a usable trial")
         column.addWidget(self.limits)
         column.addStretch()
-        self.setWidget(page)
         model.watch("settings current sessions", self._refresh)
 
     def _choose_detector(self) -> None:

@@ -247,7 +247,7 @@ class Stage(pg.GraphicsView):  # type: ignore[misc]
             return
         png, screen = inspection.result.shown.picture_png, inspection.result.header.screen
         if (png, screen) != self._shown:
-            self._picture, self._shown = QImage.fromData(png), (png, screen)
+            self._picture, self._shown = inspection.picture, (png, screen)
             self.box.screen_px = QRectF(0, 0, *screen.size_px)
             self.fit()
 

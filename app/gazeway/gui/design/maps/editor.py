@@ -61,14 +61,14 @@ class MapEditor(QWidget):
         self.marking = self._tool("Mark route", "map-marker-path", "Click a route's start, waypoints and end")
         self.moving.setChecked(True)
 
-        self.tabs = QTabWidget(documentMode=True)
+        self.tabs = QTabWidget(self, documentMode=True)
         self.tabs.setFixedWidth(max(272, 17 * self.fontMetrics().height()))
         # It scrolls, so that a small screen has room for the list of mistakes too.
         self._layers_page = QScrollArea(widgetResizable=True)
         self._layers_page.setFrameShape(QFrame.Shape.NoFrame)
         self._layers_page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._layers_page.setWidget(self.layers)
         self.tabs.addTab(self._layers_page, "Layers")
+        self._layers_page.setWidget(self.layers)
         self.tabs.addTab(self.look, "Style")
         self.tabs.addTab(self.route, "Route")
         self.tabs.addTab(self.options_panel, "Options")
