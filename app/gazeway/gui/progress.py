@@ -108,6 +108,6 @@ class ProgressRows(QWidget):
         """A row for one job, which goes with it."""
         row = ProgressRow(subject)
         row.setContentsMargins(10, 4, 8, 4)
-        row.busy_changed.connect(lambda: row.busy or row.deleteLater())
+        row.busy_changed.connect(lambda: None if row.busy else row.deleteLater())
         self._column.addWidget(row)
         return row

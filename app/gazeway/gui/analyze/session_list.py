@@ -104,7 +104,8 @@ def _mark_trials(
 
 class SessionList(QTreeWidget):
     def __init__(self, model: Model) -> None:
-        super().__init__(columnCount=2, uniformRowHeights=True)
+        super().__init__(columnCount=2)
+        self.setUniformRowHeights(True)
         self.setHeaderHidden(True)
         self.setIndentation(14)
         self.setAccessibleName("Sessions and trials")

@@ -139,7 +139,7 @@ def weigh(
     leavings, leader = np.zeros((len(beam), 3)), np.full(GROUPS, -1)
     pooled, best_of = np.zeros(GROUPS), np.zeros(GROUPS)
     # For a plain 0, numba would compile `_leap` a second time.
-    count, best, luck = np.int64(0), 0.0, 0.0
+    count, best, luck = 0 * len(beam), 0.0, 0.0
     for parent in range(len(beam)):
         source, cell = beam[parent, STATE], beam[parent, CELL]
         move = habits.STILL_AWAY if beam[parent, AWAY] else habits.AWAY
