@@ -6,14 +6,16 @@ import time
 import pytest
 
 from gazeway.analysis import results
-from gazeway.core.progress import Cancelled, report
+from gazeway.core.progress import Cancelled, listening, report
 from gazeway.gui import preloading
 from gazeway.gui.analyze.model import Listing
 from gazeway.gui.progress import ProgressRow
+from gazeway.recording.simulate import simulate_sessions
 from gazeway.sessions import reader
 from gazeway.stimuli.maps import MapStimulus
 from tests.gui.test_analyze_replay import export
 from tests.support.analyze import WAIT_MS, click, known_session, new_window, opened, settle, texts
+from tests.support.studies import write_study
 
 
 @pytest.fixture
@@ -83,3 +85,14 @@ def test_listing_a_session_reads_no_map(tmp_path, monkeypatch):
     session = reader.read_session(known_session(tmp_path))
     monkeypatch.delattr(reader, "read_stimulus")
     assert set(Listing.of(session).kinds.values()) == {MapStimulus}
+
+
+def test_a_cancelled_simulation_keeps_only_whole_sessions(tmp_path):
+    def cancel_the_second(step, share):
+        if step == "Simulating participant 2 of 3" and share > 0:
+            raise Cancelled
+
+    with listening(cancel_the_second), pytest.raises(Cancelled):
+        list(simulate_sessions(write_study(tmp_path), tmp_path / "out", participants=3, seed=1))
+    (kept,) = (tmp_path / "out").iterdir()
+    assert reader.read_session(kept).complete

@@ -20,6 +20,7 @@ from gazeway.core.decoding import read_whole
 from gazeway.core.errors import GazewayError, suggest
 from gazeway.core.files import writing_output
 from gazeway.core.number_columns import Ambiguous, column_numbers
+from gazeway.core.progress import reporting
 from gazeway.core.table_files import TEXT, Formatted, Sheet, split_text, split_workbook
 from gazeway.core.text import tidy
 
@@ -330,7 +331,8 @@ def append_csv(frame: pd.DataFrame, path: Path) -> None:
         if not file.tell():
             # Without the byte-order mark, Excel garbles accents.
             file.write((",".join(map(_csv_cell, frame.columns)) + "\r\n").encode("utf-8-sig", "replace"))
-        for first in range(0, len(frame) if len(frame.columns) else 0, _BLOCK_ROWS):
+        firsts = range(0, len(frame) if len(frame.columns) else 0, _BLOCK_ROWS)
+        for first in reporting("Writing the rows", firsts):
             block = frame.iloc[first : first + _BLOCK_ROWS]
             # An empty line would pass for no row.
             empty = '""' if len(frame.columns) == 1 else ""

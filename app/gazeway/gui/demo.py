@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QObject, Signal
 
-from gazeway.gui.jobs import run_in_background
+from gazeway.gui.progress import ProgressRow
 from gazeway.gui.widgets import explain
 
 # A real street map says more than the study's first case, which is one line.
@@ -30,6 +30,10 @@ class Demo(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._folders: list[TemporaryDirectory[str]] = []
+        # The window shows it.
+        self.progress = ProgressRow("Demo", temporary=True)
+        self.progress.setContentsMargins(12, 4, 8, 4)
+        self.progress.cancelled.connect(lambda: self.ended.emit(""))
 
     @property
     def folder(self) -> Path:
@@ -40,11 +44,17 @@ class Demo(QObject):
         self._record_next(_simulate(self.folder))
 
     def _record_next(self, sessions: Iterator[Path]) -> None:
-        def go_on(path: Path | None) -> None:
-            if path is None:
-                self.ended.emit("")
+        def record() -> Path | str:
+            try:
+                return next(sessions, "")
+            except Exception as error:
+                return explain(error)
+
+        def go_on(outcome: Path | str) -> None:
+            if isinstance(outcome, str):
+                self.ended.emit(outcome)
             else:
-                self.recorded.emit(path)
+                self.recorded.emit(outcome)
                 self._record_next(sessions)
 
-        run_in_background(self, lambda: next(sessions, None), go_on, lambda e: self.ended.emit(explain(e)))
+        self.progress.run(lambda job: job.do(record), go_on)

@@ -25,10 +25,10 @@ class ProgressRow(QWidget):
     busy_changed = Signal()
     cancelled = Signal()
 
-    def __init__(self, subject: str = "") -> None:
-        """`subject` stands before whatever the job says."""
+    def __init__(self, subject: str = "", *, temporary: bool = False) -> None:
+        """`subject` stands before whatever the job says. What is `temporary` would not outlast quitting."""
         super().__init__()
-        self._subject = subject
+        self._subject, self.temporary = subject, temporary
         self._job: Job | None = None
         self._jobs = Latest(self)
         self._text = ShrinkingLabel(role="muted")
@@ -67,7 +67,7 @@ class ProgressRow(QWidget):
                 show_error(self.parentWidget(), explain(error))
 
         self._set(job)
-        self._jobs.run(partial(job.do, partial(work, job)), finish, fail)
+        self._jobs.run(partial(work, job), finish, fail)
 
     def cancel(self) -> None:
         if self._job:

@@ -31,7 +31,6 @@ from gazeway.gui.widgets import (
     EmptyPanel,
     accept_as_copy,
     action,
-    busy_bar,
     button,
     explain,
     hbox,
@@ -256,7 +255,7 @@ class MainWindow(QMainWindow):
                 save_layout(self._memory, page)
 
     def _may_cut_work_short(self) -> bool:
-        if not any(row.busy for row in self.findChildren(ProgressRow)):
+        if not any(row.busy and not row.temporary for row in self.findChildren(ProgressRow)):
             return True
         text = "An export, import or analysis is still running. If you quit now, it may not be finished."
         box = message_box(self, text, QMessageBox.Icon.Question)
@@ -302,8 +301,7 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._nothing_open)
         self._pages.addWidget(self._loading)
-        self._demo_progress = busy_bar()
-        self.statusBar().addPermanentWidget(self._demo_progress)
+        column.addWidget(self._demo.progress)
         self.statusBar().setSizeGripEnabled(False)
         self.tabs.currentChanged.connect(self._refresh)
 
@@ -384,9 +382,7 @@ class MainWindow(QMainWindow):
         if self._puts_off(self._start_demo):
             return
         self._nothing_open.say("Simulating participants…", "The first session opens here in a moment.")
-        self.statusBar().showMessage("Simulating the demo's participants…")
         self.show_workspace("Analyze")
-        self._demo_progress.show()
         self._demo.start()
 
     def _add_demo_session(self, path: Path) -> None:
@@ -394,12 +390,11 @@ class MainWindow(QMainWindow):
 
     def _end_demo(self, trouble: str) -> None:
         self.menus.run_demo.setEnabled(True)
-        self._demo_progress.hide()
         self._nothing_open.say(*_NOTHING_OPEN)
         self.statusBar().showMessage(
             "" if trouble else "The demo's sessions are deleted when Gazeway closes."
         )
         if trouble:
             show_error(self, trouble)
-        else:
+        elif self.analyze.model.state.paths:
             self.analyze.study_controller.adopt(self._demo.folder)

@@ -9,6 +9,8 @@ import numpy as np
 
 from gazeway.core.clock import ManualClock
 from gazeway.core.errors import GazewayError
+from gazeway.core.held_files import discard
+from gazeway.core.progress import Cancelled, report
 from gazeway.core.screen import Screen
 from gazeway.core.text import folded
 from gazeway.recording.connection import Connection
@@ -70,10 +72,14 @@ def simulate_sessions(
         connection.poll()
         recording = Recording.new(study, Path(out), participant, number, connection, separate_process=False)
         try:
-            _run(recording, clock)
-        finally:
-            recording.runner.stop()
-            path = recording.finish()
+            _run(recording, clock, f"Simulating participant {number - first_number + 1} of {participants}")
+        except Cancelled:
+            discard(_end(recording))
+            raise
+        except BaseException:
+            _end(recording)
+            raise
+        path = _end(recording)
         if recording.failure:
             raise GazewayError(f"{path} is incomplete. {recording.failure}")
         yield path
@@ -88,9 +94,15 @@ def _taken(out: Path, participant: str, id_prefix: str) -> str:
     )
 
 
-def _run(recording: Recording, clock: ManualClock) -> None:
+def _end(recording: Recording) -> Path:
+    recording.runner.stop()
+    return recording.finish()
+
+
+def _run(recording: Recording, clock: ManualClock, step: str) -> None:
     recording.start(accepting=True)
     while recording.runner.active:
+        report(step, len(recording.runner.outcomes) / max(len(recording.header.plan.trials), 1))
         for _ in range(_FRAMES_PER_READ):
             if recording.runner.active:
                 clock.advance(_FRAME_S)

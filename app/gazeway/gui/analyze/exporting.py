@@ -142,4 +142,4 @@ class ExportMenu(QMenu):
         self.said.emit("")
         row = self.progress.add(f"Writing {out.name}")
         row.cancelled.connect(lambda: self.said.emit(f"{out.name} was not written."))
-        row.run(lambda _: write(out), lambda _: self.said.emit(f"Saved {out}"))
+        row.run(lambda job: job.do(partial(write, out)), lambda _: self.said.emit(f"Saved {out}"))

@@ -77,12 +77,8 @@ class DesignWorkspace(QWidget):
             "map-search-outline",
             lambda: self.analysis_wanted.emit(self._pilot_session),
         )
-        self.stop_button = button("Stop", "stop", self.simulation.stop)
         self._lay_out()
         self.pilot.ended.connect(self._end_pilot)
-        self.simulation.progressed.connect(
-            lambda done, count: self._tell(f"Simulating participant {done + 1} of {count}…")
-        )
         self.simulation.ended.connect(self._end_simulation)
         self.mistakes.checked.connect(self._show_verdict)
         self.mistakes.chosen.connect(lambda place: self.editor and self.editor.go_to(place))
@@ -223,7 +219,6 @@ class DesignWorkspace(QWidget):
     def _tell(self, text: str, *, offer_analysis: bool = False) -> None:
         self.notice.setText(text)
         self.analyze_button.setVisible(offer_analysis)
-        self.stop_button.setVisible(self.simulation.is_running)
         self._notice_bar.setVisible(bool(text))
 
     def _save(self, how: Callable[[QWidget, Draft], bool] = saving.save) -> bool:
@@ -263,6 +258,7 @@ class DesignWorkspace(QWidget):
 
     def _simulate(self) -> None:
         def run(count: int) -> None:
+            self._tell("")
             self.simulation.start(self._whole_draft().copy(), self.screen_form.participant_screen(), count)
             self._refresh()
 
@@ -385,7 +381,6 @@ class DesignWorkspace(QWidget):
         self._notice_bar.setProperty("role", "top")
         notice = hbox(self._notice_bar, spacing=8, margins=(12, 4, 8, 4))
         notice.addWidget(self.notice, 1)
-        notice.addWidget(self.stop_button)
         notice.addWidget(self.analyze_button)
         notice.addWidget(tool_button(action(self, "Hide this", "close", partial(self._tell, ""))))
 
@@ -403,6 +398,7 @@ class DesignWorkspace(QWidget):
         column = vbox(self)
         column.addWidget(self._bar)
         column.addWidget(self._notice_bar)
+        column.addWidget(self.simulation.progress)
         column.addLayout(self._pages, 1)
         column.addWidget(self.mistakes)
         self._tell("")

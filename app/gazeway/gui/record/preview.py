@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QHBoxLayout,
@@ -42,7 +42,9 @@ class StudyPreview(QStackedWidget):
         self._wanted: tuple[Path, Screen, MarkerLayout | None] | None = None
         self._jobs = Latest(self)
         self._stamp: object = None
-        self._busy = EmptyPanel("timer-sand", "", "Checking the experiment and drawing its stimuli.")
+        self._busy = EmptyPanel("timer-sand", "", "")
+        self._telling = QTimer(self, interval=200)
+        self._telling.timeout.connect(self._tell_progress)
         self._title = plain_label("", "title", wrap=True)
         self._found = plain_label("", "good")
         self.warning = plain_label("", "banner", wrap=True)
@@ -114,9 +116,16 @@ class StudyPreview(QStackedWidget):
         self.setCurrentWidget(self._busy)
         self._jobs.cancel()
         self._jobs.run(lambda: _with_thumbnails(prepare(), scale), self._done, self._done)
+        self._tell_progress()
+        self._telling.start()
         self.changed.emit()
 
+    def _tell_progress(self) -> None:
+        step, share = self._jobs.job.said
+        self._busy.text.setText(f"{step}: {share:.0%}" if step else "Checking the experiment…")
+
     def _done(self, result: tuple[PreparedStudy, dict[str, QImage]] | Exception) -> None:
+        self._telling.stop()
         if isinstance(result, Exception):
             self.mistakes.setPlainText(explain(result).replace("\n", "\n\n"))
             self.setCurrentWidget(self._failed)
