@@ -192,6 +192,10 @@ def test_a_mean_stands_at_its_number_whatever_the_users_matplotlib_settings():
         rows = np.nonzero((picture == list(bytes.fromhex(color[1:]))).all(axis=2))[0]
         assert rows.mean() == pytest.approx(HEAD + baselines[mean] - 5, abs=2)
     assert "$A" in baselines
+    as_svg = painted(figure.size, lambda painter: QSvgRenderer(figure.svg()).render(painter), 1)
+    assert {as_svg.pixelColor(x, HEAD + 100).name() for x in range(WIDTH - 40, WIDTH + 2 * MARGIN)} == {
+        "#ffffff"
+    }
 
 
 def test_figures_drawn_on_several_threads_are_alike(tmp_path):

@@ -36,17 +36,19 @@ def axes_on(sheet: Sheet, left: float, top: float, width: float, height: float) 
 
     The sheet does the lettering, so that it is like all other. The user's own matplotlib style has no effect.
     """
-    from matplotlib import style
+    import matplotlib
     from matplotlib.figure import Figure
 
     box = QRectF(left, top, width, height).adjusted(-_BORDER, -_BORDER, _BORDER, _BORDER)
-    with _lock, style.context(_STYLE, after_reset=True):
-        canvas = Figure((box.width() / UNITS_PER_INCH, box.height() / UNITS_PER_INCH))
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if "backend" not in key}
+    with _lock, matplotlib.rc_context(defaults | _STYLE):
+        canvas = Figure((box.width() / UNITS_PER_INCH, box.height() / UNITS_PER_INCH), frameon=False)
         across, up = _BORDER / box.width(), _BORDER / box.height()
         axes = canvas.add_axes((across, up, 1 - 2 * across, 1 - 2 * up))
+        axes.patch.set_visible(False)
         axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
         yield axes
-        canvas.savefig(file := io.BytesIO(), format="svg", transparent=True)
+        canvas.savefig(file := io.BytesIO(), format="svg")
         for axis in (axes.xaxis, axes.yaxis):
             (low, high), ticks = axis.get_view_interval(), axis.get_majorticklocs().tolist()
             for tick, label in zip(ticks, axis.get_major_formatter().format_ticks(ticks), strict=True):
