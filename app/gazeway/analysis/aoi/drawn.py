@@ -22,12 +22,14 @@ def drawn_levels(drawn: Sequence[DrawnAOI], areas_px: Objects) -> list[Level]:
     if not drawn:
         return []
     level = Level.by_label("drawn", "drawn", [aoi.name for aoi in drawn])
-    groups = pd.Series([aoi.group or None for aoi in drawn]).groupby(level.of_part).first().fillna("")
+    # A group is the shape's own, so that a product's price and brand can each be in one.
+    groups = [aoi.group for aoi in drawn]
+    by_aoi = pd.Series(groups).groupby(level.of_part)
     attributes = pd.DataFrame([dict(aoi.attributes) for aoi in drawn]).groupby(level.of_part).first()
     boxes_px = np.array([shapely.total_bounds(areas_px[level.of_part == row]) for row in level.aois.index])
-    aois = level.aois.assign(parent=groups, **placed(boxes_px))
+    aois = level.aois.assign(parent=by_aoi.first().where(by_aoi.nunique() == 1, ""), **placed(boxes_px))
     level = replace(level, aois=aois, attributes=attribute_frame(attributes))
-    return [level, level.grouped("group", groups), *level.by_attributes()]
+    return [level, Level.by_label("group", "drawn", groups), *level.by_attributes()]
 
 
 def marker_furniture(markers: MarkerLayout | None) -> Furniture:

@@ -141,17 +141,19 @@ class Document:
         self.change([aoi for index, aoi in enumerate(self.aois) if index not in selected], ())
 
     def rename(self, name: str, step: object = None) -> None:
-        """Name the selected shapes. As parts of one AOI, they take its group and attributes."""
+        """Name the selected shapes. As parts of an AOI, they take its attributes, and a group if in none."""
         if name and self.selected:
             like = next((aoi for aoi in self.aois if aoi.name == name), self.chosen[0])
-            named = partial(replace, name=name, group=like.group, attributes=like.attributes)
-            self.change(self.with_chosen(named), step=step)
+            named = partial(replace, name=name, attributes=like.attributes)
+            self.change(self.with_chosen(lambda aoi: named(aoi, group=aoi.group or like.group)), step=step)
 
     def set_group(self, group: str) -> None:
-        self._edit_whole(lambda aoi: replace(aoi, group=group))
+        self.change(self.with_chosen(partial(replace, group=group)))
 
     def set_attributes(self, attributes: Attributes) -> None:
-        self._edit_whole(lambda aoi: replace(aoi, attributes=attributes))
+        """Set them on all parts of the selected AOIs, selected or not."""
+        names = {aoi.name for aoi in self.chosen}
+        self.change([replace(aoi, attributes=attributes) if aoi.name in names else aoi for aoi in self.aois])
 
     def as_grid(self, rows: int, columns: int, gap_px: float) -> tuple[list[DrawnAOI], range]:
         """Divide the one selected shape, or else the whole stimulus. Gives all AOIs and the new indices."""
@@ -179,11 +181,6 @@ class Document:
 
     def redo(self) -> None:
         self._go(self._undone, self._done)
-
-    def _edit_whole(self, edit: Callable[[DrawnAOI], DrawnAOI]) -> None:
-        """Change all parts of the selected AOIs, selected or not."""
-        names = {aoi.name for aoi in self.chosen}
-        self.change([edit(aoi) if aoi.name in names else aoi for aoi in self.aois])
 
     def _with(self, edited: Mapping[str, Drawn], selected: Iterable[int] | None) -> _State:
         if any(len(aois) > MAX_AOIS for aois in edited.values()):
