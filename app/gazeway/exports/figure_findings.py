@@ -110,6 +110,7 @@ def cascade_figure(findings: Findings, factor: str = EVERYONE, *, simulated: boo
             curves[name] = (100 * own[["mean_share", "low", "high", "chance"]]).assign(t_s=t_s)
             trials += own["trials"].tolist()
     facts = f"Mean over participants with its 95 % interval · steps of {CASCADE_BIN_MS:g} ms"
-    facts += f", each of {min(trials):,} to {max(trials):,} trials" if trials else ""
+    if trials:
+        facts += f", each of {f'{min(trials):,} to ' * (min(trials) < max(trials))}{max(trials):,} trials"
     body = cascade_chart(curves) if curves else None
     return _figure(f"Gaze cascade{_by(factor)}", facts, simulated, body, "No choice has gaze before it.")

@@ -49,7 +49,9 @@ def paint_aois(
             painter.setPen(pen(color, width))
             painter.drawPolygon(polygon)
         painter.setFont(font(11, bold=True))
-        for aoi, polygon, color, _ in shapes:
+        # An AOI of many parts is named once, on its tallest, or the names would bury the gaze.
+        tallest = {each[0].name: each for each in sorted(shapes, key=lambda s: s[1].boundingRect().height())}
+        for aoi, polygon, color, _ in tallest.values():
             _paint_name(painter, aoi, polygon, sight, color)
 
 

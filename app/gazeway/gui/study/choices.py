@@ -21,6 +21,9 @@ class ChoicesView(StudyView):
     def show_chosen(self, results: StudyResults) -> None:
         findings, view = results.findings, self.views.currentIndex()
         factors = dict.fromkeys([*choice_factors(findings), EVERYONE])
+        # While there was no factor, "Nothing" was no choice of the user's.
+        if self.factor.count() == 1:
+            self.factor.clear()
         offer(self.factor, [(name, "Nothing" if name == EVERYONE else name) for name in factors])
         shares = findings.choice_shares.reindex(columns=["factor", "by"])
         offer(self.by, [(by, by_title(by)) for by in shares["by"].unique()])

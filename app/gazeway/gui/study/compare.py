@@ -21,6 +21,7 @@ from gazeway.sessions.filenames import natural_order
 
 _REGIONS = 3
 _NO_FACTOR = "Give the trials factors in Design, or put participants in groups under Participants."
+_OR_ANSWERS = " Or choose a question or an imported column under “Answers as factors”."
 
 
 class CompareView(StudyView):
@@ -73,7 +74,8 @@ class CompareView(StudyView):
             said = "Each participant’s dwell on one kind of region minus that on another, over all groups."
             self.show_table(dwell_table(self._regions), self._regions, said)
         elif not contrasts:
-            nothing = "There is nothing to compare yet", "", results.simulated, sentence(_NO_FACTOR)
+            advice = sentence(_NO_FACTOR + _OR_ANSWERS * (not self.answers.isEmpty()))
+            nothing = "There is nothing to compare yet", "", results.simulated, advice
             self.show_figure(lambda: Figure(*nothing, empty=True))
         elif self.views.currentIndex() == 0:
             self.show_figure(partial(contrast_figure, findings, factor, measure, simulated=results.simulated))

@@ -46,7 +46,9 @@ class ResultsView(StudyView):
         self.table.horizontalHeader().setSortIndicator(2, Qt.SortOrder.DescendingOrder)
 
     def show_results(self, results: StudyResults) -> None:
-        offer(self.stimulus, [(each.name, each.name) for each in results.stimuli])
+        # An import's instructions and crosses have nothing to show.
+        first = next((each.name for each in results.stimuli if each.main_levels), "")
+        offer(self.stimulus, [(each.name, each.name) for each in results.stimuli], first)
         super().show_results(results)
 
     def show_chosen(self, results: StudyResults) -> None:

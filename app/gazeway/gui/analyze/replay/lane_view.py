@@ -259,6 +259,7 @@ class LaneView(pg.GraphicsView):  # type: ignore[misc]
             lane.remark, Qt.TextElideMode.ElideRight, int(track.width()) - 5
         )
         painter.drawText(track.adjusted(5, 0, 0, 0), middle, remark)
+        written = QRectF()
         for stretch in lane.stretches:
             left, right = self.x_at(stretch.start_ms), self.x_at(stretch.end_ms)
             if right < track.left() - 1 or left > track.right() + 1:
@@ -280,10 +281,12 @@ class LaneView(pg.GraphicsView):  # type: ignore[misc]
                     side = Qt.AlignmentFlag.AlignRight
             painter.fillRect(bar, color)
             needed = min(self.fontMetrics().horizontalAdvance(stretch.label), _LEAST_LABEL_WIDTH)
-            if stretch.label and room.width() > needed:
+            is_taken = stretch.start_ms == stretch.end_ms and room.intersects(written)
+            if stretch.label and room.width() > needed and not is_taken:
                 ink = QColor(INK if qGray(color.rgb()) > 125 else PAPER)
                 painter.setPen(ink if stretch.color.startswith("#") else theme.color("text"))
                 text = self.fontMetrics().elidedText(
                     stretch.label, Qt.TextElideMode.ElideRight, int(room.width())
                 )
+                written = painter.boundingRect(room, middle | side, text)
                 painter.drawText(room, middle | side, text)
