@@ -6,6 +6,8 @@ from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QObject, Signal
 
+from gazeway.core.progress import listening
+from gazeway.gui.jobs import Job
 from gazeway.gui.progress import ProgressRow
 from gazeway.gui.widgets import explain
 
@@ -44,9 +46,12 @@ class Demo(QObject):
         self._record_next(_simulate(self.folder))
 
     def _record_next(self, sessions: Iterator[Path]) -> None:
-        def record() -> Path | str:
+        def record(job: Job) -> Path | str:
             try:
-                return next(sessions, "")
+                with listening(job.hear):
+                    path = next(sessions, "")
+                job.check()
+                return path
             except Exception as error:
                 return explain(error)
 
@@ -57,4 +62,4 @@ class Demo(QObject):
                 self.recorded.emit(outcome)
                 self._record_next(sessions)
 
-        self.progress.run(lambda job: job.do(record), go_on)
+        self.progress.run(record, go_on)

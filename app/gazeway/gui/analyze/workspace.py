@@ -175,6 +175,7 @@ class AnalyzeWorkspace(QSplitter):
         self._doing, self._bar = plain_label(role="muted"), QProgressBar(textVisible=False)
         self._bar.setFixedSize(120, 6)
         row = hbox(self.progress, spacing=8, margins=(0, 0, 8, 0))
+        row.addStretch()
         row.addWidget(self._doing)
         row.addWidget(self._bar)
         # Quick work shows no bar, which would only flicker.

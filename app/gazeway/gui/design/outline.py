@@ -38,6 +38,7 @@ class _Tree(QTreeWidget):
         super().__init__()
         self.setHeaderHidden(True)
         self.setIndentation(14)
+        self.setUniformRowHeights(True)
         self.setAccessibleName("Outline of the study")
         self.rows: dict[Place, QTreeWidgetItem] = {}
         self._held: tuple[Place, QPoint] | None = None
