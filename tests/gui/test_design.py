@@ -212,7 +212,7 @@ def test_instructions_show_as_their_page_and_undo_works_from_inside_the_field(de
 def test_a_mistake_is_told_and_leads_to_its_field_and_the_edit_stays(design):
     select(design)
     type_into(design, ("conditions",), "x, x")
-    assert mistakes(design) == ["conditions: A condition is listed twice. Name each one once."]
+    assert mistakes(design) == ["Conditions: A condition is listed twice. Name each one once."]
     select(design, "pictures", "a")
     QTest.mouseClick(design.mistakes.viewport(), LEFT, pos=QPoint(50, 8))
     field = QApplication.focusWidget()

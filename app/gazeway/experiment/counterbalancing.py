@@ -35,7 +35,7 @@ def counterbalance(draft: Draft, place: Place, other: str, factor: str) -> None:
     if of_first_half.count(level) > of_first_half.count(other_level):
         halves.reverse()
 
-    names = [each.get("name") for each in trials]
+    names = [str(each.get("name")) for each in trials]
     trial.setdefault("name", free_name(str(trial.get("target") or trial["stimulus"]), names))
     shown_to = [_parts(each) - {*halves} for each in listed(trial.get("conditions") or values["conditions"])]
     twin = deepcopy(trial) | {"stimulus": other}
