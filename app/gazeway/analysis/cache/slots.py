@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 CACHE_FOLDER = ".gazeway-cache"
 _VALUE = ".value"
 # Those whose releases may change a number or a figure.
-_LIBRARIES = "numpy", "pandas", "scipy", "shapely", "pyproj", "numba", "scikit-learn", "PySide6-Essentials"
+_LIBRARIES = "numpy", "pandas", "scipy", "shapely", "pyproj", "numba", "PySide6-Essentials"
 # A file with video is read again only if its size or one of its times has changed.
 _ALWAYS_READ_BYTES = 200_000_000
 
