@@ -3,10 +3,10 @@
 import math
 from dataclasses import asdict
 
-from gazeway.analysis.gaze.mapping import within
 from gazeway.analysis.gaze.on_screen import ScreenGaze, every_sample
 from gazeway.analysis.gaze.quality import quality_rows
 from gazeway.analysis.gaze.validations import validation_rows
+from gazeway.core.arrays import within
 from gazeway.sessions.format.values import Record, fields_of
 from gazeway.sessions.model import Session, Trial
 

@@ -16,7 +16,7 @@ from gazeway.analysis.edits.model import Edit
 from gazeway.analysis.gaze.on_screen import DOUBTFUL_MARKERS, ScreenGaze, screen_gaze
 from gazeway.analysis.gaze.onset import LOOK_BACK_MS, carried_over
 from gazeway.analysis.settings import AUTO, Settings
-from gazeway.core.arrays import Bools, Floats, Ints, Objects
+from gazeway.core.arrays import Bools, Floats, Ints, Objects, within
 from gazeway.core.artefacts import off_screen
 from gazeway.core.gaze import Fixations, Gaze
 from gazeway.core.navigation import ViewTrack
@@ -250,7 +250,7 @@ def _imported(
     session: Session, trial: Trial, settings: Settings, gaze: ScreenGaze, given: Fixations
 ) -> TrialResult:
     """Another program's fixations on the screen. Each belongs to the first phase that it reaches into."""
-    own = given[slice(*np.searchsorted(given.start_ms, (trial.start_ms, trial.end_ms)))]
+    own = given[within(given.start_ms, trial.start_ms, trial.end_ms)]
     onset_ms, end_ms = np.reshape([(phase.start_ms, phase.end_ms) for phase in trial.phases], (-1, 2)).T
     phase_index = np.searchsorted(end_ms, own.start_ms, side="right")
     shown_ms = np.append(onset_ms, np.inf)[phase_index]

@@ -28,3 +28,19 @@ def places_in_runs(counts: Ints) -> tuple[Ints, Ints]:
     """For runs of these lengths laid end to end: each element's run, and its place in that run."""
     run = np.repeat(np.arange(len(counts)), counts)
     return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
+
+
+def distances_along(xy: Floats) -> Floats:
+    """How far along a polyline (n, 2) each of its vertices lies."""
+    return np.append(0, np.hypot(*np.diff(xy, axis=0).T).cumsum())
+
+
+def points_along(xy: Floats, distances: Floats) -> Floats:
+    """The points (k, 2) at these distances along a polyline."""
+    along = distances_along(xy)
+    return np.column_stack([np.interp(distances, along, axis) for axis in xy.T])
+
+
+def within(times: Floats, start: float, end: float) -> slice:
+    """The sorted times from `start` up to, but not at, `end`."""
+    return slice(*np.searchsorted(times, (start, end)))

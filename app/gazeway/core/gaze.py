@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazeway.core.arrays import Bools, Floats, Ints
+from gazeway.core.arrays import Bools, Floats, Ints, within
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +23,8 @@ class Gaze:
 
     def between(self, start_ms: float, end_ms: float) -> "Gaze":
         """The samples taken from `start_ms` up to, but not at, `end_ms`."""
-        first, past = np.searchsorted(self.t_ms, (start_ms, end_ms))
-        return Gaze(self.t_ms[first:past], self.xy_px[first:past])
+        rows = within(self.t_ms, start_ms, end_ms)
+        return Gaze(self.t_ms[rows], self.xy_px[rows])
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,6 +51,11 @@ class ViewTrack:
         zooms, shifts_px = zip(*(view.relative_to(first) for view in self._views), strict=True)
         self._zoom, self._shift_px = np.array(zooms), np.array(shifts_px)
 
+    @property
+    def views(self) -> list[View]:
+        """Every view that was shown, in order."""
+        return [self.first, *map(self.at, self.changes_ms)]
+
     def at(self, t_ms: float) -> View:
         return self._views[int(np.searchsorted(self.changes_ms, t_ms, side="right"))]
 

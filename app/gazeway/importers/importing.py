@@ -15,7 +15,7 @@ from gazeway.importers.attaching import Attacher, FileOutcome
 from gazeway.importers.formats import FORMATS, recognise
 from gazeway.importers.positions import eyes_of, gaze_of, has_gaze, screen_px_of_some
 from gazeway.importers.preview import quality_of
-from gazeway.importers.recording import Answers, Imported, Responses
+from gazeway.importers.recording import Answers, Imported, Responses, thinned
 from gazeway.importers.responses import with_responses
 from gazeway.importers.tabular import reading
 from gazeway.importers.tabular.layouts import PLAIN
@@ -206,7 +206,7 @@ def _answered(recording: Imported, answers: Answers) -> Imported:
 
 
 def _stays_at_origin(recording: Imported) -> bool:
-    some = recording.samples[:: len(recording.samples) // 5000 + 1]
+    some = thinned(recording.samples)
     reach = np.abs(np.concatenate([gaze_of(some, eye) for eye in eyes_of(some)])).max(axis=1, initial=0)
     return bool((reach < _FEW_PX).sum() > 10 * (reach >= _FEW_PX).sum())
 

@@ -5,7 +5,7 @@ import numpy as np
 from gazeway.core.arrays import Floats, Rows
 from gazeway.core.samples import GAZE_PREFIXES
 from gazeway.core.screen import Screen
-from gazeway.importers.recording import Imported, Origin, PositionUnit
+from gazeway.importers.recording import Imported, Origin, PositionUnit, thinned
 
 # Where zero lies, as shares of the screen, and whether y counts down (1) or up (-1).
 _ORIGINS: dict[Origin, tuple[tuple[float, float], int]] = {
@@ -60,6 +60,6 @@ def to_screen_px(samples: Rows, unit: PositionUnit, origin: Origin, screen: Scre
 
 def screen_px_of_some(recording: Imported, screen: Screen) -> Floats:
     """(n, 2): the gaze of evenly spaced samples in pixels of the screen, NaN where it is lost."""
-    some = recording.samples[:: len(recording.samples) // 5000 + 1].copy()
+    some = thinned(recording.samples).copy()
     to_screen_px(some, recording.unit, recording.origin, screen)
     return gaze_of(some)

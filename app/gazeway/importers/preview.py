@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gazeway.core.text import counted
-from gazeway.core.timing import measured_rate_hz
 from gazeway.importers.positions import eyes_of
-from gazeway.importers.recording import Imported
+from gazeway.importers.recording import Imported, sample_rate_hz
 
 _MOST_POINTS = 4000
 _MOST_NAMED = 4
@@ -47,6 +46,6 @@ def quality_of(recordings: Sequence[Imported]) -> str:
         for each in recordings
     )
     longest = max(recordings, key=lambda each: len(each.samples))
-    rate_hz = measured_rate_hz(np.sort(longest.samples["host_time_s"][:200_000]) * 1000)
+    rate_hz = sample_rate_hz(longest.samples)
     rate = f"{rate_hz:.0f} Hz" if rate_hz and "time_unit" not in longest.unsaid else "rate unknown"
     return f"{rate} · {1 - seen / count:.0%} lost"

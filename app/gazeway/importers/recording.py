@@ -10,7 +10,7 @@ import numpy as np
 from gazeway.core.arrays import Floats, Ints, Objects, Rows
 from gazeway.core.markers import Camera, MarkerLayout
 from gazeway.core.samples import TrackerInfo, blank_samples
-from gazeway.core.timing import TimeUnit
+from gazeway.core.timing import TimeUnit, measured_rate_hz
 from gazeway.sessions.events import Outcome
 
 # "fraction" and "percent" are of the screen's width and height; "height" is of its height on both axes.
@@ -125,6 +125,16 @@ class Imported:
     remarks: Sequence[str] = ()
     # Fields of Answers that the user must give before the samples can be trusted.
     unsaid: Sequence[str] = ()
+
+
+def sample_rate_hz(samples: Rows) -> float | None:
+    """The rate of a recording, as measured on its first samples."""
+    return measured_rate_hz(np.sort(samples["host_time_s"][:200_000]) * 1000)
+
+
+def thinned(samples: Rows) -> Rows:
+    """A few thousand evenly spaced samples."""
+    return samples[:: len(samples) // 5000 + 1]
 
 
 def usual_step_s(times_s: Floats) -> float:

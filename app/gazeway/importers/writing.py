@@ -14,10 +14,9 @@ from gazeway.core.plan import Plan, PlannedPhase, PlannedTrial, PlannedValidatio
 from gazeway.core.samples import ClockJump
 from gazeway.core.screen import Screen
 from gazeway.core.text import tidy
-from gazeway.core.timing import measured_rate_hz
 from gazeway.importers.attaching import Attacher, blank_name, blank_stimuli
 from gazeway.importers.positions import to_screen_px
-from gazeway.importers.recording import Imported, TrialSpan, usual_step_s
+from gazeway.importers.recording import Imported, TrialSpan, sample_rate_hz, usual_step_s
 from gazeway.markers.layout import drawn_layout
 from gazeway.sessions import events
 from gazeway.sessions.format.datasets import conform
@@ -75,7 +74,7 @@ def write_session(
         recording = replace(recording, unit="px", origin="top-left")
     samples, rate_hz = recording.samples, recording.tracker.rate_hz
     if recording.durations_ms is None and not rate_hz:
-        rate_hz = measured_rate_hz(np.sort(samples["host_time_s"][:200_000]) * 1000)
+        rate_hz = sample_rate_hz(samples)
     tracker = replace(recording.tracker, gaze_frame="scene" if scene else "screen", rate_hz=rate_hz)
     to_screen_px(samples, recording.unit, recording.origin, screen)
     plan = Plan(f"Imported from {format_title}", _planned(spans), validation=PlannedValidation(False, False))

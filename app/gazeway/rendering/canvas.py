@@ -104,3 +104,7 @@ def pen(color: str, width_px: float, dashes_px: tuple[float, ...] = ()) -> QPen:
         made.setCapStyle(Qt.PenCapStyle.FlatCap)
         made.setDashPattern([length_px / width_px for length_px in dashes_px])
     return made
+
+
+def darker(color: str) -> str:
+    return QColor(color).darker(135).name()

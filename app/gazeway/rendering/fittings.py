@@ -5,8 +5,7 @@ import math
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from gazeway.rendering.canvas import font, pen, rect, restoring
-from gazeway.rendering.layers import darker
+from gazeway.rendering.canvas import darker, font, pen, rect, restoring
 from gazeway.rendering.palette import Palette
 from gazeway.stimuli.furniture import TITLE_LETTERING_PX, Fittings
 from gazeway.stimuli.labels import LINE_EM

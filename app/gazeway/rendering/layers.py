@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from gazeway.core.arrays import Objects
 from gazeway.core.view import View
-from gazeway.rendering.canvas import font, pen
+from gazeway.rendering.canvas import darker, font, pen
 from gazeway.rendering.palette import Palette, RoadSymbol
 from gazeway.rendering.shapes import area_paths, line_paths, parts_on_screen, point_positions
 from gazeway.stimuli.labels import RAISED_PX, label_sizes_px, lay_out_labels
@@ -240,7 +240,3 @@ class LayerPainter:
             letters.addText(QPointF(left, y - RAISED_PX * scale), lettering, names[place])
             self._draw([letters], pen(self.palette.land, 3 * scale))
             self._draw([letters], None, color)
-
-
-def darker(color: str) -> str:
-    return QColor(color).darker(135).name()

@@ -30,8 +30,7 @@ class MovingMap:
 
     @cached_property
     def _visited_map(self) -> shapely.Geometry:
-        views = [self.track.first, *map(self.track.at, self.track.changes_ms)]
-        return shapely.union_all(shapely.box(*np.array([view.bounds_map for view in views]).T))
+        return shapely.union_all(shapely.box(*np.array([view.bounds_map for view in self.track.views]).T))
 
     @cached_property
     def overview(self) -> View:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from gazeway.core.arrays import Floats
 from gazeway.core.text import printable
-from gazeway.rendering.canvas import font, pen
+from gazeway.rendering.canvas import darker, font, pen
 from gazeway.rendering.overlay_marks import INK, PAPER, sheer
 
 WARNING_FILL = "#fdf0d5"
@@ -38,7 +38,7 @@ def paint_remarks(painter: QPainter, remarks: Iterable[tuple[str, str]]) -> None
     painter.setFont(font(12))
     for row, (text, fill) in enumerate(remarks):
         box = QRectF(8, 8 + 25 * row, QFontMetricsF(painter.font()).horizontalAdvance(text) + 16, 21)
-        painter.setPen(pen(QColor(fill).darker(135).name(), 1))
+        painter.setPen(pen(darker(fill), 1))
         painter.setBrush(sheer(fill, 0.94))
         painter.drawRoundedRect(box, 4, 4)
         painter.setPen(QColor(INK))

@@ -51,9 +51,9 @@ class ScrolledPage:
     @cached_property
     def unseen_px(self) -> QRectF:
         """The end of the page that never came into view, in the first view's pixels."""
-        views = [self.track.first, *map(self.track.at, self.track.changes_ms)]
         left, _, right, end = self.stimulus.reach_px
-        return rect((left, self.stimulus.viewport_px[3] + max(map(self.stimulus.down_px, views)), right, end))
+        seen_px = self.stimulus.viewport_px[3] + max(map(self.stimulus.down_px, self.track.views))
+        return rect((left, seen_px, right, end))
 
     def view_at(self, t_ms: float | None) -> View:
         return self.overview if t_ms is None else self.track.at(t_ms)

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from numpy.random import Generator
 
-from gazeway.core.arrays import Floats
+from gazeway.core.arrays import Floats, points_along
 from gazeway.core.screen import Screen
 from gazeway.core.view import View
 from gazeway.simulation.aims import Aim, Behaviour, Done, look_s, rest
@@ -19,6 +19,7 @@ from gazeway.simulation.tasks import plan_way, search, with_drawn_aois
 from gazeway.simulation.tracing import Tracing, trace
 from gazeway.stimuli.catalogs import CatalogStimulus
 from gazeway.stimuli.displays import CrossDisplay, Display, StimulusDisplay, TargetDisplay, TextDisplay
+from gazeway.stimuli.features import present_layers
 from gazeway.stimuli.maps import MapStimulus, Route
 from gazeway.stimuli.pictures import PictureStimulus
 
@@ -101,7 +102,7 @@ def _look_over(
 def _sights_px(stimulus: MapStimulus, view: View, rng: Generator) -> Floats:
     """Points on the features and the route, and a few anywhere, for what only a raster shows."""
     sights_px = [rng.uniform(view.viewport_px[:2], view.viewport_px[2:], (40, 2))]
-    groups = [layer.geometries for layer in stimulus.layers if layer.visible or layer.matched]
+    groups = [layer.geometries for layer in present_layers(stimulus)]
     if stimulus.route and stimulus.route.visible:
         groups.append(stimulus.route.lines)
     for geometries in filter(len, groups):
@@ -124,16 +125,11 @@ def _ways_px(route: Route | None, view: View) -> list[Floats]:
     points_px = [np.empty((0, 2))]
     for line in shapely.get_parts(shapely.clip_by_rect(route.lines, *(view.bounds_map + margin))):
         along = np.linspace(0, line.length, math.ceil(line.length / map_per_px) + 1)
-        points_px.append(view.screen_from_map(_points_along(shapely.get_coordinates(line), along)))
+        points_px.append(view.screen_from_map(points_along(shapely.get_coordinates(line), along)))
     all_px = np.concatenate(points_px)
     all_px = all_px[view.holds(all_px)]
     jumps = np.flatnonzero(np.hypot(*np.diff(all_px, axis=0).T) > 3) + 1
     return np.split(all_px, jumps) if len(all_px) else []
-
-
-def _points_along(vertices: Floats, along: Floats) -> Floats:
-    reached = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(vertices, axis=0).T))])
-    return np.column_stack([np.interp(along, reached, axis) for axis in vertices.T])
 
 
 def _follow(

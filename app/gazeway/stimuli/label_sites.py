@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 import shapely
 
-from gazeway.core.arrays import Bools, Floats, Ints, Objects, places_in_runs
+from gazeway.core.arrays import Bools, Floats, Ints, Objects, distances_along, places_in_runs, points_along
 from gazeway.stimuli.labels import ALONG, POWERS, UPWARDS, fitted_curves, level_curves, outlines_px
 
 # A name may reach past each end of its street by this share of its width.
@@ -57,7 +57,7 @@ class LineSites:
             _prolonged(xy, 20 * sizes.width_px[each]) for xy, each in zip(strokes_px, name, strict=True)
         ]
         self._xy = np.concatenate(longer)
-        self._along = np.append(0, np.hypot(*np.diff(self._xy, axis=0).T).cumsum())
+        self._along = distances_along(self._xy)
         counts = np.array([len(xy) for xy in longer])
         self._from, self._to = self._along[counts.cumsum() - counts + 1], self._along[counts.cumsum() - 2]
 
@@ -171,8 +171,7 @@ class PointSites:
 
 def _prolonged(xy: Floats, by: float) -> Floats:
     """With a point added beyond each end, in the direction of its last stretch."""
-    along = np.append(0, np.hypot(*np.diff(xy, axis=0).T).cumsum())
-    inner = np.column_stack([np.interp(along[-1] * np.array([0.2, 0.8]), along, each) for each in xy.T])
+    inner = points_along(xy, distances_along(xy)[-1] * np.array([0.2, 0.8]))
     outward = xy[[0, -1]] - inner
     first, last = xy[[0, -1]] + outward * by / np.maximum(np.hypot(*outward.T), 1e-9)[:, None]
     return np.vstack([first, xy, last])

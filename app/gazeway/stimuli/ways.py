@@ -9,7 +9,7 @@ import shapely
 from gazeway.core.arrays import Floats
 from gazeway.core.errors import GazewayError
 from gazeway.core.plan import Spot
-from gazeway.stimuli.features import features_named
+from gazeway.stimuli.features import features_named, present_layers
 from gazeway.stimuli.maps import Layer, MapStimulus
 from gazeway.stimuli.network import Network, build_network, shortest_way
 from gazeway.stimuli.projections import LON_LAT, ground_scale, project_points
@@ -99,8 +99,8 @@ def _locate(stimulus: MapStimulus, spot: Spot) -> Floats:
 def _roads_of(stimulus: MapStimulus) -> Network:
     """The largest joined part of the roads that can come into view."""
     layers = []
-    for layer in stimulus.layers:
-        if layer.style in ("roads", "plain") and layer.followed and (layer.visible or layer.matched):
+    for layer in present_layers(stimulus):
+        if layer.style in ("roads", "plain") and layer.followed:
             rows = np.flatnonzero(shapely.get_dimensions(layer.geometries) == 1)
             lines = shapely.clip_by_rect(layer.geometries[rows], *stimulus.reach_map)
             lines, rows = lines[~shapely.is_empty(lines)], rows[~shapely.is_empty(lines)]

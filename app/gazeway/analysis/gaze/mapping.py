@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gazeway.core.arrays import Bools, Floats, Ints
+from gazeway.core.arrays import Bools, Ints, within
 from gazeway.core.artefacts import frozen
 from gazeway.core.gaze import Gaze
 from gazeway.core.markers import Camera
@@ -48,11 +48,6 @@ def part_spans_ms(session: Session) -> list[tuple[float, float]]:
     """Each part, up to the start of the next."""
     starts_ms = [part.start_ms for part in session.parts[1:]]
     return list(zip([-np.inf, *starts_ms], [*starts_ms, np.inf], strict=True))
-
-
-def within(t_ms: Floats, start_ms: float, end_ms: float) -> slice:
-    """The times from `start_ms` up to, but not at, `end_ms`."""
-    return slice(*np.searchsorted(t_ms, (start_ms, end_ms)))
 
 
 def _map(session: Session, camera_file: CameraFile | None) -> MappedSession:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeway.analysis.gaze.corrections import CorrectionChange, correction_changes
-from gazeway.analysis.gaze.mapping import mapped_session, within
+from gazeway.analysis.gaze.mapping import mapped_session
 from gazeway.analysis.gaze.settings import AS_RECORDED, GazeSettings
-from gazeway.core.arrays import Bools, Floats, Ints
+from gazeway.core.arrays import Bools, Floats, Ints, within
 from gazeway.core.artefacts import off_screen
 from gazeway.core.gaze import Gaze
 from gazeway.sessions.model import Session

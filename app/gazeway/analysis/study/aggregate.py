@@ -16,7 +16,7 @@ from gazeway.analysis.aoi.model import KEYS, NAMES, AOIs, attribute_frame, main_
 from gazeway.analysis.cache.slots import digest
 from gazeway.analysis.tables.attention import AOIS, AOIColumns
 from gazeway.analysis.tables.rows import TIME_DECIMALS
-from gazeway.core.arrays import Floats, Ints
+from gazeway.core.arrays import Floats, Ints, distances_along, points_along
 from gazeway.core.plan import Task
 from gazeway.core.view import Box
 from gazeway.sessions.model import Header, ShownStimulus
@@ -44,10 +44,9 @@ class Stretch(NamedTuple):
         # shapely's own `substring` takes ten times as long, and a figure has thousands of these.
         xy = shapely.get_coordinates(shapely.from_wkb(self.line_wkb))
         if self.pieces > 1:
-            along = np.append(0, np.hypot(*np.diff(xy, axis=0).T).cumsum())
+            along = distances_along(xy)
             start, end = along[-1] * self.piece / self.pieces, along[-1] * (self.piece + 1) / self.pieces
-            cuts = [start, *along[(along > start) & (along < end)], end]
-            xy = np.transpose([np.interp(cuts, along, each) for each in xy.T])
+            xy = points_along(xy, np.array([start, *along[(along > start) & (along < end)], end]))
         return shapely.LineString(xy)
 
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazeway.analysis.gaze.mapping import within
 from gazeway.analysis.gaze.on_screen import every_sample, span_at
 from gazeway.analysis.results import Results
 from gazeway.analysis.settings import AUTO
 from gazeway.analysis.tables.edits import EDIT_COLUMNS, edit_columns
 from gazeway.analysis.tables.rows import TRIAL_COLUMNS, of_session, stacked, trial_values
 from gazeway.analysis.trials import TrialResult
+from gazeway.core.arrays import within
 from gazeway.core.errors import GazewayError
 
 _PART_SAMPLES = 100_000

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gazeway.core.arrays import Floats, Ints, Rows
+from gazeway.core.arrays import Floats, Ints, Rows, within
 from gazeway.core.errors import GazewayError
 from gazeway.core.samples import PupilUnit, TrackerInfo
 from gazeway.core.timing import SECONDS_PER, TimeUnit
@@ -155,7 +155,7 @@ def _with_phases(
         return spans
     order = np.argsort(times_s, kind="stable")
     phases, times_s = phases[order], times_s[order]
-    parts = (slice(*np.searchsorted(times_s, (span.start_s, span.end_s))) for span in spans)
+    parts = (within(times_s, span.start_s, span.end_s) for span in spans)
     split = [
         replace(span, phases=spans_of(phases[own], times_s[own]))
         for span, own in zip(spans, parts, strict=True)

@@ -39,7 +39,7 @@ STREAMS: dict[str, np.dtype[np.void]] = {
 PLACE = [("t_ms", "f8"), ("trial", "i4"), ("part", "i4"), ("sequence", "i8")]
 
 BOUNDS_COLUMNS = ("xmin_map", "ymin_map", "xmax_map", "ymax_map")
-VIEWPORT_COLUMNS = ("left_px", "top_px", "right_px", "bottom_px")
+BOX_COLUMNS = ("left_px", "top_px", "right_px", "bottom_px")
 MATRIX_COLUMNS = (("x_by_x", "x_by_y", "x_shift_px"), ("y_by_x", "y_by_y", "y_shift_px"))
 
 _PHASE_COLUMNS = {"trial": int, "name": str, "task": str, "start_ms": float, "end_ms": float, "timed": bool}
@@ -92,7 +92,7 @@ TABLES: dict[str, dict[str, type]] = {
         "correct": float,
         "page": str,
     },
-    "views": {"t_ms": float, "trial": int, **dict.fromkeys(BOUNDS_COLUMNS + VIEWPORT_COLUMNS, float)},
+    "views": {"t_ms": float, "trial": int, **dict.fromkeys(BOUNDS_COLUMNS + BOX_COLUMNS, float)},
     "consent_declined": {"t_ms": float, "page": str},
     "notes": {"t_ms": float, "trial": int, "text": str},
     "gaps": {"start_ms": float, "end_ms": float, "reason": str},

@@ -17,6 +17,7 @@ from gazeway.sessions.format.datasets import (
     write_array,
     write_text,
 )
+from gazeway.sessions.format.layout import BOX_COLUMNS
 from gazeway.sessions.format.maps import read_map, write_map
 from gazeway.sessions.format.values import Record, fields_of, restore, to_json
 from gazeway.sessions.model import ShownStimulus
@@ -24,8 +25,6 @@ from gazeway.stimuli.catalogs import CatalogStimulus, Item, Region
 from gazeway.stimuli.displays import Stimulus
 from gazeway.stimuli.maps import MapStimulus
 from gazeway.stimuli.pictures import PictureStimulus
-
-_SIDES = "left_px", "top_px", "right_px", "bottom_px"
 
 
 def _write_catalog(group: h5py.Group, catalog: CatalogStimulus) -> Record:
@@ -40,7 +39,7 @@ def _write_catalog(group: h5py.Group, catalog: CatalogStimulus) -> Record:
     region_columns = {
         "item": np.array([region.item + 1 for region in regions]),
         "kind": text_array(region.kind for region in regions),
-        **dict(zip(_SIDES, catalog.boxes_px.T, strict=True)),
+        **dict(zip(BOX_COLUMNS, catalog.boxes_px.T, strict=True)),
     }
     write_array(group, "items", rows_of(item_columns))
     write_array(group, "regions", rows_of(region_columns))
@@ -62,7 +61,7 @@ def _read_catalog(group: h5py.Group, description: Record) -> CatalogStimulus:
         )
     )
     regions = tuple(
-        restore(Region, row | {"item": row["item"] - 1, "box_px": [row[side] for side in _SIDES]})
+        restore(Region, row | {"item": row["item"] - 1, "box_px": [row[side] for side in BOX_COLUMNS]})
         for row in read_records(group, "regions")
     )
     if not items or {region.item for region in regions} != set(range(len(items))):

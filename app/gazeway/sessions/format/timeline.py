@@ -14,7 +14,7 @@ from gazeway.core.plan import Plan
 from gazeway.core.samples import ClockJump, ClockOffset
 from gazeway.sessions import events
 from gazeway.sessions.format.journal import Entry, WallClockRead
-from gazeway.sessions.format.layout import BOUNDS_COLUMNS, STREAMS, TABLES, VIEWPORT_COLUMNS
+from gazeway.sessions.format.layout import BOUNDS_COLUMNS, BOX_COLUMNS, STREAMS, TABLES
 from gazeway.sessions.format.validations import ValidationRows
 from gazeway.sessions.format.values import Record, fields_of
 from gazeway.sessions.recovering.sources import PartSource
@@ -184,9 +184,7 @@ class Timeline:
             case events.PhaseEnded():
                 self._end_phase(t_ms)
             case events.ViewChanged(view=view):
-                sides = zip(
-                    BOUNDS_COLUMNS + VIEWPORT_COLUMNS, view.bounds_map + view.viewport_px, strict=True
-                )
+                sides = zip(BOUNDS_COLUMNS + BOX_COLUMNS, view.bounds_map + view.viewport_px, strict=True)
                 self._row("views", t_ms=t_ms, trial=trial, **dict(sides))
             case events.Responded():
                 numbers = (*(entry.xy_px or _NOWHERE), *(entry.xy_map or _NOWHERE))

@@ -12,7 +12,7 @@ from gazeway.core.plan import Plan, PlannedTrial
 from gazeway.core.view import View
 from gazeway.sessions import model
 from gazeway.sessions.format.datasets import read_records
-from gazeway.sessions.format.layout import BOUNDS_COLUMNS, VIEWPORT_COLUMNS
+from gazeway.sessions.format.layout import BOUNDS_COLUMNS, BOX_COLUMNS
 from gazeway.sessions.format.values import Record, restore
 
 
@@ -87,7 +87,7 @@ def _way(row: Record) -> model.Way:
 
 
 def _view(row: Record) -> tuple[float, View]:
-    boxes = {"bounds_map": BOUNDS_COLUMNS, "viewport_px": VIEWPORT_COLUMNS}
+    boxes = {"bounds_map": BOUNDS_COLUMNS, "viewport_px": BOX_COLUMNS}
     return float(row["t_ms"]), restore(View, {box: [row[c] for c in boxes[box]] for box in boxes})
 
 
