@@ -12,7 +12,6 @@ from PySide6.QtSvg import QSvgRenderer
 
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.run import run_study
-from gazeway.core.errors import GazewayError
 from gazeway.core.navigation import PanZoom
 from gazeway.core.screen import Screen
 from gazeway.exports.figure_charts import COLORS, scarf_plot, transition_matrix
@@ -144,12 +143,6 @@ def test_a_figure_is_marked_only_if_its_gaze_is_simulated_and_says_when_it_is_em
     )
     figure = study_figure(kind, unseen, simulated=False)
     assert figure.empty and "There is no fixation on this stimulus." in texts(figure)
-
-
-@pytest.mark.parametrize("sigma_deg", [0, 100, np.nan])
-def test_impossible_smoothing_is_refused(tmp_path, sigma_deg):
-    with pytest.raises(GazewayError, match="smoothing in degrees"):
-        study_figure("heat", attention_to(tmp_path, gaze_along_route()), simulated=True, sigma_deg=sigma_deg)
 
 
 def test_the_colours_darken_steadily():

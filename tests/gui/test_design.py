@@ -202,7 +202,7 @@ def test_instructions_show_as_their_page_and_undo_works_from_inside_the_field(de
     preview = design.editor.preview
     until(lambda: not preview.busy)
     page = TextDisplay("Find the green one", "Press the space bar to continue")
-    assert preview.picture == render_display(page, design.screen_form.participant_screen())
+    assert preview.canvas.drawing.picture == render_display(page, design.screen_form.participant_screen())
     press(design, Qt.Key.Key_Z, CTRL)
     assert not design.draft.modified
     press(design, Qt.Key.Key_Y, CTRL)
@@ -235,7 +235,7 @@ def test_a_trial_with_its_own_phases_and_question_is_piloted(design, study):
     assert [len(trial.questions) for trial in plan.trials] == [0, 1, 0]
     preview, screen = design.editor.preview, design.screen_form.participant_screen()
     page = render_display(QuestionDisplay(plan.trials[1].questions[0], (0, 0, *screen.size_px)), screen)
-    until(lambda: preview.picture == page, 20)
+    until(lambda: preview.canvas.drawing.picture == page, 20)
 
     QTest.mouseClick(design.pilot_button, LEFT)
     until(lambda: design.pilot.live and design.pilot.live.runner.state == "running")

@@ -52,7 +52,7 @@ def test_the_window_shows_the_recorded_picture_pixel_for_pixel(qtbot, preview, d
     for name in ("town", "gifts", "photo"):
         preview.show_stimulus(draft, name)
         assert np.array_equal(on_screen(qtbot, preview), pixels(decode_picture(recorded[name]))), name
-    preview.show_text("Follow <b>the</b> line.", "Space")
+    preview.show_display("page", lambda _: TextDisplay("Follow <b>the</b> line.", "Space"))
     pictures = Pictures({}, SCREEN, layout)
     page = pictures.get(TextDisplay("Follow <b>the</b> line.", "Space"))
     pictures.close()
@@ -83,4 +83,4 @@ def test_a_catalog_warns_of_small_regions_and_a_lost_file_is_named(qtbot, previe
     (draft.folder / "products.csv").unlink()
     preview.reload()
     on_screen(qtbot, preview)
-    assert "products.csv" in preview.problem.text() and preview.picture.isNull()
+    assert "products.csv" in preview.problem.text() and preview.canvas.drawing.picture.isNull()

@@ -6,7 +6,7 @@ from shapely import LineString
 
 from gazeway.core.errors import GazewayError
 from gazeway.stimuli import attributes
-from gazeway.stimuli.vectors import read_layers
+from gazeway.stimuli.vectors import crop_layer, read_layers
 from tests.support.studies import corner, write_layer
 
 LINES = [LineString([corner(0, row), corner(1, row)]) for row in range(3)]
@@ -49,7 +49,8 @@ def test_ids_names_prose_and_empty_columns_are_no_attributes(tmp_path):
 
 def test_attributes_stay_with_their_features(tmp_path):
     path = write_layer(tmp_path / "a.gpkg", [None, *LINES[1:]], **FIELDS)
-    assert attributes_of(path, bounds=LINES[2].buffer(1).bounds)["lanes"] == [3]
+    (layer,), _ = read_layers(path)
+    assert crop_layer(layer, LINES[2].buffer(1).bounds).attributes["lanes"].tolist() == [3]
 
 
 def test_past_the_limit_the_fullest_are_kept_and_any_can_be_chosen(tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ from shapely import LineString, Point, box
 
 from gazeway.core.errors import GazewayError
 from gazeway.stimuli import sources
-from gazeway.stimuli.vectors import read_layers
+from gazeway.stimuli.vectors import crop_layer, read_layers
 from tests.support.studies import corner, write_grid, write_layer
 
 LINES = [LineString([corner(0, 0), corner(1, 0)]), LineString([corner(1, 0), corner(1, 1)])]
@@ -156,7 +156,9 @@ def test_layers_get_styles_come_bottom_first_and_only_roads_are_followed(tmp_pat
 
 def test_bounds_keep_touching_features_whole_in_the_target_crs(tmp_path):
     # The grid's west edge is the central meridian of UTM zone 32, 9 degrees east.
-    layer = only_layer(write_grid(tmp_path), target_crs="EPSG:4326", bounds=(8.999, 46.954, 9.001, 46.955))
+    layer = crop_layer(
+        only_layer(write_grid(tmp_path), target_crs="EPSG:4326"), (8.999, 46.954, 9.001, 46.955)
+    )
     assert list(layer.ids) == ["v0-0"]
     assert shapely.get_coordinates(layer.geometries) == pytest.approx(
         np.array([(9, 46.95353), (9, 46.95533)]), abs=1e-5

@@ -21,7 +21,7 @@ from gazeway.core.view import View
 from gazeway.fixations.box import BoxParameters, detect_box
 from gazeway.matching.scene import Scene
 from gazeway.stimuli.network import build_network
-from gazeway.stimuli.vectors import read_layers
+from gazeway.stimuli.vectors import crop_layer, read_layers
 
 AWAY = -1
 SMALL, WIDE = Screen(), Screen(1920, 1080, 531, 299, 650)
@@ -138,9 +138,8 @@ def trial_set(data, held_out=False, count=4, conditions=CONDITIONS, folders=True
 def _scene(data, shown):
     view = View.centred(shown.centre_map, shown.m_per_px, (0, 0, *shown.screen.size_px))
     path = data / "maps" / "networks" / f"{shown.network}.gpkg"
-    return Scene(
-        build_network(read_layers(path, layer="roads", bounds=view.bounds_map)[0]), view, shown.screen
-    )
+    (roads,), _ = read_layers(path, layer="roads")
+    return Scene(build_network([crop_layer(roads, view.bounds_map)]), view, shown.screen)
 
 
 def _route(scene, rng):

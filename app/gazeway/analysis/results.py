@@ -1,6 +1,6 @@
 """A session together with the settings of its analysis."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -28,18 +28,14 @@ _KINDS: dict[type, Callable[[TrialResult, Any, Session], TrialResult]] = {
 }
 
 
-def analyze_trial(
-    session: Session, trial: Trial, settings: Settings, methods: Iterable[str] = ()
-) -> TrialResult:
-    """Analyse one trial. The matchers in `methods` run now, and any other when it is first asked for."""
+def analyze_trial(session: Session, trial: Trial, settings: Settings) -> TrialResult:
+    """Analyse one trial. A matcher runs when it is first asked for."""
     fit = tracker_fit(session, settings)
     result = fit.corrected(detect_fixations(session, trial, settings))
     if of_kind := _KINDS.get(type(stimulus := result.shown.stimulus)):
         result = of_kind(result, stimulus, session)
     if isinstance(result, MapResult):
         result = replace(result, followed=fit.followed.get(trial.number, {}))
-    for method in methods:
-        result.own_parts(method)
     return result
 
 

@@ -103,7 +103,6 @@ def evaluate(
     hold_out: HoldOut = "participant",
     shrinkage: float = 1.0,
     permutations: int = 0,
-    seed: int = 0,
     estimate: Estimator | None = None,
 ) -> Evaluation:
     """Evaluate `estimate`, or else the linear classifier on the examples' counts.
@@ -111,7 +110,7 @@ def evaluate(
     Every state must occur in at least two of the units that are held out.
     """
     states = int(examples.state.max()) + 1
-    labels = np.vstack([examples.state, permuted_states(examples, permutations, np.random.default_rng(seed))])
+    labels = np.vstack([examples.state, permuted_states(examples, permutations, np.random.default_rng(0))])
     fold = examples.participant if hold_out == "participant" else np.arange(len(examples.state))
     estimate = estimate or partial(_linear_estimates, examples, shrinkage=shrinkage)
     batches = np.array_split(labels, math.ceil(len(labels) / _LABELLINGS_AT_ONCE))

@@ -39,13 +39,13 @@ class Plsa:
 
 
 @one_thread()
-def fit_plsa(counts: Floats, states: int, *, seed: int = 0, tolerance: float = _TOLERANCE) -> Plsa:
+def fit_plsa(counts: Floats, states: int) -> Plsa:
     """Fit pLSA to `counts` (documents, words).
 
     EM finds a local optimum, so the best of several starts is kept.
     """
-    met, random = counts.any(axis=0), np.random.default_rng(seed)
-    runs = [_climb(counts[:, met], states, random, tolerance) for _ in range(_STARTS)]
+    met, random = counts.any(axis=0), np.random.default_rng(0)
+    runs = [_climb(counts[:, met], states, random) for _ in range(_STARTS)]
     met_words, mixtures, log_likelihoods = max(runs, key=lambda run: run[2][-1])
     shares = _normalised(counts.sum(axis=1) @ mixtures)
     order = np.argsort(-shares, kind="stable")
@@ -54,12 +54,10 @@ def fit_plsa(counts: Floats, states: int, *, seed: int = 0, tolerance: float = _
     return Plsa(words, _unknown_if_empty(mixtures[:, order], counts), shares[order], log_likelihoods)
 
 
-def _climb(
-    counts: Floats, states: int, random: np.random.Generator, tolerance: float
-) -> tuple[Floats, Floats, Floats]:
+def _climb(counts: Floats, states: int, random: np.random.Generator) -> tuple[Floats, Floats, Floats]:
     words = _normalised(random.uniform(0.1, 1, (states, counts.shape[1])))
     mixtures = _normalised(random.uniform(0.1, 1, (len(counts), states)))
-    least_gain = tolerance * counts.sum()
+    least_gain = _TOLERANCE * counts.sum()
     expected = mixtures @ words + _TINY
     history = [np.vdot(counts, np.log(expected))]
     for _ in range(_MOST_STEPS):

@@ -50,7 +50,6 @@ FIGURES: dict[FigureKind, str] = {
 # These are drawn for each of a stimulus's main levels.
 BY_LEVEL: tuple[FigureKind, ...] = ("attention", "scarf", "transitions", "paths")
 SIGMA_DEG = 0.5
-SIGMA_LIMITS_DEG = 0.1, 5.0
 MOST_IN_MATRIX = 16
 _HEAT_LABEL = "Fixation time per participant (ms per square degree)"
 # One level may have more trials than the other.
@@ -63,7 +62,6 @@ def study_figure(
     *,
     simulated: bool,
     level: str = "",
-    sigma_deg: float = SIGMA_DEG,
     beside: Sequence[Attention] = (),
     color: bool = False,
 ) -> Figure:
@@ -74,8 +72,6 @@ def study_figure(
     """
     if kind not in FIGURES:
         raise GazewayError(f'There is no figure "{kind}". {suggest(kind, FIGURES)}')
-    if not SIGMA_LIMITS_DEG[0] <= sigma_deg <= SIGMA_LIMITS_DEG[1]:
-        raise GazewayError("Give a heat map's smoothing in degrees, from {} to {}.".format(*SIGMA_LIMITS_DEG))
     ensure_qt()
     count, stimulus, body = attention.participants, attention.stimulus, None
     level = level if level in stimulus.main_levels else "".join(stimulus.main_levels[-1:])
@@ -83,8 +79,8 @@ def study_figure(
     facts = [attention.phase, *([attention.group] if attention.group != EVERYONE else [])]
     facts.append(counted(count, "participant"))
     if kind == "heat":
-        body = _heat(attention, sigma_deg, beside, color)
-        facts.append(f"Gaussian smoothing, σ = {sigma_deg:g}°" + " in the first view" * _pans(attention))
+        body = _heat(attention, beside, color)
+        facts.append(f"Gaussian smoothing, σ = {SIGMA_DEG:g}°" + " in the first view" * _pans(attention))
     elif kind == "attention" and level:
         body = {"drawn": _drawn, "item": _items}.get(level, _roads)(attention, color)
     elif kind == "places":
@@ -122,13 +118,7 @@ def heat_pair_figure(one: Heat, other: Heat, *, simulated: bool, color: bool = F
         title += f" by {one.factor}"
     facts = [*dict.fromkeys([one.phase, other.phase]), f"Gaussian smoothing, σ = {SIGMA_DEG:g}°"]
     sides = [
-        _side(
-            f"{name} (n = {each.participants})",
-            each.stimulus,
-            each.heat_ms / each.trials,
-            SIGMA_DEG,
-            color,
-        )
+        _side(f"{name} (n = {each.participants})", each.stimulus, each.heat_ms / each.trials, color)
         for name, each in zip(names, (one, other), strict=True)
     ]
     if not any(each.values.any() for each in sides):
@@ -138,7 +128,7 @@ def heat_pair_figure(one: Heat, other: Heat, *, simulated: bool, color: bool = F
     difference = None
     if can_overlay(one.stimulus, other.stimulus):
         more_ms = one.heat_ms / one.trials - overlaid(other, one.stimulus) / other.trials
-        difference = _side("Left minus right", one.stimulus, more_ms, SIGMA_DEG, False)
+        difference = _side("Left minus right", one.stimulus, more_ms, False)
     else:
         facts.append("no difference, as they show different things")
     return Figure(title, " · ".join(facts), simulated, heat_pair(sides, difference, _PAIR_LABEL))
@@ -212,18 +202,17 @@ def credit_of(stimulus: StimulusAttention) -> str:
     return shown.credit or "; ".join(dict.fromkeys(layer.credit for layer in shown.layers if layer.credit))
 
 
-def _side(name: str, stimulus: StimulusAttention, heat_ms: Floats, sigma_deg: float, color: bool) -> HeatSide:
+def _side(name: str, stimulus: StimulusAttention, heat_ms: Floats, color: bool) -> HeatSide:
     corners_px, shown = np.reshape(stimulus.heat_box_px, (2, 2)), stimulus.shown.stimulus
     if (view := _view(stimulus)) and isinstance(shown, MapStimulus):
         corners_px = view.screen_from_map(shown.view.map_from_screen(corners_px))
-    values = density(heat_ms, stimulus.heat_box_px, stimulus.screen, sigma_deg)
+    values = density(heat_ms, stimulus.heat_box_px, stimulus.screen, SIGMA_DEG)
     return HeatSide(name, _ground(stimulus, view, color), values, corners_px)
 
 
-def _heat(attention: Attention, sigma_deg: float, beside: Sequence[Attention], color: bool) -> Body | None:
+def _heat(attention: Attention, beside: Sequence[Attention], color: bool) -> Body | None:
     sides = [
-        _side("", each.stimulus, each.heat_ms / each.participants, sigma_deg, color)
-        for each in (attention, *beside)
+        _side("", each.stimulus, each.heat_ms / each.participants, color) for each in (attention, *beside)
     ]
     own, top = sides[0], max(each.values.max() for each in sides)
     return heat_map(own.ground, own.values, own.box_px, _HEAT_LABEL, top) if own.values.any() else None

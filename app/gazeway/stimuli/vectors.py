@@ -38,7 +38,6 @@ def read_layers(
     style: Style | None = None,
     source_crs: str | None = None,
     target_crs: str | None = None,
-    bounds: Box | None = None,
     crs_example: str = 'crs = "EPSG:2056" beside the path in an experiment file',
 ) -> tuple[list[Layer], str]:
     """The layer named, or every one with features, bottom first; and their CRS as WKT.
@@ -46,7 +45,6 @@ def read_layers(
     `attributes` chooses the columns to keep, and those in `needed` are kept too where a layer has them.
     `source_crs` replaces the CRS that the file states.
     `target_crs` defaults to the file's own.
-    `bounds`, in the target CRS, keeps the features that touch them, whole, which may be none.
     `crs_example` shows, in a message, how the user gives `source_crs`.
     """
     path = local_path(path)
@@ -69,8 +67,7 @@ def read_layers(
         known = [name for source in sources for name in osm.with_common_tags(source)]
         raise MissingField(f'{path} has no field "{field}". {suggest(field, known)}')
     layers = with_unique_names(sorted(layers, key=lambda each: BOTTOM_FIRST.index(each.style)))
-    layers = [replace(each, followed=followed_by_default(each, layers)) for each in layers]
-    return [crop_layer(each, bounds) if bounds else each for each in layers], target.to_wkt()
+    return [replace(each, followed=followed_by_default(each, layers)) for each in layers], target.to_wkt()
 
 
 def followed_by_default(layer: Layer, among: Iterable[Layer]) -> bool:

@@ -126,16 +126,11 @@ class _Analysed:
 
 
 def read_inclusion(
-    folder: str | PathLike[str],
-    settings: Settings,
-    *,
-    progress: Progress = lambda *_: None,
-    cancel: Event | None = None,
+    folder: str | PathLike[str], settings: Settings, *, cancel: Event | None = None
 ) -> Inclusion:
     """The quality and the exclusions alone, which takes no matching."""
-    return _read_inclusion(
-        Cache(Path(folder), session_paths(folder)), settings, Workers(1, 1, cancel), progress
-    )
+    cache = Cache(Path(folder), session_paths(folder))
+    return _read_inclusion(cache, settings, Workers(1, 1, cancel), lambda *_: None)
 
 
 def _read_inclusion(cache: Cache, settings: Settings, workers: Workers, progress: Progress) -> Inclusion:

@@ -33,6 +33,7 @@ from gazeway.gui.design.preview import Preview
 from gazeway.gui.design.saving import near
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.widgets import EmptyPanel, attempt, button
+from gazeway.stimuli.displays import TextDisplay
 
 
 class DraftEditor(QSplitter):
@@ -219,7 +220,7 @@ class DraftEditor(QSplitter):
         elif name:
             self.preview.show_stimulus(draft, name)
         else:
-            self.preview.show_text("")
+            self.preview.show_display("blank", lambda _: TextDisplay())
 
     def _pick(self, field: Place) -> None:
         def take(value: object) -> None:

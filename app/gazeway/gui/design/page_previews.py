@@ -1,7 +1,5 @@
 """The screen that belongs to the field being edited, such as a question, a page or the cross."""
 
-from collections.abc import Callable
-
 from pydantic import ValidationError
 
 from gazeway.core.wording import Wording
@@ -9,11 +7,10 @@ from gazeway.experiment import arranging
 from gazeway.experiment.draft import Draft
 from gazeway.experiment.mistakes import Place
 from gazeway.experiment.procedure_config import QuestionConfig
-from gazeway.gui.design.preview import Drawing, Preview, Setup
+from gazeway.gui.design.preview import Drawing, Preview
 from gazeway.quality.targets import centre_target_px
 from gazeway.recording.steps.step import text_page
-from gazeway.rendering.displays import render_display
-from gazeway.stimuli.displays import CrossDisplay, Display
+from gazeway.stimuli.displays import CrossDisplay
 from gazeway.stimuli.questions import consent_display, question_display
 
 # The built-in texts that stand on a page of one of these kinds, and not on one of their own.
@@ -35,15 +32,14 @@ def show_page(preview: Preview, draft: Draft, field: Place) -> bool:
         if not (text := str(page.get("text", "")).strip()):
             return _show_question(preview, next(iter(page.get("questions", [])), None), wording)
         if page.get("consent"):
-            _show(
-                preview,
+            preview.show_display(
                 ("consent", text, wording),
                 lambda setup: consent_display(text, setup.viewport_px, wording),
             )
         else:
             _show_text(preview, text, wording)
     elif key in ("cross_s", "cross_waits"):
-        _show(preview, "cross", lambda setup: CrossDisplay(centre_target_px(setup.viewport_px)))
+        preview.show_display("cross", lambda setup: CrossDisplay(centre_target_px(setup.viewport_px)))
     elif field == ("closing",):
         _show_text(preview, str(draft.get(*field) or wording["closing"]).strip(), wording, "finish")
     elif key in ("welcome", "instructions") and (text := str(draft.get(*field, default="")).strip()):
@@ -55,7 +51,9 @@ def show_page(preview: Preview, draft: Draft, field: Place) -> bool:
 
 def _show_built_in(preview: Preview, name: str, wording: Wording) -> None:
     if name in _ON_CONSENT:
-        _show(preview, ("consent", wording), lambda setup: consent_display("…", setup.viewport_px, wording))
+        preview.show_display(
+            ("consent", wording), lambda setup: consent_display("…", setup.viewport_px, wording)
+        )
     elif name in _ON_QUESTION:
         example = {"choices": [1, 2, 3]} if _ON_QUESTION[name] == "choice" else {"kind": "text"}
         _show_question(preview, {"text": "…"} | example, wording)
@@ -72,18 +70,12 @@ def _show_question(preview: Preview, values: object, wording: Wording) -> bool:
         problem = "The question shows here once it has a text and its answers."
         preview.show_drawing(problem, lambda _: Drawing(problem=problem))
     else:
-        _show(
-            preview, (question, wording), lambda setup: question_display(question, setup.viewport_px, wording)
+        preview.show_display(
+            (question, wording), lambda setup: question_display(question, setup.viewport_px, wording)
         )
     return True
 
 
 def _show_text(preview: Preview, text: str, wording: Wording, hint: str = "continue") -> None:
     page = text_page(text, wording, hint)
-    _show(preview, page, lambda _: page)
-
-
-def _show(preview: Preview, key: object, display: Callable[[Setup], Display]) -> None:
-    preview.show_drawing(
-        key, lambda setup: Drawing(render_display(display(setup), setup.screen, setup.markers))
-    )
+    preview.show_display(page, lambda _: page)

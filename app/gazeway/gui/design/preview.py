@@ -38,7 +38,7 @@ from gazeway.rendering.displays import render_display, render_stimulus
 from gazeway.stimuli.aois import screen_from_frame
 from gazeway.stimuli.catalog_layout import too_small_for
 from gazeway.stimuli.catalogs import CatalogStimulus
-from gazeway.stimuli.displays import Stimulus, TextDisplay
+from gazeway.stimuli.displays import Display, Stimulus
 from gazeway.stimuli.files import keeping_files
 from gazeway.stimuli.maps import MapStimulus
 
@@ -250,10 +250,6 @@ class Preview(QWidget):
         column.addLayout(foot)
 
     @property
-    def picture(self) -> QImage:
-        return self.canvas.drawing.picture
-
-    @property
     def busy(self) -> bool:
         return self._drawing.busy or self._checking.busy
 
@@ -271,9 +267,11 @@ class Preview(QWidget):
         key = name, draft.folder, draft.get("language"), [draft.get(kind, name) for kind in STIMULUS_KINDS]
         self.show_drawing(key, lambda setup: draw_stimulus(still, name, setup))
 
-    def show_text(self, text: str, hint: str = "") -> None:
-        page = TextDisplay(text, hint)
-        self.show_drawing(page, lambda setup: Drawing(render_display(page, setup.screen, setup.markers)))
+    def show_display(self, key: object, display: Callable[[Setup], Display]) -> None:
+        """Show a screen with no stimulus, such as a page or a question."""
+        self.show_drawing(
+            key, lambda setup: Drawing(render_display(display(setup), setup.screen, setup.markers))
+        )
 
     def show_drawing(self, key: object, make: Callable[[Setup], Drawing]) -> None:
         """`make` runs on a worker, unless `key` is the same as last time."""
