@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
 # Digits that are no number: one would lose the 0 in front, or all after the fifteenth.
@@ -26,6 +26,12 @@ def counted(count: int, noun: str) -> str:
 def minutes_text(duration_s: float) -> str:
     """Write whole seconds as in "12:05"."""
     return "{}:{:02}".format(*divmod(int(duration_s), 60))
+
+
+def with_and(names: Iterable[str]) -> str:
+    """List one name or more as in "a, b and c"."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def first_few(names: Sequence[str], most: int) -> str:

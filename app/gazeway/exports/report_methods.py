@@ -11,7 +11,7 @@ from gazeway.analysis.study.contrasts import PAIRED, WELCH
 from gazeway.analysis.study.inclusion import Entry
 from gazeway.analysis.study.run import StudyResults
 from gazeway.analysis.tables.choices import CASCADE_BIN_MS
-from gazeway.core.text import counted
+from gazeway.core.text import counted, with_and
 from gazeway.exports.contrast_text import tests_made
 from gazeway.exports.figures import SIGMA_DEG
 from gazeway.exports.report_tables import validation_errors_deg
@@ -54,18 +54,9 @@ METHOD_TEXTS = {
 
 def methods_text(results: StudyResults) -> list[str]:
     """Paragraphs on recording, analysis and statistics, of the sessions with an included trial."""
-    trials = results.inclusion.trials
-    counting = set(trials.loc[trials["included"], "session"])
-    entries = [
-        each for each in results.inclusion.entries if each.path.name in counting
-    ] or results.inclusion.entries
+    entries = results.inclusion.counting_entries or results.inclusion.entries
     recording = [*_apparatus(results, entries), *_validations(results, entries), *_exclusions(results)]
     return list(filter(None, map(" ".join, [recording, _analysis(results, entries), _statistics(results)])))
-
-
-def _listed(parts: Iterable[str]) -> str:
-    *others, last = parts
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _each_kind(texts: Iterable[str]) -> str:
@@ -73,7 +64,7 @@ def _each_kind(texts: Iterable[str]) -> str:
     kinds = Counter(texts)
     if len(kinds) == 1:
         return next(iter(kinds))
-    return _listed(f"{text} [{counted(count, 'session')}]" for text, count in kinds.items())
+    return with_and(f"{text} [{counted(count, 'session')}]" for text, count in kinds.items())
 
 
 def _tracker(header: Header) -> str:
@@ -145,11 +136,11 @@ def _statistics(results: StudyResults) -> Iterator[str]:
     if len(contrasts := findings.contrasts.dropna(subset="p_value")):
         ways = {PAIRED: "paired t-tests (effect size dz)", WELCH: "Welch’s t-tests (Hedges’ g)"}
         tests = (
-            f"{_listed(f'“{name}”' for name in own['factor'].unique())} with {ways[str(test)]}"
+            f"{with_and(f'“{name}”' for name in own['factor'].unique())} with {ways[str(test)]}"
             for test, own in contrasts.groupby("test", sort=False)
         )
         yield "Each measure was averaged for each participant and level."
-        yield f"We compared the levels of {_listed(tests)}."
+        yield f"We compared the levels of {with_and(tests)}."
         if contrasts["left_out"].any():
             yield "A participant who lacked a value at one level was left out of that paired test."
         yield (
@@ -189,14 +180,14 @@ def _exclusions(results: StudyResults) -> Iterator[str]:
     ways = {"rule": "by these limits", "hand": "by hand", "unfinished": "as unfinished or duplicate"}
     out = +Counter({by: inclusion.tally[by] for by in ways})
     if out:
-        how = _listed(f"{out[by]} {way}" for by, way in ways.items() if out[by])
+        how = with_and(f"{out[by]} {way}" for by, way in ways.items() if out[by])
         verb = "was" if out.total() == 1 else "were"
         yield f"Of {counted(run, 'trial')}, {out.total()} {verb} excluded ({how})."
     elif not inclusion.tally["replaced"]:
         yield "No trial was excluded."
     if replaced := inclusion.tally["replaced"]:
         yield f"Not counted, since another attempt at the same trial was: {counted(replaced, 'attempt')}."
-    counting = inclusion.trials[inclusion.trials["included"]]
+    counting = inclusion.counting
     if repeats := int(counting["repeat"].sum()):
         yield f"In {counted(repeats, 'included trial')}, a phase that had been shown before was repeated."
     if files := len(inclusion.read) - len(inclusion.entries):
@@ -237,7 +228,7 @@ def _analysis(results: StudyResults, entries: list[Entry]) -> Iterator[str]:
     if phases:
         yield f"Fixations were assigned to the maps’ features by gaze map matching, following {_KIEFER}."
     for matcher, names in phases.items():
-        which = f"The phase{'s' * (len(names) > 1)} {_listed(names)}" if len(phases) > 1 else "All phases"
+        which = f"The phase{'s' * (len(names) > 1)} {with_and(names)}" if len(phases) > 1 else "All phases"
         yield f"{which} used {described(matcher)}."
     if "street" in results.levels and (beside_m := settings.streets.beside_m):
         yield f"Unnamed side lines, such as sidewalks, counted for the street within {beside_m:g} m of them."

@@ -51,7 +51,7 @@ class Table:
 
 def summary(results: StudyResults) -> list[tuple[str, str]]:
     """Pairs of a figure and what it is."""
-    inclusion, rows = results.inclusion, results.inclusion.trials[results.inclusion.trials["included"]]
+    inclusion, rows = results.inclusion, results.inclusion.counting
     included, run = inclusion.trial_count
     figures = [
         (f"{rows['participant'].nunique()} of {len(inclusion.grid)}", "participants included"),
@@ -67,7 +67,7 @@ def summary(results: StudyResults) -> list[tuple[str, str]]:
 
 def validation_errors_deg(inclusion: Inclusion) -> "pd.Series[float]":
     """The report's one figure for accuracy: each participant's mean `accuracy_deg` over included trials."""
-    rows = inclusion.trials[inclusion.trials["included"]].reindex(columns=["participant", "accuracy_deg"])
+    rows = inclusion.counting.reindex(columns=["participant", "accuracy_deg"])
     return rows.groupby("participant")["accuracy_deg"].mean().dropna()
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from gazeway.core.text import folded
+from gazeway.core.text import folded, with_and
 from gazeway.recording.preparation import PreparedStudy
 from gazeway.sessions.filenames import files_in
 from gazeway.sessions.naming import next_participant_number
@@ -50,4 +50,4 @@ def version_warning(folder: Path, study: PreparedStudy) -> str:
 def _some(names: list[str]) -> str:
     if len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return with_and(names)

@@ -208,6 +208,16 @@ class Inclusion:
         empty = pd.DataFrame(columns=columns.split()).astype({"practice": bool, "included": bool})
         return pd.concat(parts, ignore_index=True) if parts else empty
 
+    @property
+    def counting(self) -> pd.DataFrame:
+        """The rows of `trials` that are included."""
+        return self.trials[self.trials["included"]]
+
+    @property
+    def counting_entries(self) -> list[Entry]:
+        """The sessions that have an included trial."""
+        return [each for each in self.entries if self.included(each.path)]
+
     def included(self, path: Path) -> frozenset[int]:
         """The numbers of a session's trials that count."""
         return self._included.get(path, frozenset())

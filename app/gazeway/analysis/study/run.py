@@ -31,7 +31,7 @@ from gazeway.analysis.study.session_tables import (
 from gazeway.analysis.study.workers import CancelledError, Fault, Workers
 from gazeway.analysis.windows import PhaseWindows, SessionWindows, trial_windows
 from gazeway.core.errors import GazewayError
-from gazeway.core.text import counted
+from gazeway.core.text import counted, first_few
 from gazeway.matching.methods import MATCHERS
 from gazeway.sessions.filenames import natural_order, unfinished
 from gazeway.stimuli.catalogs import CatalogStimulus
@@ -246,7 +246,7 @@ def _notes(folder: Path, settings: Settings, inclusion: Inclusion, gathering: Ga
     if not gathering.stimuli:
         yield "No trial is included. The quality table gives the reasons."
     if bare := [f'"{each.name}"' for each in gathering.stimuli if not each.main_levels]:
-        which = ", ".join(bare[:3]) + f" and {len(bare) - 3} more" * (len(bare) > 3)
+        which = first_few(bare, 3)
         yield f"There is no dwell to measure on {which}. Draw AOIs there, or attach a map or a catalog."
     for each in gathering.stimuli:
         if isinstance(page := each.shown.stimulus, CatalogStimulus) and page.design_sha256 and each.drawn:
@@ -257,12 +257,7 @@ def _notes(folder: Path, settings: Settings, inclusion: Inclusion, gathering: Ga
     shown = {trial.stimulus for each in inclusion.entries for trial in each.header.plan.trials}
     for name in sorted({*settings.aois, *settings.same} - shown):
         yield f'The study file names the stimulus "{name}", but no session has that. Check the spelling.'
-    counting = set(inclusion.trials.loc[inclusion.trials["included"], "session"])
-    plans = (
-        each.header.plan
-        for each in inclusion.entries
-        if each.path.name in counting and not each.fixations_only
-    )
+    plans = (each.header.plan for each in inclusion.counting_entries if not each.fixations_only)
     if len(detectors := sorted(set(map(settings.detector_for, plans)))) > 1:
         yield (
             f"The sessions ask for different fixation detectors ({', '.join(detectors)}), whose fixations "

@@ -177,7 +177,7 @@ class State:
             return having
         if self.inclusion is None:
             return {}
-        names = self.inclusion.trials.loc[self.inclusion.trials["included"], "session"].unique()
+        names = self.inclusion.counting["session"].unique()
         return {path: having[path] for name in names if (path := self.study / name) in having}
 
     def included(self, path: Path) -> list[int] | None:
