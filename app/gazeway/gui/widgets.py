@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
     QProgressBar,
     QPushButton,
     QToolButton,
+    QTreeWidget,
     QWidget,
 )
 
@@ -111,6 +112,17 @@ def action(
     return made
 
 
+def zoom_actions(
+    parent: QWidget, zoom_by: Callable[[float], object], fit: Callable[[], object]
+) -> list[QAction]:
+    """Zoom in, zoom out and fit, for a view of a stimulus."""
+    return [
+        action(parent, "Zoom in", "magnify-plus-outline", lambda: zoom_by(1.5), "+; ="),
+        action(parent, "Zoom out", "magnify-minus-outline", lambda: zoom_by(1 / 1.5), "-"),
+        action(parent, "Fit the stimulus", "fit-to-screen-outline", fit, "0"),
+    ]
+
+
 def room_on_screen(widget: QWidget) -> QSize:
     """The size that windows may have on a widget's monitor."""
     # Not the widget's own `screen`: PySide then takes the monitor for its child, and deletes it with it.
@@ -148,6 +160,14 @@ def narrow(box: QComboBox, letters: int) -> QComboBox:
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(letters)
     return box
+
+
+def stretch_first_column(tree: QTreeWidget) -> None:
+    """Give the second of two columns just the room that it needs."""
+    header = tree.header()
+    header.setStretchLastSection(False)
+    header.setSectionResizeMode(0, header.ResizeMode.Stretch)
+    header.setSectionResizeMode(1, header.ResizeMode.ResizeToContents)
 
 
 def busy_bar() -> QProgressBar:

@@ -20,7 +20,7 @@ from gazeway.gui.analyze.model import Listing, Model, TrialKey
 from gazeway.gui.analyze.rivals import RivalFinder
 from gazeway.gui.study.decisions import Decisions
 from gazeway.gui.tables import RIGHT
-from gazeway.gui.widgets import icon, plain_tooltip, show_error
+from gazeway.gui.widgets import icon, plain_tooltip, show_error, stretch_first_column
 from gazeway.sessions.model import Trial
 
 _OUTCOME_ICONS = {
@@ -112,9 +112,7 @@ class SessionList(QTreeWidget):
         self._model = model
         self._rows: dict[Path, tuple[Listing | str, _Row]] = {}
         self.setItemDelegateForColumn(1, _Muted(self))
-        self.header().setStretchLastSection(False)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        stretch_first_column(self)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._offer_menu)
         self.currentItemChanged.connect(self._choose)

@@ -32,9 +32,11 @@ from gazeway.gui.widgets import (
     message_box,
     plain_label,
     set_role,
+    stretch_first_column,
     themed_frame,
     tool_button,
     vbox,
+    zoom_actions,
 )
 from gazeway.stimuli.aois import Frame
 
@@ -167,18 +169,12 @@ class AOIEditor(QDialog):
         self._gaze_button = tool_button(self.gaze, with_text=True)
         self._gaze_button.hide()
         tools.addWidget(self._gaze_button)
-        for each in (
-            action(self, "Zoom in", "magnify-plus-outline", partial(canvas.zoom_by, 1.5), "+; ="),
-            action(self, "Zoom out", "magnify-minus-outline", partial(canvas.zoom_by, 1 / 1.5), "-"),
-            action(self, "Fit the stimulus", "fit-to-screen-outline", canvas.fit, "0"),
-        ):
+        for each in zoom_actions(self, canvas.zoom_by, canvas.fit):
             tools.addWidget(tool_button(each))
         for each_button in bar.findChildren(QWidget):
             each_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
-        self.stimuli.header().setStretchLastSection(False)
-        self.stimuli.header().setSectionResizeMode(0, self.stimuli.header().ResizeMode.Stretch)
-        self.stimuli.header().setSectionResizeMode(1, self.stimuli.header().ResizeMode.ResizeToContents)
+        stretch_first_column(self.stimuli)
         self.stimuli.setVisible(len(self._rows) > 1)
         icons = {name: icon(name) for name in set(self._library.icons.values())}
         for name, row in self._rows.items():

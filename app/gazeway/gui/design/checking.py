@@ -17,6 +17,7 @@ from gazeway.experiment.tasks import task_mistakes
 from gazeway.gui.jobs import Latest
 from gazeway.gui.widgets import explain, icon
 from gazeway.markers.layout import clear_viewport_px
+from gazeway.recording.preparation import file_stamp
 from gazeway.rendering.catalogs import check_catalog
 from gazeway.rendering.displays import render_stimulus
 from gazeway.stimuli.catalogs import CatalogStimulus
@@ -39,11 +40,15 @@ def in_lines(error: Exception, place: Place = ()) -> Lines:
     return [line for each in error.each for line in in_lines(GazewayError(str(each)), each.place)]
 
 
-def _stamps(draft: Draft, kind: str, name: str) -> list[float]:
+def in_plain_words(error: Exception) -> str:
+    return "\n".join(text for _, text in in_lines(error))
+
+
+def _stamps(draft: Draft, kind: str, name: str) -> list[object]:
     """They change when another program changes a stimulus's files."""
     files = (draft.file_at(keys[key]) for keys, key in named_files({kind: {name: draft.get(kind, name)}}))
     with suppress(OSError, ValueError):
-        return [file.stat().st_mtime for file in files]
+        return list(map(file_stamp, files))
     return []
 
 

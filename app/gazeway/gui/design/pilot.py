@@ -10,7 +10,7 @@ from PySide6.QtGui import QScreen
 from gazeway.core.clock import host_time_s
 from gazeway.core.errors import GazewayError
 from gazeway.experiment.draft import Draft
-from gazeway.gui.design.checking import in_lines
+from gazeway.gui.design.checking import in_plain_words
 from gazeway.gui.design.saving import save_for_pilot
 from gazeway.gui.jobs import run_in_background
 from gazeway.gui.record import monitors
@@ -82,6 +82,6 @@ class Pilot(QObject):
     def _end(self, trouble: str, result: Path | Exception) -> None:
         self.is_running = False
         if isinstance(result, Exception):
-            self.ended.emit(None, "\n".join(text for _, text in in_lines(result)))
+            self.ended.emit(None, in_plain_words(result))
         else:
             self.ended.emit(result, trouble)

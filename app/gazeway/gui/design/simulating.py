@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from gazeway.core.screen import Screen
 from gazeway.experiment.draft import Draft
-from gazeway.gui.design.checking import in_lines
+from gazeway.gui.design.checking import in_plain_words
 from gazeway.gui.design.saving import save_for_pilot
 from gazeway.gui.progress import ProgressRow
 from gazeway.recording.simulate import simulate_sessions
@@ -43,7 +43,7 @@ class Simulation(QObject):
                 ):
                     self.sessions.append(path)
             except Exception as error:
-                return "\n".join(text for _, text in in_lines(error))
+                return in_plain_words(error)
             return ""
 
         self._folder = self._folder or TemporaryDirectory(prefix="gazeway-pilot-", ignore_cleanup_errors=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QGuiApplication, QShowEvent
-from PySide6.QtWidgets import QFrame, QInputDialog, QMenu, QStackedLayout, QWidget, QWidgetAction
+from PySide6.QtWidgets import QInputDialog, QMenu, QStackedLayout, QWidget, QWidgetAction
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.text import counted
@@ -39,6 +39,7 @@ from gazeway.gui.widgets import (
     plain_label,
     set_role,
     show_error,
+    themed_frame,
     tool_button,
     vbox,
 )
@@ -360,8 +361,7 @@ class DesignWorkspace(QWidget):
         screen_menu.addAction(holder)
         self._screen_button = menu_button(self, "Screen", "monitor", screen_menu)
         self._screen_button.setToolTip("The screen and the tracker that the preview is for")
-        self._bar = QFrame()
-        self._bar.setProperty("role", "top")
+        self._bar = themed_frame("top")
         tools = hbox(self._bar, spacing=4, margins=(4, 4, 8, 4))
         tools.addWidget(menu_button(self, "New", "file-plus-outline", self._new_menu))
         for name in ("save", "pack", "undo", "redo"):
@@ -377,8 +377,7 @@ class DesignWorkspace(QWidget):
         for each in (self._screen_button, self.pilot_button, whole_button, self.record_button):
             tools.addWidget(each)
 
-        self._notice_bar = QFrame()
-        self._notice_bar.setProperty("role", "top")
+        self._notice_bar = themed_frame("top")
         notice = hbox(self._notice_bar, spacing=8, margins=(12, 4, 8, 4))
         notice.addWidget(self.notice, 1)
         notice.addWidget(self.analyze_button)

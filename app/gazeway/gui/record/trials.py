@@ -1,11 +1,11 @@
 """The list of a session's trials, and how far they have come."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from gazeway.core.plan import PlannedTrial
 from gazeway.gui import theme
-from gazeway.gui.widgets import icon, plain_tooltip
+from gazeway.gui.widgets import icon, plain_tooltip, stretch_first_column
 from gazeway.recording.session import Recording
 
 # Each state's words, icon and colour.
@@ -31,9 +31,7 @@ class TrialList(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSelectionMode(self.SelectionMode.NoSelection)
-        self.header().setStretchLastSection(False)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        stretch_first_column(self)
         self._outcomes, self._due = recording.runner.outcomes, recording.plan_indices
         self._choices = recording.runner.choices
         self._items = [

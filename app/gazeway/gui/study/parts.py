@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 
 import pandas as pd
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QStackedLayout, QTabBar, QTableWidgetItem, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QStackedLayout, QTabBar, QWidget
 
 from gazeway.analysis.study.run import StudyResults
 from gazeway.exports.figure_sheet import Figure
 from gazeway.exports.report_tables import Cell, Table
 from gazeway.gui.study.figure_pane import FigurePane
-from gazeway.gui.tables import COPIED, CopyingTable, copy_table
+from gazeway.gui.tables import COPIED, LEFT, RIGHT, CopyingTable, TableCell, copy_table
 from gazeway.gui.widgets import (
     ShrinkingLabel,
     action,
@@ -18,13 +18,9 @@ from gazeway.gui.widgets import (
     hbox,
     narrow,
     plain_label,
-    plain_tooltip,
     tool_button,
     vbox,
 )
-
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 def offer(box: QComboBox, choices: Sequence[tuple[str, str]], otherwise: str = "") -> None:
@@ -111,12 +107,9 @@ class StudyView(QWidget):
         for line, row in enumerate([shown.head, *shown.rows], -1):
             for column, each in enumerate(row):
                 cell = each if isinstance(each, Cell) else Cell(each)
-                item = QTableWidgetItem(cell.text)
-                item.setTextAlignment(RIGHT if column in shown.numbers else LEFT)
-                item.setToolTip(plain_tooltip(cell.hint))
+                item = TableCell(cell.text, RIGHT if column in shown.numbers else LEFT, cell.hint)
                 if cell.style:
-                    (font := table.font()).setBold(True)
-                    item.setFont(font)
+                    item.embolden(table)
                 if line < 0:
                     table.setHorizontalHeaderItem(column, item)
                 else:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTableWidgetItem
 
 from gazeway.analysis.aoi.model import LEVELS, level_title
 from gazeway.analysis.study.aggregate import Attention
@@ -14,8 +13,8 @@ from gazeway.analysis.study.selection import EVERYONE
 from gazeway.analysis.tables.attention import AOIS
 from gazeway.core.text import counted
 from gazeway.exports.figures import FIGURES, study_figure
-from gazeway.gui.study.parts import LEFT, RIGHT, StudyView, offer
-from gazeway.gui.widgets import plain_tooltip
+from gazeway.gui.study.parts import StudyView, offer
+from gazeway.gui.tables import LEFT, RIGHT, TableCell
 
 # For each column of `Attention.table` on show: its title, factor, decimals and tooltip.
 _MEASURES = {
@@ -29,14 +28,10 @@ _MEASURES = {
 _MOST_ROWS = 1000
 
 
-class _Number(QTableWidgetItem):
-    def __init__(self, value: float, decimals: int) -> None:
-        super().__init__("" if math.isnan(value) else f"{value:.{decimals}f}")
-        self.value = math.inf if math.isnan(value) else value
-        self.setTextAlignment(RIGHT)
-
-    def __lt__(self, other: QTableWidgetItem) -> bool:
-        return isinstance(other, _Number) and self.value < other.value
+def _number_cell(value: float, decimals: int) -> TableCell:
+    if math.isnan(value):
+        return TableCell("", RIGHT, value=math.inf)
+    return TableCell(f"{value:.{decimals}f}", RIGHT, value=value)
 
 
 class ResultsView(StudyView):
@@ -94,18 +89,13 @@ class ResultsView(StudyView):
         table.setRowCount(len(rows))
         table.setColumnCount(1 + len(_MEASURES))
         for column, (title, _, _, tip) in enumerate([(noun, 0, 0, ""), *_MEASURES.values()]):
-            heading = QTableWidgetItem(title)
-            heading.setToolTip(tip)
-            heading.setTextAlignment(RIGHT if column else LEFT)
-            table.setHorizontalHeaderItem(column, heading)
+            table.setHorizontalHeaderItem(column, TableCell(title, RIGHT if column else LEFT, tip))
         for line, row in enumerate(rows):
             name, feature = row["aoi"], f"{row['layer']} {row['feature_id']}"
             name += f" ({feature})" if level == "feature" and name != feature else ""
-            cell = QTableWidgetItem(name)
-            cell.setToolTip(plain_tooltip(name))
-            table.setItem(line, 0, cell)
+            table.setItem(line, 0, TableCell(name, tip=name))
             for column, (measure, (_, factor, decimals, _)) in enumerate(_MEASURES.items(), 1):
-                table.setItem(line, column, _Number(row[measure] * factor, decimals))
+                table.setItem(line, column, _number_cell(row[measure] * factor, decimals))
         table.setSortingEnabled(True)
         table.resizeColumnsToContents()
         table.setColumnWidth(0, min(max(table.columnWidth(0), 200), 280))

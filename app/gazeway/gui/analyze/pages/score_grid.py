@@ -8,6 +8,7 @@ import pandas as pd
 
 from gazeway.gui.analyze.model import Listing
 from gazeway.matching.methods import MATCHERS
+from gazeway.sessions.filenames import natural_order
 
 MEAN = "Mean"
 _MEAN_TITLE = "Everyone"
@@ -47,12 +48,9 @@ def score_grid(listings: Mapping[Path, Listing], tables: Mapping[Path, pd.DataFr
         simulated = any(listing.header.tracker.simulated for listing in listings.values())
         title = _MEAN_TITLE + (" (with simulated)" if simulated else "")
         parts = {title: pd.concat(parts.values()).groupby(level=0).mean(), **parts}
-    grid = pd.concat(parts, axis=1).sort_index(key=_numbers_in_order)
+    grid = pd.concat(parts, axis=1)
+    grid = grid.loc[sorted(grid.index, key=natural_order)]
     return pd.concat([grid, grid.mean().to_frame(MEAN).T])
-
-
-def _numbers_in_order(names: pd.Index) -> pd.Index:
-    return names.str.replace(r"\d+", lambda number: number[0].zfill(12), regex=True)
 
 
 def rival_cells(

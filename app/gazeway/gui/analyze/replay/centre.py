@@ -23,7 +23,16 @@ from gazeway.gui.analyze.model import Model
 from gazeway.gui.analyze.replay.map_pictures import MapPictures
 from gazeway.gui.analyze.replay.scene import ScenePane
 from gazeway.gui.analyze.replay.stage import Stage
-from gazeway.gui.widgets import ShrinkingLabel, action, choice_box, hbox, menu_button, tool_button, vbox
+from gazeway.gui.widgets import (
+    ShrinkingLabel,
+    action,
+    choice_box,
+    hbox,
+    menu_button,
+    tool_button,
+    vbox,
+    zoom_actions,
+)
 from gazeway.rendering.overlay import Layers
 
 # Each with its key and its tip. No trial has both dwell and a route, so those share a key.
@@ -113,11 +122,7 @@ class Centre(QWidget):
         )
         self._video = action(self, "Scene video", "video-outline", self._refresh, "V", checkable=True)
         self._video.setChecked(True)
-        zooming = (
-            action(self, "Zoom in", "magnify-plus-outline", lambda: left.zoom(1.5), "+; ="),
-            action(self, "Zoom out", "magnify-minus-outline", lambda: left.zoom(1 / 1.5), "-"),
-            action(self, "Fit the stimulus", "fit-to-screen-outline", self._fit, "0"),
-        )
+        zooming = zoom_actions(self, left.zoom, self._fit)
         separators = [QAction(self), QAction(self)]
         for separator in separators:
             separator.setSeparator(True)

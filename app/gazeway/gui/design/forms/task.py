@@ -10,7 +10,7 @@ from gazeway.experiment.mistakes import Place
 from gazeway.gui.asking import TextQuestion
 from gazeway.gui.design.forms.draft_form import DraftForm
 from gazeway.gui.form import row
-from gazeway.gui.widgets import attempt, button
+from gazeway.gui.widgets import attempt, button, plain_title
 
 _WAITS = "The gaze must rest on it for that time. After ten seconds more, the trial starts anyway."
 
@@ -64,7 +64,7 @@ def factor_fields(form: DraftForm, place: Place) -> None:
         deal.setToolTip("Give half the participants this trial on another stimulus")
         deal.setMenu(menu := QMenu(deal))
         for name in others:
-            menu.addAction(f"With {name.replace('&', '&&')}…", partial(ask_to_deal, name))
+            menu.addAction(f"With {plain_title(name)}…", partial(ask_to_deal, name))
     form.add(row(QWidget(), *buttons))
 
 
