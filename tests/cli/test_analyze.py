@@ -115,3 +115,11 @@ def test_a_study_with_every_trial_excluded_still_says_why(analysed, tmp_path):
 def test_an_empty_folder_is_refused_and_nothing_is_made(tmp_path):
     assert "There is no session" in run("analyze", tmp_path, "--out", tmp_path / "out")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_quality_limit_decides_what_an_exported_summary_includes(analysed, tmp_path):
+    out = tmp_path / "summary.csv"
+    command = "export", analysed[0] / "P3.h5", "trial_summary", "--out", out
+    for limit, included in ((40, False), (60, True)):
+        assert not run(*command, "--set", f"quality.max_eye_loss_percent={limit}")
+        assert pd.read_csv(out)["included"].tolist() == [included]

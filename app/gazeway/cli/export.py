@@ -104,7 +104,7 @@ def _check_used(
             if name != detector:
                 raise GazewayError(f"Setting {name} has no effect on {detector}. Add --fixations {name}.")
         elif name == QUALITY:
-            if what not in ("quality", "session"):
+            if what not in ("quality", "trial_summary", "session"):
                 raise GazewayError(f"Setting {name} has no effect on this export. Export quality instead.")
         elif name == STATES:
             raise GazewayError(f"Setting {name} has no effect on an export. Use it with gazeway states.")
