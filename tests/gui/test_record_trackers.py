@@ -17,6 +17,7 @@ from gazeway.sessions.format.video import read_video
 from gazeway.simulation.glasses import SimulatedGlasses
 from gazeway.simulation.tracker import SimulatedTracker
 from tests.support.devices.gazepoint import GazepointEmulator
+from tests.support.glasses import helpers_on_screen
 from tests.support.recording_desk import Desk, until
 from tests.support.studies import write_study
 
@@ -213,7 +214,7 @@ def test_printed_markers_are_learned_and_remembered_for_the_monitor(desk, tmp_pa
 
     def glasses(setting):
         made = SimulatedGlasses(setting.screen, setting.clock, seed=1, markers=stuck)
-        made.show_helpers(True)
+        helpers_on_screen(made).start()
         return made
 
     use_tracker(monkeypatch, "simulated-glasses", glasses)

@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from contextlib import nullcontext
 
 import cv2
 import numpy as np
@@ -10,15 +11,22 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.markers import MarkerLayout
 from gazeway.markers.fitting import sides_of
 from gazeway.markers.printed import learn_printed
-from tests.support.glasses import DESKTOP, PRINTED, detect, find_tags, glasses_on, mapping_errors_deg
+from tests.support.glasses import (
+    DESKTOP,
+    PRINTED,
+    detect,
+    find_tags,
+    glasses_on,
+    helpers_on_screen,
+    mapping_errors_deg,
+)
 
 T_S = np.arange(6) / 10
 
 
 def learn(glasses, helpers=True):
-    glasses.show_helpers(helpers)
-    frames = [glasses.frame_at(t_s) for t_s in T_S]
-    glasses.show_helpers(False)
+    with helpers_on_screen(glasses) if helpers else nullcontext():
+        frames = [glasses.frame_at(t_s) for t_s in T_S]
     return learn_printed(frames, DESKTOP)
 
 

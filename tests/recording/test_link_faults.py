@@ -16,6 +16,7 @@ from gazeway.recording.checks import disk_check, monitor_check, tracker_checks
 from gazeway.recording.preparation import prepare_study
 from gazeway.recording.session import GIVE_UP_S
 from gazeway.simulation.glasses import SimulatedGlasses
+from tests.support.glasses import helpers_on_screen
 from tests.support.sitting import Sitting, outcomes
 from tests.support.studies import write_study
 
@@ -162,7 +163,7 @@ def test_glasses_give_the_same_screen_gaze_live_and_from_the_file(marked_study, 
 def test_marker_loss_is_told_apart_from_eye_loss(marked_study, tmp_path):
     sitting = Sitting(marked_study, tmp_path, GLASSES)
     recording = sitting.start()
-    sitting.tracker.show_helpers(True)  # in place of the markers
+    helpers_on_screen(sitting.tracker).start()  # in place of the markers
     sitting.wait(2.5)
     live = sitting.connection.live()
     assert live.marker_loss == live.loss == 1 and live.eye_loss < 0.3

@@ -1,5 +1,7 @@
 """Simulated scene frames, and how truly they are mapped."""
 
+from unittest.mock import patch
+
 import numpy as np
 
 from gazeway.core.clock import ManualClock
@@ -9,6 +11,7 @@ from gazeway.markers.detection import _SEARCHES, MarkerDetector, _distinct
 from gazeway.markers.edges import refine_corners
 from gazeway.markers.layout import square
 from gazeway.markers.mapping import ScreenMapping
+from gazeway.rendering.displays import render_learning_markers
 from gazeway.simulation.glasses import SimulatedGlasses
 
 DESKTOP = Screen(1920, 1080, 531, 299, 650)
@@ -55,3 +58,9 @@ def find_tags(gray):
     """Every tag in one picture with its corners, whatever its id, by every kind of search."""
     tags = _distinct([tag for search in _SEARCHES for tag in search(gray)])
     return [(tag_id, refine_corners(gray, corners_px[None])[0]) for tag_id, corners_px in tags]
+
+
+def helpers_on_screen(glasses):
+    """A patch under which the glasses see the helpers from which printed markers are learnt."""
+    picture = glasses._renderer.monitor(render_learning_markers(glasses._screen), glasses._covered)
+    return patch.object(glasses, "_monitor_at", lambda _: picture)

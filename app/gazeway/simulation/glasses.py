@@ -16,7 +16,7 @@ from gazeway.core.samples import GAZE_PREFIXES, TrackerInfo
 from gazeway.core.screen import Screen
 from gazeway.markers.layout import drawn_layout
 from gazeway.rendering.canvas import ensure_qt
-from gazeway.rendering.displays import render_display, render_learning_markers
+from gazeway.rendering.displays import render_display
 from gazeway.simulation.aims import Script
 from gazeway.simulation.browsing import Browsing
 from gazeway.simulation.errors import TrackerErrors
@@ -65,7 +65,6 @@ class SimulatedGlasses(SimulatedTracker):
         self._renderer = SceneRenderer(screen, camera, self.markers, self._filming, rng)
         self._last_frame = -1
         self._covered: int | None = None
-        self._helpers_shown = False
         self._lock = threading.Lock()
         self._shown: deque[tuple[float, Display]] = deque([(-math.inf, TextDisplay())], maxlen=16)
         self._monitor: tuple[object, NDArray[np.uint8]] | None = None
@@ -94,10 +93,6 @@ class SimulatedGlasses(SimulatedTracker):
             raise GazewayError(f"There is no marker {marker} to cover. Give a number from 0 to 3.")
         self._covered = marker
 
-    def show_helpers(self, shown: bool) -> None:
-        """While this is on, the screen shows the helpers from which printed markers are learnt."""
-        self._helpers_shown = shown
-
     def latest_frame(self) -> SceneFrame | None:
         due = math.floor((self._clock() - self._start_s + 1e-9) * self.frame_rate_hz)
         if due <= self._last_frame:
@@ -119,12 +114,9 @@ class SimulatedGlasses(SimulatedTracker):
         with self._lock:
             begun = [display for onset_s, display in self._shown if onset_s <= host_time_s]
             display = begun[-1] if begun else self._shown[0][1]
-        covered, helpers = self._covered, self._helpers_shown
-        key = display.stimulus if isinstance(display, StimulusDisplay) else display, covered, helpers
+        covered = self._covered
+        key = display.stimulus if isinstance(display, StimulusDisplay) else display, covered
         if self._monitor is None or self._monitor[0] != key:
-            screen = self._screen
-            picture = (
-                render_learning_markers(screen) if helpers else render_display(display, screen, self.markers)
-            )
+            picture = render_display(display, self._screen, self.markers)
             self._monitor = key, self._renderer.monitor(picture, covered)
         return self._monitor[1]
