@@ -17,12 +17,11 @@ import shapely
 from numpy.typing import NDArray
 from pyproj.crs import GeographicCRS
 
-from gazeway.analysis.tables.columns import Column, describe, typed
+from gazeway.analysis.tables.columns import Column, describe, distinct_names, typed
 from gazeway.analysis.tables.rows import TRIAL_COLUMNS, rounded_times
 from gazeway.core.arrays import Floats, Objects
 from gazeway.core.files import draft_folder, writing_output
 from gazeway.core.held_files import when_free
-from gazeway.core.text import folded
 from gazeway.exports.descriptions import reserve_table, write_descriptions
 from gazeway.exports.formats import ending_of
 from gazeway.stimuli.maps import MapStimulus
@@ -208,14 +207,8 @@ def _write_geopackage(draft: Path, layers: Mapping[str, _Spool]) -> None:
 
 def _fields(columns: list[Column]) -> dict[str, str]:
     """A GeoPackage takes names that differ only in case for one, and two maps' attributes may differ so."""
-    fields, taken = {}, set()
-    for column in columns:
-        name = column.name
-        while folded(name) in taken:
-            name += "_attribute"
-        taken.add(folded(name))
-        fields[name] = _FIELD_TYPES[column.kind]
-    return fields
+    names = distinct_names(column.name for column in columns)
+    return {name: _FIELD_TYPES[column.kind] for name, column in zip(names, columns, strict=True)}
 
 
 def _write_geojson(draft: Path, layers: Mapping[str, _Spool]) -> None:

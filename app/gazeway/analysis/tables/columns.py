@@ -1,6 +1,6 @@
 """A table's columns with their types and meanings, for files and for the manual."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -93,13 +93,18 @@ def typed(rows: pd.DataFrame, columns: list[Column]) -> pd.DataFrame:
 
 def users_columns(rows: pd.DataFrame) -> pd.DataFrame:
     """Name a user's own columns so that none can pass for one of Gazeway's, or for another in any case."""
-    taken, names = set(_RESERVED), []
-    for name in map(str, rows.columns):
+    return rows.set_axis(distinct_names(map(str, rows.columns), _RESERVED), axis=1)
+
+
+def distinct_names(wanted: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
+    """Lengthen each name until it differs in more than letter case from those before it and the reserved."""
+    taken, names = set(reserved), []
+    for name in wanted:
         while folded(name) in taken:
             name += "_attribute"
         taken.add(folded(name))
         names.append(name)
-    return rows.set_axis(names, axis=1)
+    return names
 
 
 def with_missing_values(rows: pd.DataFrame) -> pd.DataFrame:
