@@ -2,25 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
-import shapely
 
-from gazeway.analysis.maps import MapResult
-from gazeway.analysis.results import analyze_trial
+from gazeway.analysis.maps import MapResult, analyze_map
 from gazeway.analysis.settings import QUALITY, Settings
 from gazeway.analysis.study.inclusion import Entry, Inclusion, entry_of
 from gazeway.analysis.study.workers import Fault
+from gazeway.analysis.trials import detect_fixations
 from gazeway.core.errors import GazewayError
+from gazeway.core.screen import Screen
 from gazeway.core.statistics import t_margin
 from gazeway.fixations.methods import DETECTORS
 from gazeway.matching.hmm import HmmParameters
 from gazeway.matching.learning import LEARNED, RoutePhase, learn_hmm
-from gazeway.matching.scene import Scene
-from gazeway.sessions.model import Header
-from gazeway.sessions.reader import read_session
+from gazeway.sessions.model import Header, ShownStimulus
+from gazeway.sessions.reader import read_session, with_shared_stimuli
+from gazeway.stimuli.maps import MapStimulus
 
 MOST_FOLDS = 5
 
@@ -58,7 +57,8 @@ class LearningStudy:
 
     def __init__(self, paths: Iterable[Path], settings: Settings, asked: Iterable[str] = ()) -> None:
         self.paper = HmmParameters.model_validate(settings.parameters("hmm"))
-        self._scenes: dict[bytes, Scene] = {}
+        # Each session brings its own copy of a map, and a study's copies together would fill the memory.
+        self._maps: dict[tuple[bytes, Screen], ShownStimulus] = {}
         read = [self._read(path, settings) for path in paths]
         inclusion = Inclusion(
             (each.entry if isinstance(each, _Read) else each for each in read), settings.selection
@@ -88,32 +88,29 @@ class LearningStudy:
 
     def _read(self, path: Path, settings: Settings) -> _Read | Fault:
         try:
-            session = read_session(path)
+            session = with_shared_stimuli(read_session(path), self._maps)[0]
             entry = entry_of(session, settings)
-            results = (analyze_trial(session, each, settings) for each in entry.counted(session, settings))
+            # `hmm` gets no help from `route`, so the tracker's error need not be fitted.
             phases = [
-                (each.trial.number, phase)
-                for each in results
-                if isinstance(each, MapResult)
-                for phase in self._following(each)
+                (trial.number, phase)
+                for trial in entry.counted(session, settings)
+                if isinstance(shown := session.stimuli[trial.stimulus].stimulus, MapStimulus)
+                for phase in self._following(
+                    analyze_map(detect_fixations(session, trial, settings), shown, session)
+                )
             ]
         except GazewayError as error:
             return Fault(path, str(error))
+        self._maps = {key: own for key, own in self._maps.items() if isinstance(own.stimulus, MapStimulus)}
         return _Read(entry, phases)
 
     def _following(self, result: MapResult) -> Iterator[RoutePhase]:
         scene, on_route = result.map.scene, result.map.on_route
         if on_route is None or not on_route[scene.lines_in_view].any():
             return
-        # Each session brings its own copy of a map, and a study's copies together would fill the memory.
-        key = sha256(repr((scene.view, scene.reach_px, scene.screen)).encode())
-        for part in (shapely.get_coordinates(scene.segments_px), scene.network.nodes):
-            key.update(part.tobytes())
-        scene = self._scenes.setdefault(key.digest(), scene)
         for index in np.unique(result.phase_index[result.scored]):
             rows = result.phase_index == index
-            measured = replace(result.fixations, xy_px=result.measured_px)
-            yield RoutePhase(measured[rows], scene, on_route, result.viewing[rows])
+            yield RoutePhase(result.fixations[rows], scene, on_route, result.viewing[rows])
 
     def _gather(self, sessions: list[_Read], inclusion: Inclusion) -> list[Header]:
         """Fill `phases`, and give the headers of the sessions that add to them."""
