@@ -194,7 +194,7 @@ class Tour:
 
     def states(self):
         opening = self.open(self.scratch / "catalogs")
-        self.time("Open catalog sessions", opening)
+        self.time("Open catalog sessions", opening, shows=self.trial_shows)
         analyze = self.window.analyze
         self.time("Compare the states", partial(analyze.pages.setCurrentWidget, analyze.states))
         assert analyze.states.comparisons

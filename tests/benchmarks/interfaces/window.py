@@ -16,14 +16,14 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tests.benchmarks.interfaces.inputs import copy_studies
+
 TOUR = sys.executable, "-m", "tests.benchmarks.interfaces.tour"
 
 
 def take_tour(inputs, scratch, parts, **environment):
     scratch.mkdir()
-    # What the window writes beside a study is not to be found by a later run.
-    for name in ("study", "catalogs"):
-        shutil.copytree(inputs / name, scratch / name, ignore=shutil.ignore_patterns(".*"))
+    copy_studies(inputs, scratch)
     shutil.copy(inputs / "session.h5", scratch)
     environment = os.environ | {"GAZEWAY_LOG_DIR": str(scratch), "WAKEPY_FAKE_SUCCESS": "1"} | environment
     command = [*TOUR, inputs, scratch, str(time.time()), *parts]
