@@ -139,7 +139,7 @@ class StudyPage(QWidget):
 
     def _open_folder(self) -> None:
         state = self._model.state
-        if path := state.current.path if state.current else next(iter(state.sessions), None):
+        if path := state.current.path if state.current else next(iter(state.paths), None):
             self.folder_wanted.emit(path.parent)
 
     def _forget(self) -> None:
