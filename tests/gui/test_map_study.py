@@ -115,6 +115,6 @@ def test_the_map_study(user, tmp_path):
     assert trials["dwell_legend_ms"].sum() == pytest.approx(dwell_ms["furniture", "legend"])
     (mended,) = sheets["matches"].query("reassigned == True")["feature_id"]
     assert road.endswith(f"(roads {mended})") and trials["edited_fixations"].sum() == 1
-    assert sheets["edits"]["reason"].tolist() == [REASON] and "design: A against B" in report
+    assert sheets["edits"]["edit_reason"].tolist() == [REASON] and "design: A against B" in report
     phase = sessions[0].trials[0].phases[0]
     assert len(video_frames(video)) >= (phase.end_ms - phase.start_ms) / 1000 * FRAME_RATE_HZ

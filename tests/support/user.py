@@ -85,7 +85,10 @@ class User:
 
     def fill(self, name, text, nth=0):
         field = self.field(name, nth)
+        # Some fields report when they lose the focus, which only an active window has to give.
+        field.activateWindow()
         field.setFocus()
+        found(field.hasFocus)
         field.selectAll()
         type_into(field, text)
         QTest.keyClick(field, Key.Key_Tab)
