@@ -138,6 +138,8 @@ class User:
         """The report's text, and the workbook's sheets."""
         folder = self.window.analyze.model.state.study
         self.push("Export all")
+        # What is saved beside a pilot's sessions is deleted with them.
+        assert "gazeway-pilot-" not in found(lambda: shown(self.window, QFileDialog)).directory().path()
         self.choose(folder)
         assert "report, workbook" in found(lambda: shown(self.window, QMessageBox)).text()
         self.push("Close")

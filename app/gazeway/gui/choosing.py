@@ -8,6 +8,11 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 Take = Callable[[Path], object]
 
 
+def is_temporary(path: Path) -> bool:
+    """True within the demo's or a pilot's folder, which is deleted when Gazeway closes."""
+    return any(part.startswith(("gazeway-demo-", "gazeway-pilot-")) for part in path.parts)
+
+
 def choose_file(parent: QWidget, title: str, start: Path, take: Take, name_filter: str = "") -> None:
     dialog = _dialog(parent, title, start, lambda paths: take(paths[0]))
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from gazeway.core.errors import GazewayError
+from gazeway.gui.choosing import is_temporary
 from gazeway.gui.demo import FIRST_SHOWN, Demo
 from gazeway.gui.examples import example_actions
 from gazeway.gui.jobs import run_in_background
@@ -197,8 +198,7 @@ class MainWindow(QMainWindow):
         self.record.open_experiment(path)
 
     def _note_recent(self, path: Path) -> None:
-        # The demo's and a pilot's sessions are gone at the next start.
-        if not any(part.startswith(("gazeway-demo-", "gazeway-pilot-")) for part in path.parts):
+        if not is_temporary(path):
             note_recent(path)
 
     def _open_sessions(self, path: Path, trial: str = "", *, alone: bool = True) -> None:

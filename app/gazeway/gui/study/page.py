@@ -13,7 +13,7 @@ from gazeway.analysis.study.run import StudyResults, run_study
 from gazeway.analysis.study.session_tables import WRITTEN
 from gazeway.core.text import counted
 from gazeway.gui.analyze.model import Listing, Model
-from gazeway.gui.choosing import choose_folder
+from gazeway.gui.choosing import choose_folder, is_temporary
 from gazeway.gui.jobs import Job
 from gazeway.gui.opening import open_outside
 from gazeway.gui.progress import ProgressRow
@@ -233,12 +233,14 @@ class StudyPage(QWidget):
 
     def _ask_export(self) -> None:
         if study := self._model.state.study:
-            # Results do not go among the sessions, but into a folder of their own there.
+            home = Path.home().resolve()
+            # Results do not go among other files, but into a folder of their own there.
+            own = {home: f"{study.name} results", study: "results"}
             choose_folder(
                 self,
                 "The folder for the results",
-                study,
-                lambda out: self._run(out / "results" if out.resolve() == study else out),
+                home if is_temporary(study) else study,
+                lambda out: self._run(out / own.get(out.resolve(), "")),
             )
 
     def _offer_report(self, out: Path) -> None:
