@@ -166,6 +166,20 @@ def test_names_stay_text(chart):
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf
 
 
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_scarf_plots_last_key_is_whole(count):
+    names, nothing = list("abc")[:count], "On no named street, or no fixation"
+    visits = pd.DataFrame({"row": 0, "aoi": names, "start_ms": 0, "end_ms": 1})
+    body = scarf_plot(visits, pd.Series([5.0], [NAMES[-1]]), names, "street", nothing)
+    assert nothing in texts(Figure("", "", False, body))
+
+
+def test_a_mean_without_an_interval_is_drawn_without_a_warning(qtlog):
+    means = np.array([[300, np.nan, np.nan], [100, np.nan, np.nan]])
+    rgb(Figure("", "", False, means_chart(Means("Dwell", pd.DataFrame({"A": [300], "B": [100]}), means))))
+    assert not qtlog.records
+
+
 def test_a_count_stands_on_its_cell():
     matrix = rgb(Figure("", "", False, transition_matrix(np.array([[0, 88], [0, 0]]), "ab", "Count")))
     rows, columns = np.nonzero((matrix[: HEAD + 48 + 52] == ramp(1).getRgb()[:3]).all(axis=2))

@@ -1,6 +1,7 @@
 """matplotlib's axes on a figure's sheet, for charts of numbers against numbers."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import RLock
@@ -26,6 +27,8 @@ _STYLE: dict[Any, Any] = {
 }
 # Room for the ticks.
 _BORDER = 10
+# What matplotlib writes for a line without points, such as one person's interval. Qt warns of each.
+_EMPTY_PATH = re.compile(rb'<path (?![^>]*\bd=")[^>]*/>')
 # matplotlib's settings are shared by all threads.
 _lock = RLock()
 
@@ -58,4 +61,4 @@ def axes_on(sheet: Sheet, left: float, top: float, width: float, height: float) 
                     sheet.text(label, left + share * width, top + height + 22, LETTERING, align=0.5)
                 else:
                     sheet.text(label, left - 10, top + (1 - share) * height + 5, LETTERING, align=1)
-    QSvgRenderer(file.getvalue()).render(sheet.painter, box)
+    QSvgRenderer(_EMPTY_PATH.sub(b"", file.getvalue())).render(sheet.painter, box)

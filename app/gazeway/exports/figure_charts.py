@@ -35,6 +35,9 @@ def scarf_plot(
     if others := len(aois) - len(own):
         stripes.append((counted(others, f"other {noun}"), OTHER_COLOR, spans[kinds < 0]))
     stripes.append((nothing, NOTHING_COLOR, np.column_stack([range(rows), np.zeros(rows), durations_ms])))
+    # The last key is long, and gets the rest of a line: at least two columns.
+    last = len(stripes) - 1 + (len(stripes) % _LEGEND_COLUMNS == 0)
+    places = [*range(len(stripes) - 1), last]
 
     def draw(sheet: Sheet) -> None:
         # Where rows are too thin for their names, only some are named.
@@ -50,14 +53,13 @@ def scarf_plot(
         sheet.ruler(left, rows * pitch, width, longest_ms / 1000)
         sheet.text("Time from the start of the phase (s)", (left + WIDTH) / 2, rows * pitch + 46, align=0.5)
         room = (WIDTH - left) / _LEGEND_COLUMNS
-        for at, (name, color, _) in enumerate(stripes):
+        for at, (name, color, _) in zip(places, stripes, strict=True):
             line, column = divmod(at, _LEGEND_COLUMNS)
             baseline = rows * pitch + _AXIS_HEIGHT + 18 + line * _LEGEND_ROW
-            sheet.key(name, color, left + column * room, baseline, room - 12)
+            columns = _LEGEND_COLUMNS - column if at == last else 1
+            sheet.key(name, color, left + column * room, baseline, columns * room - 12)
 
-    return Body(
-        rows * pitch + _AXIS_HEIGHT + math.ceil(len(stripes) / _LEGEND_COLUMNS) * _LEGEND_ROW + 6, draw
-    )
+    return Body(rows * pitch + _AXIS_HEIGHT + (last // _LEGEND_COLUMNS + 1) * _LEGEND_ROW + 6, draw)
 
 
 def transition_matrix(counts: Ints, names: Sequence[str], label: str) -> Body:
