@@ -67,7 +67,9 @@ def _leading(findings: Findings, measures: Iterable[str]) -> list[str]:
     """What is told where nothing differs: one of each kind, the choice and the answer before the rest."""
     firsts: dict[str, str] = {}
     for name in measures:
-        firsts.setdefault(findings.role_of(name) or name, name)
+        kind = findings.role_of(name) or name
+        if kind not in firsts or name == _LEGEND:
+            firsts[kind] = name
     kinds = sorted(firsts, key=lambda kind: kind not in ("product", "answer"))
     return [firsts[kind] for kind in kinds[:_MOST_TOLD]]
 
