@@ -52,6 +52,14 @@ def test_a_workbook_keeps_a_caption_s_lines_and_a_numbered_picture(tmp_path):
     assert (found.items[0].caption, found.pictures) == ("Flies\n$9", (b"seven",))
 
 
+def test_pictures_that_are_all_elsewhere_are_one_mistake(read):
+    table = HEADER + "".join(f"Kite {n},Toys,,{n}.png\n" for n in range(4))
+    with pytest.raises(GazewayError, match=r'^None of the 4 pictures, such as "0.png", is in .*pictures\.$'):
+        read(table)
+    with pytest.raises(GazewayError, match='line 5: there is no picture "3'):
+        read(table, ["0.png"])
+
+
 def test_two_synonyms_are_not_chosen_between(read):
     with pytest.raises(GazewayError, match='2 columns "picture": "image", "photo"'):
         read("name,category,caption,image,photo\nKite,Toys,,a.png,a.png")

@@ -18,6 +18,8 @@ MAX_PICTURE_BYTES = 50_000_000
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".svg", ".tif", ".tiff", ".bmp", ".gif")
 
 _WHOLE_TABLE = ProductSelection()
+# If more are absent and none is there, the mistake is the folder's and not each row's.
+_MOST_ABSENT_LISTED = 3
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class FaultyRows(GazewayError):
     def __init__(self, faults: Sequence[str], placeable: Products) -> None:
         super().__init__("\n".join(faults))
         self.placeable = placeable  # a picture that is missing has no bytes
+
+
+class _AbsentPicture(GazewayError):
+    pass
 
 
 def read_products(
@@ -68,6 +74,7 @@ def read_products(
     has_categories = any(table.cells("category"))
 
     items, pictures, origins, faults = {}, [], [], []
+    absent: list[str] = []
     lines_by_name: dict[str, int] = {}
     spellings: dict[tuple[str, ...], tuple[str, ...]] = {}
     rows = zip(names, *map(table.cells, ("category", "caption", "picture")), strict=True)
@@ -91,6 +98,7 @@ def read_products(
             data = _read_picture(picture, pictures_folder) if has_pictures else b""
         except GazewayError as error:
             faults.append(f"{origin}: {error}")
+            absent += faults[-1:] * isinstance(error, _AbsentPicture)
             data = b""
         if has_categories and not item.category:
             faults.append(f"{origin}: the product has no category. Give it one, in every row.")
@@ -107,6 +115,12 @@ def read_products(
         tuple({name: column[row] for name, column in texts.items()} for row in items),
         tuple(ShownColumn(each.name, each.role, tuple(each.texts[row] for row in items)) for each in columns),
     )
+    if len(absent) == len(lines) > _MOST_ABSENT_LISTED:
+        faults = [
+            f'None of the {len(lines)} pictures, such as "{table.cells("picture")[0]}", is in '
+            f"{pictures_folder.resolve()}. Give the folder that holds the pictures.",
+            *(each for each in faults if each not in absent),
+        ]
     if faults:
         raise FaultyRows(faults, products)
     return products
@@ -193,7 +207,7 @@ def _find_picture(cell: str, folder: Path) -> Path:
             raise GazewayError(f'the picture "{cell}" could be {names}. Give its whole name.')
         if not found:
             hint = suggest(part, (entry.name for entry in _pictures(listing)))
-            raise GazewayError(
+            raise _AbsentPicture(
                 f'there is no picture "{cell}" in {folder}. '
                 + (hint if hint.endswith("?") else "Put it there, or correct its name.")
             )
