@@ -111,7 +111,11 @@ def test_the_map_study(user, tmp_path):
     assert shown_s == pytest.approx(difference_ms / 1000, abs=0.06)
 
     dwell_ms = sheets["aois"].groupby(["level", "aoi"])["dwell_ms"].sum()
-    assert 0 < dwell_ms["road class", "secondary"] == pytest.approx(dwell_ms["street"].filter(like="Avenue").sum())
+    assert (
+        0
+        < dwell_ms["road class", "secondary"]
+        == pytest.approx(dwell_ms["street"].filter(like="Avenue").sum())
+    )
     assert trials["dwell_legend_ms"].sum() == pytest.approx(dwell_ms["furniture", "legend"])
     (mended,) = sheets["matches"].query("reassigned == True")["feature_id"]
     assert road.endswith(f"(roads {mended})") and trials["edited_fixations"].sum() == 1

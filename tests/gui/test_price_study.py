@@ -31,13 +31,17 @@ def design(user, folder):
     user.push("Empty study")
     user.push("Add a product table")
     user.choose(folder / "regal.csv")
-    user.push("brand")
-    user.push("price")
-    user.pick("Positions", "Shuffled for each person")
+    user.button("brand")
     user.select("Study")
     user.pick("Language", "German")
     user.fill("Conditions", "control, discount")
     user.select("regal")
+    user.window.activateWindow()
+    found(user.window.isActiveWindow)
+    for column in ("brand", "price"):
+        user.push(column)
+        found(lambda column=column: user.button(column).isChecked() and user.button(column).hasFocus())
+    user.pick("Positions", "Shuffled for each person")
     user.pick("price from", "sale", -1)
 
     user.select("Pages")
@@ -150,7 +154,7 @@ def test_the_price_study(user, tmp_path):
     assert "condition: control against discount" in report
 
 
-# On last year's page, the middle of each shape, and each participant's group and looks. The last is at the choice.
+# The middle of each shape on last year's page, and each person's group and looks. The last is at the choice.
 SHAPES = {
     (product, part): (300 + 600 * column, 300 + 300 * row)
     for column, product in enumerate(("Wecker", "Vase"))

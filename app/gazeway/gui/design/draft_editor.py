@@ -182,7 +182,8 @@ class DraftEditor(QSplitter):
         focused = [place for place, field in old.items() if field is QApplication.focusWidget()]
         scrolled = bar.value()
         self._make_form()
-        added = [place for place in self.form.fields if place not in old]
+        # Ticking a column also lists it under each condition, far from the next box to tick.
+        added = [place for place in self.form.fields if place not in old and "condition_columns" not in place]
         # The preview shows a new page's text, so the cursor goes there.
         added.sort(key=lambda at: not (at[-1] == "text" and self.draft.get(*at)))
         field = next(filter(None, map(self.form.fields.get, added + focused)), None)
