@@ -109,6 +109,19 @@ def test_a_participant_is_excluded_from_the_list_and_one_trial_is_taken_back(qtb
     assert settle(qtbot, window).inclusion.grid.loc["P02"].tolist() == ["included", "glasses"]
 
 
+def test_the_tabs_of_results_that_are_gone_leave_no_gap(qtbot, folder, tmp_path):
+    window, page = on_study(qtbot, folder)
+    click(page.run_button)
+    qtbot.waitUntil(lambda: page.results is not None, timeout=4 * WAIT_MS)
+    window.grab()
+    known_session(tmp_path / "other", "P01", [looks()])
+    page.folder_wanted.emit(tmp_path / "other")
+    settle(qtbot, window)
+    bar = page.tabs.tabBar()
+    first, second = (bar.tabRect(at) for at in range(bar.count()) if bar.isTabVisible(at))
+    assert second.left() == first.right() + 1
+
+
 def test_the_window_and_the_command_give_the_same_numbers(qtbot, folder, tmp_path, monkeypatch):
     window, page = on_study(qtbot, folder)
     click_cell(window, "P01", 2)

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QProgressBar,
     QPushButton,
+    QTabWidget,
     QToolButton,
     QTreeWidget,
     QWidget,
@@ -51,6 +52,12 @@ def plain_label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel
     label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     label.setProperty("role", role)
     return label
+
+
+def show_tab(tabs: QTabWidget, index: int, visible: bool) -> None:
+    # A call that changes nothing makes Qt forget to lay out the tabs that earlier calls changed.
+    if tabs.isTabVisible(index) != visible:
+        tabs.setTabVisible(index, visible)
 
 
 def show_if_any(label: QLabel, text: str) -> None:

@@ -44,6 +44,7 @@ from gazeway.gui.widgets import (
     plain_label,
     room_on_screen,
     show_if_any,
+    show_tab,
     tool_button,
     vbox,
 )
@@ -314,13 +315,13 @@ class AnalyzeWorkspace(QSplitter):
             bool(state.inspection and state.inspection.result.header.imported_from)
         )
         for page, offered in ((self.scores, state.having(MapStimulus)), (self.states, state.has_states)):
-            self.pages.setTabVisible(self.pages.indexOf(page), bool(offered))
+            show_tab(self.pages, self.pages.indexOf(page), bool(offered))
         levels = (
             main_levels(each.name for each in state.inspection.result.aois.levels) if state.inspection else []
         )
-        self.side.setTabVisible(self.side.indexOf(self.dwell), bool(levels))
+        show_tab(self.side, self.side.indexOf(self.dwell), bool(levels))
         has_edits = bool(state.inspection and state.inspection.result.edits)
-        self.side.setTabVisible(self.side.indexOf(self.edits), has_edits)
+        show_tab(self.side, self.side.indexOf(self.edits), has_edits)
         # On a bare map, the matches of single fixations come first.
         first = self.dwell if {"item", "drawn"} & set(levels) else self.details
         if first is not self._first_panel and self.side.currentWidget() in (self.dwell, self.details):

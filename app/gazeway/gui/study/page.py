@@ -32,6 +32,7 @@ from gazeway.gui.widgets import (
     message_box,
     open_when_free,
     plain_label,
+    show_tab,
     vbox,
 )
 
@@ -192,7 +193,7 @@ class StudyPage(QWidget):
             (self.heat, results and results.stimuli),
             (self.notes, results and results.notes),
         ):
-            self.tabs.setTabVisible(self.tabs.indexOf(tab), bool(wanted))
+            show_tab(self.tabs, self.tabs.indexOf(tab), bool(wanted))
         if results:
             self.no_results.say("No trial is included", "The grid under Participants gives the reasons.")
         else:
