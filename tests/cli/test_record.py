@@ -29,7 +29,9 @@ def record(tmp_path):
     def record(**streams):
         options = ["--participant", "P7", "--tracker", "simulated", "--out", tmp_path, "--unattended"]
         command = [sys.executable, "-m", "gazeway", "record", study, *options, "--screen-px", "640x480"]
-        started.append(subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True, **streams))
+        started.append(
+            subprocess.Popen(command, env=env, stdout=subprocess.PIPE, encoding="utf-8", **streams)
+        )
         return started[-1]
 
     yield record

@@ -134,7 +134,7 @@ def test_the_documented_python_runs_with_no_qt(session):
     example = example.replace("recordings/P01.h5", session.name)
     check = "import sys; assert not [name for name in sys.modules if name.startswith('PySide6')]"
     done = subprocess.run(
-        [sys.executable, "-c", example + check], cwd=session.parent, capture_output=True, text=True
+        [sys.executable, "-c", example + check], cwd=session.parent, capture_output=True, encoding="utf-8"
     )
     assert done.returncode == 0, done.stderr
     assert "North Street" in done.stdout

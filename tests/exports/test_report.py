@@ -6,9 +6,9 @@ from html.parser import HTMLParser
 from threading import Event
 from xml.etree import ElementTree
 
-import cv2
 import numpy as np
 import pytest
+from PySide6.QtGui import QImage
 
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.run import run_study
@@ -109,7 +109,7 @@ def test_each_figure_is_a_file_too_and_two_groups_are_compared(marked_up):
     # One street was looked at, so there is no transition.
     assert len(shown) == 3 + 2 and len(files) == 2 * len(shown)
     assert all(re.fullmatch(r"[\w .-]+", each.name) for each in files)
-    assert all(cv2.imread(str(each)).shape[1] > 1280 for each in files if each.suffix == ".png")
+    assert all(QImage(str(each)).width() > 1280 for each in files if each.suffix == ".png")
 
 
 def test_the_tables_give_quality_exclusions_scores_and_parameters(tmp_path):

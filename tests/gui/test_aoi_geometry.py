@@ -61,15 +61,15 @@ def test_a_picture_of_unknown_size_takes_aois_that_follow_the_screen():
     assert areas_px([aoi], smaller, Screen(800, 450))[0].bounds == (0, 0, 400, 225)
 
 
-def test_the_parts_of_an_aoi_share_its_group():
+def test_a_part_keeps_its_own_group_and_one_in_none_takes_the_aoi_s():
     document = document_on(surface := Surface(PictureStimulus("s", VIEWPORT), SCREEN, QImage))
-    for name in "ab":
+    for name, group in (("a", "A"), ("b", "B"), ("c", "")):
         document.add([surface.made(name, "ellipse", np.array([(0, 0), (80, 40)]), "screen")])
-        document.set_group(name.upper())
-    document.rename("a")
-    assert [aoi.group for aoi in document.aois] == ["A", "A"]
+        document.set_group(group)
+        document.rename("a")
+    assert [aoi.group for aoi in document.aois] == ["A", "B", "A"]
     document.set_group("C")
-    assert [aoi.group for aoi in document.aois] == ["C", "C"]
+    assert [aoi.group for aoi in document.aois] == ["A", "B", "C"]
 
 
 def test_attributes_are_read_as_they_are_shown():

@@ -144,7 +144,7 @@ def test_a_stopped_tracker_raises_the_alarm_and_its_trial_is_offered_again(desk,
 
 
 def test_a_validation_is_shown_and_judged_on_one_monitor(desk, emulator, tmp_path, monkeypatch):
-    monkeypatch.setattr("gazeway.recording.steps.validation.TARGET_S", 0.15)
+    monkeypatch.setattr("gazeway.recording.steps.validation.TARGET_S", 0.3)
     desk.set_up(write_study(tmp_path, validation="before = true, after = false"))
     emulator.fix_gaze((10, 10))
     desk.start()

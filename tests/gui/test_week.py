@@ -179,7 +179,8 @@ def test_the_week(window, qtbot, tmp_path):
     screen = form.monitor_form.participant_screen()
     with GazepointEmulator(SimulatedTracker(screen, host_time_s, seed=1, errors="none"), screen) as emulator:
         emulator.fix_gaze((screen.width_px / 2, screen.height_px / 2))
-        fill(form.folder, f"{out}\r")
+        form.folder.setText(str(out))  # QTest types only ASCII, and a user's folder may have any name
+        QTest.keyClick(form.folder, Key.Key_Return)
         push(form, "I have measured these")
         pick(form.tracker_form.choice, "Gazepoint")
         fill(form.tracker_form.address, f"127.0.0.1:{emulator.port}")

@@ -267,7 +267,7 @@ def test_response_times_in_doubt_are_refused(tmp_path):
 
 
 def test_fixations_in_a_picture_s_own_pixels_give_its_aois_their_dwell(tmp_path, qapp):
-    cv2.imwrite(str(tmp_path / "chart.png"), np.zeros((500, 900), np.uint8))
+    (tmp_path / "chart.png").write_bytes(cv2.imencode(".png", np.zeros((500, 900), np.uint8))[1])
     (tmp_path / "aois.csv").write_text("name,left_px,top_px,right_px,bottom_px\ntitle,100,50,400,300\n")
     (tmp_path / "e.toml").write_text(
         'title = "Charts"\n[pictures.a]\npath = "chart.png"\naois = "aois.csv"\n'

@@ -95,7 +95,10 @@ def test_on_the_command_line_the_session_is_saved_with_or_without_its_edf(cut, t
             "--unattended",
         )
         done = subprocess.run(
-            [sys.executable, "-m", "gazeway", *command, *screen], capture_output=True, text=True, timeout=120
+            [sys.executable, "-m", "gazeway", *command, *screen],
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
         )
     assert read_session(out / "P01.h5").complete, done.stderr
     assert (done.returncode, (out / "P01.edf").exists()) == (int(cut), not cut)
