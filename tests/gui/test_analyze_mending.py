@@ -119,6 +119,7 @@ def test_a_stretch_is_shifted_with_the_mouse_and_any_other_drag_pans(qtbot, sess
     assert on_screen(state)[:2] == ["south", "south"] and on_screen(state) == in_python(session)
 
     stage = window.analyze.centre.panes[0].stage
+    qtbot.wait(200)  # the list of edits takes its room from the stage
     expected = point_on(stage, (1000, 100))
     drag(qtbot, window, (900, 100), (1000, 100))
     assert (point_on(stage, (900, 100)) - expected).manhattanLength() <= QPoint(2, 2).manhattanLength()

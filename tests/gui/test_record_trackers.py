@@ -146,14 +146,19 @@ def test_a_stopped_tracker_raises_the_alarm_and_its_trial_is_offered_again(desk,
 def test_a_validation_is_shown_and_judged_on_one_monitor(desk, emulator, tmp_path, monkeypatch):
     monkeypatch.setattr("gazeway.recording.steps.validation.TARGET_S", 0.3)
     desk.set_up(write_study(tmp_path, validation="before = true, after = false"))
-    emulator.fix_gaze((10, 10))
     desk.start()
     desk.space()
     verdict = desk.view.verdict
+
+    def is_judged():
+        # In a corner, but moving: gaze that stands quite still counts as lost.
+        emulator.fix_gaze((10 + host_time_s() % 1, 10))
+        return desk.live.recording.review and verdict.review is desk.live.recording.review
+
     for key in (Key.Key_R, Key.Key_G):
         until(lambda: desk.runner.step.kind == "validation" and desk.window.isVisible())
         desk.space()
-        until(lambda: desk.live.recording.review and verdict.review is desk.live.recording.review)
+        until(is_judged)
         assert verdict.isVisible() and not desk.window.isVisible()
         assert verdict.notice.title.text() == "The validation is poor"
         assert verdict.figures["Mean error"].text() == f"{verdict.review.validation.mean_deg:.2f}°"
