@@ -134,16 +134,16 @@ def test_text_stays_text_in_a_workbook_and_a_large_table_is_only_listed(tmp_path
         "Kämp",
         "<r>x</r>",
     ]
-    monkeypatch.setattr(workbook, "MOST_CELLS", len(texts))
+    monkeypatch.setattr(workbook, "MOST_CELLS", len(texts) + 1)
     book, columns = workbook.Workbook(), [Column("=name", "text", "")]
-    for name, count in (("small", 1), ("large", 2)):
-        list(book.passing(name, columns, [pd.DataFrame({"=name": texts})] * count))
+    for name in ("small", "large", "large"):
+        book.add(name, columns, pd.DataFrame({"=name": [*texts, "y" * 40_000]}, dtype="string"))
     book.save(tmp_path / "a.xlsx", {"small": "", "large": ""})
     read = openpyxl.load_workbook(tmp_path / "a.xlsx")
     cells = read["small"]["A"]
-    assert [each.value.strip() for each in cells] == ["=name", *texts]
+    assert [each.value for each in cells] == ["=name", *texts, "y" * 32_767]
     assert all(each.data_type == "s" and not each.hyperlink for each in cells)
-    assert "large" not in read and list(read["index"].values)[2][:3] == ("large", 22, "large.csv")
+    assert "large" not in read and list(read["index"].values)[2][:3] == ("large", 24, "large.csv")
 
 
 def test_two_designs_are_paired_and_compared_product_by_product(tmp_path):

@@ -17,7 +17,7 @@ Append = Callable[[pd.DataFrame], None]
 
 @contextmanager
 def _csv(draft: Path, columns: list[Column]) -> Iterator[Append]:
-    append_csv(typed(pd.DataFrame(), columns), draft)
+    append_csv(pd.DataFrame(columns=[each.name for each in columns]), draft)
     yield lambda rows: append_csv(rows, draft)
 
 
@@ -46,8 +46,13 @@ def ending_of(path: Path, endings: Sequence[str]) -> str:
     return path.suffix.lower()
 
 
-def write_parts(columns: list[Column], parts: Iterable[pd.DataFrame], *paths: Path) -> None:
-    """Write a table that comes in pieces, which may lack some columns. Each file is whole or not there."""
+def write_parts(
+    columns: list[Column], parts: Iterable[pd.DataFrame], *paths: Path, also: Append = lambda _: None
+) -> None:
+    """Write a table that comes in pieces, which may lack some columns. Each file is whole or not there.
+
+    `also` is given each piece as it is written, with all its columns.
+    """
     writers = [_WRITERS[ending_of(path, TABLE_ENDINGS)] for path in paths]
     for path in paths:
         reserve_table(path)
@@ -57,7 +62,7 @@ def write_parts(columns: list[Column], parts: Iterable[pd.DataFrame], *paths: Pa
             for open_writer, path in zip(writers, paths, strict=True)
         ]
         for rows in (typed(part, columns) for part in parts if len(part)):
-            for append in appends:
+            for append in (also, *appends):
                 append(rows)
     for path in paths:
         write_descriptions(columns, path)

@@ -3,15 +3,16 @@
 import math
 import pickle
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, TypeVar
 
 import numpy as np
+import orjson
 import pandas as pd
 import shapely
 from numpy.typing import NDArray
@@ -26,6 +27,8 @@ from gazeway.exports.descriptions import reserve_table, write_descriptions
 from gazeway.exports.formats import ending_of
 from gazeway.stimuli.maps import MapStimulus
 from gazeway.stimuli.projections import LON_LAT, crs_code, parse_crs, project_points, stated_crs
+
+Shape = TypeVar("Shape")
 
 GIS_ENDINGS = (".gpkg", ".geojson")
 _FIELD_TYPES = {"text": "str", "integer": "int", "number": "float", "boolean": "bool"}
@@ -125,27 +128,33 @@ class _Spool:
 
     def add(self, rows: pd.DataFrame) -> None:
         if len(rows):
-            geometries = rows["geometry"].to_numpy(object)
-            values = typed(rows.drop(columns="geometry"), self.columns)
-            pickle.dump((values, shapely.to_wkb(geometries)), self.file)
+            # A feature has a row for each phase and group, and its shape is converted once for them all.
+            all_geometries = rows["geometry"].to_numpy(object)
+            keys = np.column_stack([list(map(id, all_geometries)), pd.factorize(rows["crs"])[0]])
+            _, firsts, shape_of = np.unique(keys @ (1, 1j), return_index=True, return_inverse=True)
+            geometries, systems = all_geometries[firsts], rows["crs"].to_numpy(object)[firsts]
+            values = typed(rows.drop(columns="geometry"), self.columns).to_numpy(object, na_value=None)
+            pickle.dump((values.tolist(), shape_of, shapely.to_wkb(geometries), systems), self.file)
             self.parts += 1
-            self.systems.update(rows["crs"].unique())
+            self.systems.update(systems)
             kinds = np.unique(shapely.get_type_id(geometries), return_index=True)[1]
             self.shapes.update(geometry.geom_type for geometry in geometries[kinds] if geometry)
 
-    def read(self, target: str, *, cut_at_180: bool = False) -> Iterator[tuple[pd.DataFrame, Objects]]:
+    def read(
+        self, target: str, convert: Callable[[Objects], Sequence[Shape]], *, cut_at_180: bool = False
+    ) -> Iterator[tuple[Shape, list[object]]]:
+        """Give each row's geometry in `target`, as `convert` makes it, and its values."""
         self.file.seek(0)
         for _ in range(self.parts):
-            rows, wkb = pickle.load(self.file)
+            rows, shape_of, wkb, systems = pickle.load(self.file)
             geometries = shapely.from_wkb(wkb)
-            for source, at in rows.groupby("crs").indices.items():
-                if source != target:
-                    own = geometries[at]
-                    geometries[at] = moved = _projected(own, source, target)
-                    west, _, east, _ = shapely.bounds(moved).T
-                    for row in np.flatnonzero((east - west > 180) & cut_at_180):
-                        geometries[at[row]] = _cut_at_180(own[row], source) or moved[row]
-            yield rows, geometries
+            for source in set(systems) - {target}:
+                own = geometries[at := np.flatnonzero(systems == source)]
+                geometries[at] = moved = _projected(own, source, target)
+                west, _, east, _ = shapely.bounds(moved).T
+                for row in np.flatnonzero((east - west > 180) & cut_at_180):
+                    geometries[at[row]] = _cut_at_180(own[row], source) or moved[row]
+            yield from zip(map(convert(geometries).__getitem__, shape_of.tolist()), rows, strict=True)
 
 
 def _projected(geometries: Objects, source: str, target: str) -> Objects:
@@ -180,6 +189,11 @@ def _write_geopackage(draft: Path, layers: Mapping[str, _Spool]) -> None:
     """A layer keeps its maps' own system. With maps in several, it is in WGS 84."""
     import fiona
 
+    def for_fiona(geometries: Objects) -> list[object]:
+        return [
+            each and fiona.Geometry.from_dict(orjson.loads(each)) for each in shapely.to_geojson(geometries)
+        ]
+
     # GDAL wants the usual ending, and leaves its journal beside the file.
     with draft_folder(draft.parent) as folder:
         path = folder / "layers.gpkg"
@@ -192,16 +206,11 @@ def _write_geopackage(draft: Path, layers: Mapping[str, _Spool]) -> None:
             # By its code, as GDAL does not recognise the definition from another release of PROJ.
             named = crs if re.fullmatch(r"EPSG:\d+", crs) else parse_crs(crs).to_wkt()
             with fiona.open(path, "w", "GPKG", schema, layer=name, crs=named) as layer:
-                for rows, geometries in spool.read(crs):
-                    values = rows.to_numpy(object, na_value=None).tolist()
-                    # Fiona would wrap a plain record's properties in a mapping that is ten times slower.
-                    layer.writerecords(
-                        fiona.Feature(
-                            geometry and fiona.Geometry.from_dict(geometry.__geo_interface__),
-                            properties=dict(zip(schema["properties"], row, strict=True)),
-                        )
-                        for geometry, row in zip(geometries, values, strict=True)
-                    )
+                # Fiona would wrap a plain record's properties in a mapping that is ten times slower.
+                layer.writerecords(
+                    fiona.Feature(geometry, properties=dict(zip(schema["properties"], row, strict=True)))
+                    for geometry, row in spool.read(crs, for_fiona)
+                )
         when_free(lambda: path.replace(draft))
 
 
@@ -214,27 +223,33 @@ def _fields(columns: list[Column]) -> dict[str, str]:
 def _write_geojson(draft: Path, layers: Mapping[str, _Spool]) -> None:
     """As RFC 7946 has it: longitude and latitude in WGS 84, cut at 180°, and outer rings anticlockwise."""
     (spool,) = layers.values()
-    with draft.open("w", encoding="utf-8", newline="\n") as file:
-        file.write('{"type":"FeatureCollection","features":[')
-        comma = ""
-        for rows, geometries in spool.read(LON_LAT, cut_at_180=True):
-            rounded = shapely.transform(shapely.orient_polygons(geometries), lambda xy: xy.round(9))
-            values = rows.to_json(orient="records", lines=True, force_ascii=False).split("\n")
-            for shape, properties in zip(shapely.to_geojson(rounded), values, strict=False):
-                file.write(f'{comma}\n{{"type":"Feature","geometry":{shape or "null"},')
-                file.write(f'"properties":{properties}}}')
-                comma = ","
-        file.write("\n]}\n")
+    names = [column.name for column in spool.columns]
+
+    def as_json(geometries: Objects) -> list[object]:
+        rounded = shapely.transform(shapely.orient_polygons(geometries), lambda xy: xy.round(9))
+        return [each and orjson.Fragment(each) for each in shapely.to_geojson(rounded)]
+
+    with draft.open("wb") as file:
+        file.write(b'{"type":"FeatureCollection","features":[')
+        for number, (shape, row) in enumerate(spool.read(LON_LAT, as_json, cut_at_180=True)):
+            feature = {"type": "Feature", "geometry": shape, "properties": dict(zip(names, row, strict=True))}
+            file.write((b",\n" if number else b"\n") + orjson.dumps(feature))
+        file.write(b"\n]}\n")
+
+
+_WRITERS = {".gpkg": _write_geopackage, ".geojson": _write_geojson}
 
 
 @contextmanager
-def appending_layers(path: Path) -> Iterator[Callable[[str, pd.DataFrame], None]]:
-    """Yields a function that adds rows to a named layer. GeoJSON holds one layer, a GeoPackage several.
+def appending_layers(files: Mapping[Path, Sequence[str]]) -> Iterator[Callable[[str, pd.DataFrame], None]]:
+    """Yields a function that adds rows to a named layer. `files` has the names of each file's layers.
 
-    The file appears at the end, whole or not at all. With no layer, none is written.
+    GeoJSON holds one layer, a GeoPackage several. A file appears at the end, whole or not at all, and only
+    if one of its layers was given.
     """
-    write = _write_geopackage if ending_of(path, GIS_ENDINGS) == ".gpkg" else _write_geojson
-    reserve_table(path)
+    writers = {path: _WRITERS[ending_of(path, GIS_ENDINGS)] for path in files}
+    for path in files:
+        reserve_table(path)
     layers: dict[str, _Spool] = {}
     with ExitStack() as stack:
 
@@ -245,13 +260,14 @@ def appending_layers(path: Path) -> Iterator[Callable[[str, pd.DataFrame], None]
             layers[name].add(rows)
 
         yield append
-        if layers:
-            with writing_output(path) as draft:
-                write(draft, layers)
-            write_descriptions((column for spool in layers.values() for column in spool.columns), path)
+        for path, names in files.items():
+            if own := {name: layers[name] for name in names if name in layers}:
+                with writing_output(path) as draft:
+                    writers[path](draft, own)
+                write_descriptions((column for spool in own.values() for column in spool.columns), path)
 
 
 def write_layers(layers: Mapping[str, pd.DataFrame], path: Path) -> None:
-    with appending_layers(path) as append:
+    with appending_layers({path: [*layers]}) as append:
         for name, rows in layers.items():
             append(name, rows)

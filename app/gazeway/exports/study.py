@@ -1,9 +1,8 @@
 """A whole study's results in one folder."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
@@ -19,13 +18,9 @@ from gazeway.analysis.study.file import session_paths
 from gazeway.analysis.study.run import Progress, StudyResults, run_study
 from gazeway.analysis.study.session_tables import WRITTEN
 from gazeway.analysis.study.tables import STUDY_TABLES, study_parts
-from gazeway.analysis.study.workers import Fault, Workers
-from gazeway.analysis.tables.columns import Column, describe, typed
-from gazeway.core.errors import GazewayError
-from gazeway.core.files import (
-    users_path,
-    without_folders,
-)
+from gazeway.analysis.study.workers import Workers
+from gazeway.analysis.tables.columns import Column, describe
+from gazeway.core.files import users_path, without_folders
 from gazeway.core.tables import write_csv
 from gazeway.exports.descriptions import write_descriptions
 from gazeway.exports.formats import TABLE_ENDINGS, write_parts
@@ -107,27 +102,20 @@ def _write_anew(results: StudyResults, folder: Path, progress: Progress, pool: W
 
     pool.check()
     progress("Writing", 0, 2)
-    # The tables are written while the workers draw, and the GIS files while one of them saves the workbook.
-    with ExitStack() as layers, ThreadPoolExecutor(1) as beside:
-        tables = beside.submit(_write_tables, results, folder, layers, pool.check)
+    # The tables are written while the workers draw.
+    with ThreadPoolExecutor(1) as beside:
+        tables = beside.submit(_write_tables, results, folder, pool.check)
         write_report(results, folder / REPORT, folder / FIGURE_FOLDER, pool, progress)
         progress("Writing", 1, 2)
-        written = (workbook := tables.result()).rows
-        closed = beside.submit(layers.close)
-        save = partial(workbook.save, folder / WORKBOOK, table_contents(written))
-        if isinstance(fault := next(pool.run([(Path(WORKBOOK), save)])), Fault):
-            raise GazewayError(fault.message)
-        closed.result()
+        written = tables.result()
     files = {*(path.name for path in folder.iterdir()), RECORD, PARAMETERS}
     (folder / INDEX).write_text(index_text(written, files), "utf-8")
     _write_record(results, folder)
     pool.check()
 
 
-def _write_tables(
-    results: StudyResults, folder: Path, stack: ExitStack, check: Callable[[], None]
-) -> Workbook:
-    """Write each table that has rows, and give the workbook to save. Closing `stack` writes the GIS files."""
+def _write_tables(results: StudyResults, folder: Path, check: Callable[[], None]) -> dict[str, int]:
+    """Write each table that has rows, the workbook and the GIS files. Give each table's number of rows."""
     workbook = Workbook()
     stimuli = {each.name: each.shown.stimulus for each in results.stimuli}
     # By table: the layers that it gives.
@@ -137,33 +125,28 @@ def _write_tables(
             "study_features": lambda rows: feature_shapes(rows.drop(columns="category"), stimuli)
         },
     }
-    package = stack.enter_context(appending_layers(folder / "study.gpkg"))
-    geojson = {
-        name: stack.enter_context(appending_layers(folder / f"{name}.geojson"))
-        for own in layers.values()
-        for name in own
-    }
+    geojson = {name: folder / f"{name}.geojson" for own in layers.values() for name in own}
+    with appending_layers(
+        {folder / "study.gpkg": [*geojson]} | {path: [name] for name, path in geojson.items()}
+    ) as append:
 
-    def with_layers(
-        table: str, columns: list[Column], parts: Iterable[pd.DataFrame]
-    ) -> Iterator[pd.DataFrame]:
-        for rows in parts:
+        def pass_on(table: str, columns: list[Column], rows: pd.DataFrame) -> None:
             check()
+            workbook.add(table, columns, rows)
             for name, shapes_of in layers.get(table, {}).items():
-                if len(shapes := shapes_of(typed(rows, columns))):
-                    package(name, shapes)
-                    geojson[name](name, shapes)
-            yield rows
+                if len(shapes := shapes_of(rows)):
+                    append(name, shapes)
 
-    for name in (*WRITTEN, *STUDY_TABLES):
-        columns, parts = study_parts(results, name)
-        if columns:
-            paths = (folder / f"{name}{ending}" for ending in TABLE_ENDINGS)
-            write_parts(columns, with_layers(name, columns, workbook.passing(name, columns, parts)), *paths)
+        for name in (*WRITTEN, *STUDY_TABLES):
+            columns, parts = study_parts(results, name)
+            if columns:
+                paths = (folder / f"{name}{ending}" for ending in TABLE_ENDINGS)
+                write_parts(columns, parts, *paths, also=partial(pass_on, name, columns))
+    workbook.save(folder / WORKBOOK, table_contents(workbook.rows))
     _write_grid(results.inclusion.grid, folder / "quality_grid.csv")
     if results.states:
         (folder / "states.json").write_text(states_json(results.states), "utf-8")
-    return workbook
+    return workbook.rows
 
 
 def _write_grid(grid: pd.DataFrame, path: Path) -> None:

@@ -11,7 +11,7 @@ from threading import Event
 from typing import Any, Self, TypeVar
 
 # Unlike multiprocessing, this does not run the caller's script again in each worker, and can stop mid-job.
-from joblib.externals.loky import ProcessPoolExecutor, cpu_count, process_executor  # type: ignore[import-untyped]
+from loky import ProcessPoolExecutor, cpu_count, process_executor  # type: ignore[import-untyped]
 
 from gazeway.analysis.cache.slots import Slot
 from gazeway.catalog.threads import one_thread

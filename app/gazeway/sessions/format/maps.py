@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from gazeway.core.arrays import Objects
+from gazeway.core.arrays import Objects, Rows
 from gazeway.sessions.format.datasets import (
     rows_of,
     text_array,
@@ -30,19 +30,19 @@ def _write_features(group: h5py.Group, geometries: Objects, **texts: Objects) ->
     write_array(group, "wkb", np.frombuffer(b"".join(wkb), np.uint8))
 
 
-def _read_geometries(group: h5py.Group) -> Objects:
-    wkb = group["wkb"][()].tobytes()
-    spans = group["features"].fields(["wkb_start", "wkb_size"])[()].tolist()
+def _read_features(group: h5py.Group) -> tuple[Rows, Objects]:
+    """Give the table of features, and their geometries."""
+    features, wkb = group["features"][()], group["wkb"][()].tobytes()
+    spans = features[["wkb_start", "wkb_size"]].tolist()
     if any(start < 0 or size <= 0 for start, size in spans) or sum(size for _, size in spans) > len(wkb):
         raise ValueError("features overlap")
     pieces = np.array([wkb[start : start + size] for start, size in spans], object)
-    return np.asarray(shapely.from_wkb(pieces), object)
+    return features, np.asarray(shapely.from_wkb(pieces), object)
 
 
 def _read_layer(group: h5py.Group, description: Record) -> Layer:
-    features = group["features"][()]
+    features, geometries = _read_features(group)
     ids, names, classes = (_texts(features[column]) for column in ("feature_id", "name", "class"))
-    geometries = _read_geometries(group)
     attributes = {}
     for number, name in enumerate(description.get("attribute_names", ()), 1):
         if (values := group[f"attributes/{number}"][()]).shape != ids.shape:
@@ -89,10 +89,9 @@ def write_map(group: h5py.Group, stimulus: MapStimulus) -> Record:
 
 
 def _read_labels(group: h5py.Group, layers: Sequence[Layer]) -> Labels:
-    texts = _texts(group["features"].fields("text")[()])
-    labels = Labels(
-        texts, anchors=_read_geometries(group), **{name: group[name][()] for name in _LABEL_NUMBERS}
-    )
+    features, anchors = _read_features(group)
+    texts = _texts(features["text"])
+    labels = Labels(texts, anchors=anchors, **{name: group[name][()] for name in _LABEL_NUMBERS})
     if any(len(getattr(labels, name)) != len(texts) for name in _LABEL_NUMBERS) or not all(
         0 <= layer < len(layers) and 0 <= row < len(layers[layer])
         for layer, row in zip(labels.layer, labels.row, strict=True)
@@ -117,7 +116,7 @@ def read_map(group: h5py.Group, description: Record) -> MapStimulus:
             each if each.visible or each.followed else replace(each, matched=False) for each in layers
         )
     if route := description["route"]:
-        lines, also_right = _read_geometries(group["route"]), _read_geometries(group["also_right"])
+        lines, also_right = (_read_features(group[name])[1] for name in ("route", "also_right"))
         route = restore(Route, route, lines=lines, also_right=also_right)
     crs_wkt = _without_paths(description["crs_wkt"])
     labels = _read_labels(group["labels"], layers) if "labels" in group else None
