@@ -1,5 +1,6 @@
 """Child processes that run one of Gazeway's modules."""
 
+import atexit
 import gc
 import os
 import subprocess
@@ -39,3 +40,5 @@ def start_module(name: str, *arguments: Path, in_background: bool = False) -> "s
 def collect_garbage_seldom() -> None:
     """Python looks for cycles after every 700 new objects, which takes a tenth of an analysis's time."""
     gc.set_threshold(50_000)
+    # At its exit it would look through all that is left, several times.
+    atexit.register(gc.freeze)

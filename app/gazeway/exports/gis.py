@@ -16,7 +16,6 @@ import orjson
 import pandas as pd
 import shapely
 from numpy.typing import NDArray
-from pyproj.crs import GeographicCRS
 
 from gazeway.analysis.tables.columns import Column, describe, distinct_names, typed
 from gazeway.analysis.tables.rows import TRIAL_COLUMNS, rounded_times
@@ -26,7 +25,7 @@ from gazeway.core.held_files import when_free
 from gazeway.exports.descriptions import reserve_table, write_descriptions
 from gazeway.exports.formats import ending_of
 from gazeway.stimuli.maps import MapStimulus
-from gazeway.stimuli.projections import LON_LAT, crs_code, parse_crs, project_points, stated_crs
+from gazeway.stimuli.projections import LON_LAT, crs_code, own_degrees, parse_crs, project_points, stated_crs
 
 Shape = TypeVar("Shape")
 
@@ -47,7 +46,7 @@ def _earth_of(crs: str) -> tuple[str, float, float]:
     method = parsed.coordinate_operation.method_name if parsed.coordinate_operation else ""
     mercator = method.startswith(("Mercator", "Popular Visualisation"))
     tolerance = _ROUND_TRIP_M / parsed.axis_info[0].unit_conversion_factor
-    return GeographicCRS(datum=parsed.datum).to_wkt(), _MERCATOR_EDGE_DEG if mercator else 90, tolerance
+    return own_degrees(parsed).to_wkt(), _MERCATOR_EDGE_DEG if mercator else 90, tolerance
 
 
 def _on_earth(rows: pd.DataFrame) -> NDArray[np.bool_]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from gazeway.analysis.cache.slots import Slot
 from gazeway.analysis.study.run import Progress, StudyResults
 from gazeway.analysis.study.selection import EVERYONE
 from gazeway.analysis.study.workers import Workers
@@ -28,8 +29,11 @@ def write_report(
     figure_folder: Path | None = None,
     workers: Workers | None = None,
     progress: Progress = lambda *_: None,
-) -> None:
-    """Write the report, whole or not at all. `figure_folder` gets each figure as PNG and as SVG."""
+) -> list[Slot]:
+    """Write the report, whole or not at all. `figure_folder` gets each figure as PNG and as SVG.
+
+    Give the slots in which figures are kept.
+    """
     ensure_qt()
     pages = Environment(
         loader=PackageLoader("gazeway.exports", "."),
@@ -41,6 +45,7 @@ def write_report(
     pages.filters["counted"] = counted
     style = pages.get_template("report.css").render()
     titles = dict.fromkeys(each.header.plan.title for each in results.inclusion.entries)
+    figures = ReportFigures(results, figure_folder, workers or Workers(1, 1), partial(progress, "Drawing"))
     page = pages.get_template("report.jinja").render(
         results=results,
         notes=[without_folders(note, results.folder) for note in results.notes],
@@ -51,7 +56,7 @@ def write_report(
         tables=report_tables,
         answers=report_findings,
         tests=tests_made(results.findings),
-        figures=ReportFigures(results, figure_folder, workers or Workers(1, 1), partial(progress, "Drawing")),
+        figures=figures,
         few_drawn=FEW_DRAWN,
         everyone=EVERYONE,
         credits=list(dict.fromkeys(filter(None, map(credit_of, results.stimuli)))),
@@ -61,3 +66,4 @@ def write_report(
     )
     with writing_output(out) as draft:
         draft.write_bytes(page.encode(errors="replace"))
+    return figures.slots

@@ -68,18 +68,19 @@ class ReportFigures:
             _, by_place = jobs.setdefault(f"stimulus-{number}", ([whole.stimulus], {}))
             by_place[whole] = self._of_phase(whole, number)
         self._drawn: dict[object, list[Picture]] = {}
-        slots, work = [], []
+        self.slots: list[Slot] = []
+        work = []
         for name, (shown, by_place) in jobs.items():
             wanted = list(by_place.values())
             basis = (
                 [each.digest() for each in shown],
                 [list(each) for each in wanted],
                 self._style,
-                not folder,
+                folder and folder.name,
             )
-            slots.append(results.cache.of_study(f"figures-{name}", basis))
-            work.append((Path(shown[0].name), partial(_kept_pictures, wanted, folder, slots[-1])))
-        for (_, by_place), pictures in zip(jobs.values(), workers.run(work, slots), strict=True):
+            self.slots.append(results.cache.of_study(f"figures-{name}", basis))
+            work.append((Path(shown[0].name), partial(_kept_pictures, wanted, folder, self.slots[-1])))
+        for (_, by_place), pictures in zip(jobs.values(), workers.run(work, self.slots), strict=True):
             if isinstance(pictures, Fault):
                 raise GazewayError(f"The figures of {pictures.path} cannot be drawn. {pictures.message}")
             self._drawn |= zip(by_place, pictures, strict=True)
@@ -175,11 +176,11 @@ def _groups(stimulus: StimulusAttention, whole: Attention) -> list[Attention]:
 
 
 def _kept_pictures(wanted: list[_Wanted], folder: Path | None, slot: Slot) -> list[list[Picture]]:
-    pictures: list[list[Picture]] | None = slot.read(folder)
+    pictures: list[list[Picture]] | None = slot.read(folder and folder.parent)
     if pictures is None:
         pictures = [_pictures(each, folder) for each in wanted]
         names = [each.name + ending for own in pictures for each in own for ending in (".png", ".svg")]
-        slot.keep(pictures, {name: folder / name for name in names} if folder else {})
+        slot.keep(pictures, {f"{folder.name}/{name}": folder / name for name in names} if folder else {})
     return pictures
 
 

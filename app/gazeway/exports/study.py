@@ -12,6 +12,7 @@ from threading import Event
 
 import pandas as pd
 
+from gazeway.analysis.cache.slots import Slot
 from gazeway.analysis.parameter_file import save_parameters
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.file import session_paths
@@ -88,15 +89,16 @@ def _write_all(results: StudyResults, folder: Path, progress: Progress, pool: Wo
         # A kept file that proved damaged may have left others.
         for path in files_of(folder):
             path.unlink()
-        _write_anew(results, folder, progress, pool)
+        figures = _write_anew(results, folder, progress, pool)
         # A file that could not be read or analysed may do better next time.
         if not results.inclusion.faults:
             files = {path.relative_to(folder).as_posix(): path for path in files_of(folder)}
-            slot.keep(outcome_of(results), files)
+            slot.keep(outcome_of(results), files, figures)
     progress("Writing", 2, 2)
 
 
-def _write_anew(results: StudyResults, folder: Path, progress: Progress, pool: Workers) -> None:
+def _write_anew(results: StudyResults, folder: Path, progress: Progress, pool: Workers) -> list[Slot]:
+    """Give the slots in which figures are kept."""
     # Only the figures need Qt.
     from gazeway.exports.report import write_report
 
@@ -105,13 +107,14 @@ def _write_anew(results: StudyResults, folder: Path, progress: Progress, pool: W
     # The tables are written while the workers draw.
     with ThreadPoolExecutor(1) as beside:
         tables = beside.submit(_write_tables, results, folder, pool.check)
-        write_report(results, folder / REPORT, folder / FIGURE_FOLDER, pool, progress)
+        figures = write_report(results, folder / REPORT, folder / FIGURE_FOLDER, pool, progress)
         progress("Writing", 1, 2)
         written = tables.result()
     files = {*(path.name for path in folder.iterdir()), RECORD, PARAMETERS}
     (folder / INDEX).write_text(index_text(written, files), "utf-8")
     _write_record(results, folder)
     pool.check()
+    return figures
 
 
 def _write_tables(results: StudyResults, folder: Path, check: Callable[[], None]) -> dict[str, int]:

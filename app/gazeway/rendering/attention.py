@@ -62,10 +62,11 @@ def muted(picture: QImage, veil: float) -> QImage:
 
 def paint_heat(painter: QPainter, area: QRectF, shares: Floats) -> None:
     """`shares` (rows, columns), from 0 to 1, are stretched over `area`."""
-    rgba = _ramp_rgba(fading=True).take(np.rint(np.clip(shares, 0, 1) * 255).astype(int), axis=0)
-    rows, columns = shares.shape
-    image = QImage(rgba.data, columns, rows, 4 * columns, QImage.Format.Format_RGBA8888)
-    painter.drawImage(area, image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied))
+    steps, (rows, columns) = np.rint(np.clip(shares, 0, 1) * 255).astype(np.uint8, order="C"), shares.shape
+    # With a palette, an SVG's copy is small and quickly packed.
+    image = QImage(steps.data, columns, rows, columns, QImage.Format.Format_Indexed8).copy()
+    image.setColorTable((_ramp_rgba(fading=True) @ (1 << 16, 1 << 8, 1, 1 << 24)).tolist())
+    painter.drawImage(area, image)
 
 
 def feature_painting(

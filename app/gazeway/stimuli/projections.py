@@ -170,13 +170,18 @@ def ground_scale(crs: CRS | str, xy_map: tuple[float, float]) -> tuple[float, fl
 
 
 @lru_cache(maxsize=256)
+def own_degrees(crs: CRS) -> CRS:
+    """Longitude and latitude on the system's own datum, in degrees whatever its own angular unit is."""
+    # PROJ has to search its database for one that is put together here.
+    own = crs.geodetic_crs
+    return own if own and own.axis_info[0].unit_name == "degree" else GeographicCRS(datum=crs.datum)
+
+
 def _ground_m(crs: CRS | str, xy_map: tuple[float, float], step_map: tuple[float, float]) -> float:
     crs = CRS(crs)
     if (ellipsoid := crs.get_geod()) is None:
         return np.nan
-    # Degrees whatever the datum's own angular unit is.
-    degrees = GeographicCRS(datum=crs.datum)
     # Within a metre of a pole, rounding would spoil a shorter step.
     units = 0.001 if crs.is_geographic else 100
-    lon, lat = project_points(xy_map + np.outer([-units / 2, units / 2], step_map), crs, degrees).T
+    lon, lat = project_points(xy_map + np.outer([-units / 2, units / 2], step_map), crs, own_degrees(crs)).T
     return float(ellipsoid.line_length(lon, lat)) / units

@@ -56,31 +56,44 @@ class Slot:
 
     @property
     def is_filled(self) -> bool:
+        return bool(self._file_names())
+
+    def _file_names(self) -> list[str]:
         with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(self.path) as archive:
-            return archive.comment == self.key.encode()
-        return False
+            if archive.comment == self.key.encode():
+                return archive.namelist()
+        return []
 
     def read(self, folder: Path | None = None) -> Any:
         """Give the result, or None if there is none. The files that were kept with it go into `folder`."""
         with suppress(Exception), zipfile.ZipFile(self.path) as archive:
             if archive.comment == self.key.encode():
-                result = unpacked(archive.read(_VALUE))
+                result, parts = unpacked(archive.read(_VALUE))
                 if folder:
                     archive.extractall(folder, set(archive.namelist()) - {_VALUE})
+                    slots = (Slot(self.path.with_name(name), key) for name, key in parts)
+                    if any(each.read(folder) is None for each in slots):
+                        return None
                 return result
         return None
 
-    def keep(self, result: object, files: Mapping[str, Path] = {}) -> None:
-        """Keep a result, and files by their names, if the folder can take them."""
+    def keep(self, result: object, files: Mapping[str, Path] = {}, parts: Iterable["Slot"] = ()) -> None:
+        """Keep a result, and files by their names, if the folder can take them.
+
+        The files of `parts`, which are slots in the same folder, are read with them and not kept again.
+        """
         draft = self.path.with_name(f"{uuid4().hex}.draft")
         with suppress(OSError, TypeError, OverflowError):
             try:
                 self.path.parent.mkdir(exist_ok=True)
                 with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
                     archive.comment = self.key.encode()
-                    archive.writestr(_VALUE, packed(result))
-                    for name, path in files.items():
-                        archive.write(path, name)
+                    filled = {each: names for each in parts if (names := each._file_names())}
+                    archive.writestr(
+                        _VALUE, packed([result, [[each.path.name, each.key] for each in filled]])
+                    )
+                    for name in sorted(set(files).difference(*filled.values())):
+                        archive.write(files[name], name)
                 draft.replace(self.path)
             finally:
                 draft.unlink(missing_ok=True)

@@ -200,6 +200,8 @@ def run_study(
         kept_stimuli.clear()
     gathering.finish()
     inclusion = inclusion.without(faults) if faults else inclusion
+    if not inclusion.entries:
+        raise GazewayError(" ".join([f"No session in {folder} can be analysed.", *inclusion.notes]))
     notes = [*inclusion.notes, *gathering.notes, *_notes(folder, settings, inclusion, gathering)]
     notes += (findings := Findings(kept, settings.factors)).notes
     notes += edit_notes(settings.edits, inclusion.entries, edits)

@@ -8,15 +8,18 @@ from concurrent.futures import BrokenExecutor, Future, wait
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 # Unlike multiprocessing, this does not run the caller's script again in each worker, and can stop mid-job.
 from loky import ProcessPoolExecutor, cpu_count, process_executor  # type: ignore[import-untyped]
 
-from gazeway.analysis.cache.slots import Slot
 from gazeway.catalog.threads import one_thread
 from gazeway.core.errors import GazewayError
 from gazeway.core.processes import collect_garbage_seldom
+
+if TYPE_CHECKING:
+    # A worker imports this module before it has been told to collect garbage seldom.
+    from gazeway.analysis.cache.slots import Slot
 
 Result = TypeVar("Result")
 Job = tuple[Path, Callable[[], Result]]
@@ -62,7 +65,7 @@ class Workers:
         if self._cancel.is_set():
             raise CancelledError
 
-    def run(self, jobs: Sequence[Job[Result]], slots: Sequence[Slot] = ()) -> Iterator[Result | Fault]:
+    def run(self, jobs: Sequence[Job[Result]], slots: Sequence["Slot"] = ()) -> Iterator[Result | Fault]:
         """Give the jobs' results in order. A job whose slot is filled only reads it, and runs here."""
         filled = [slot.is_filled for slot in slots] or [False] * len(jobs)
         others = self._run([job for job, is_filled in zip(jobs, filled, strict=True) if not is_filled])

@@ -74,20 +74,35 @@ def _flows(left: Ints, entered: Ints, tolls: Floats, lengths: Floats, effort: in
         ).repeat(2)
         graph = csr_array((costs[entered], entered, first), shape=(count, count))
         starts = rng.choice(count, _STARTS_PER_DRAW, p=lengths / lengths.sum())
-        for distance, before in zip(*dijkstra(graph, indices=starts, return_predecessors=True), strict=True):
-            # Each line is a goal by the nearer of its two ends.
-            goals = lengths * (distance <= distance[np.arange(count) ^ 1])
-            through = _beyond(np.argsort(-distance), before.astype(np.int64), goals)
-            flow += through[entered] * (before[entered] == left)
+        distances, trees = dijkstra(graph, indices=starts, return_predecessors=True)
+        # Compiled code may assume that every number is finite.
+        for distance, before in zip(
+            np.minimum(distances, costs.sum() + 1), trees.astype(np.int64), strict=True
+        ):
+            _add_ways(flow, first, entered, lengths, distance, before)
     # A way serves in both directions.
     reverse = np.searchsorted(left * count + entered, (entered ^ 1) * count + (left ^ 1))
     return np.asarray(flow + flow[reverse])
 
 
 @compiled
-def _beyond(farthest_first: Ints, before: Ints, goals: Floats) -> Floats:
-    """Sum the goals up a tree, in place."""
-    for run in farthest_first:
+def _add_ways(
+    flow: Floats, first: Ints, entered: Ints, lengths: Floats, distance: Floats, before: Ints
+) -> None:
+    """Add to each turn the length of all lines whose shortest way, in the tree `before`, takes it."""
+    goals, branches = np.zeros(len(lengths)), np.zeros(len(lengths), np.int64)
+    for run in range(len(lengths)):
         if before[run] >= 0:
-            goals[before[run]] += goals[run]
-    return goals
+            branches[before[run]] += 1
+            # Each line is a goal by the nearer of its two ends.
+            goals[run] = lengths[run] * (distance[run] <= distance[run ^ 1])
+    # From each leaf towards the root, as far as all branches have been summed.
+    for leaf in range(len(lengths)):
+        run = leaf
+        while branches[run] == 0 and before[run] >= 0:
+            parent = before[run]
+            for turn in range(first[parent], first[parent + 1]):
+                flow[turn] += goals[run] * (entered[turn] == run)
+            goals[parent] += goals[run]
+            branches[run], branches[parent] = -1, branches[parent] - 1
+            run = parent
