@@ -1,6 +1,7 @@
 """Child processes that run one of Gazeway's modules."""
 
 import atexit
+import ctypes
 import gc
 import os
 import subprocess
@@ -8,7 +9,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-_BACKGROUND_NICENESS = 10
+_BACKGROUND_NICENESS, _WORKER_NICENESS = 10, 5
 
 
 def start_module(name: str, *arguments: Path, in_background: bool = False) -> "subprocess.Popen[bytes]":
@@ -35,6 +36,15 @@ def start_module(name: str, *arguments: Path, in_background: bool = False) -> "s
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, process.pid, _BACKGROUND_NICENESS)
     return process
+
+
+def give_way() -> None:
+    """Let other processes go first, such as a window, or the one that waits to take over this one's work."""
+    if sys.platform == "win32":
+        this_process = ctypes.c_void_p(-1)
+        ctypes.windll.kernel32.SetPriorityClass(this_process, subprocess.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(_WORKER_NICENESS)
 
 
 def collect_garbage_seldom() -> None:

@@ -15,7 +15,7 @@ from loky import ProcessPoolExecutor, cpu_count, process_executor  # type: ignor
 
 from gazeway.catalog.threads import one_thread
 from gazeway.core.errors import GazewayError
-from gazeway.core.processes import collect_garbage_seldom
+from gazeway.core.processes import collect_garbage_seldom, give_way
 
 if TYPE_CHECKING:
     # A worker imports this module before it has been told to collect garbage seldom.
@@ -118,6 +118,7 @@ def _keep_worker() -> None:
     """loky would take the prepared maps for a leak, and collect all garbage or start the worker again."""
     process_executor._MEMORY_LEAK_CHECK_DELAY = math.inf
     collect_garbage_seldom()
+    give_way()
 
 
 def _attempt_in_worker(job: Job[Result]) -> Result | Fault:
