@@ -21,6 +21,7 @@ from gazeway.analysis.settings import Settings
 from gazeway.analysis.study import inclusion, run
 from gazeway.analysis.study.selection import Decision, Selection
 from gazeway.cli import main
+from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
 from gazeway.exports import report_figures, study
 from gazeway.exports.study import export_study
@@ -97,8 +98,11 @@ def analyse(monkeypatch, sessions, tmp_path):
     def contents(folder, chosen):
         shutil.rmtree(out := tmp_path / "out", ignore_errors=True)
         export_study(folder, out, chosen, workers=1)
-        # A GeoPackage holds the time of its writing.
-        return {path.name: path.read_bytes() for path in files_of(out) if path.suffix != ".gpkg"}
+        # A GeoPackage and a workbook hold the time of their writing.
+        with zipfile.ZipFile(out / "results.xlsx") as book:
+            sheets = {name: book.read(name) for name in book.namelist() if name.startswith("xl/")}
+        files = (path for path in files_of(out) if path.suffix not in (".gpkg", ".xlsx"))
+        return sheets | {path.name: path.read_bytes() for path in files}
 
     def analyse(chosen=Settings(), *, check=True):  # noqa: B008
         computed.clear()
@@ -158,6 +162,22 @@ def test_a_damaged_or_missing_cache_changes_no_result(sessions, analyse):
     (sessions / CACHE_FOLDER).touch()
     assert len(pd.concat(results.session_tables.parts("fixations")))
     assert analyse()["fit"] == 2
+
+
+def test_figures_are_kept_once_and_drawn_again_if_they_are_gone(sessions, analyse):
+    analyse(check=False)
+    with zipfile.ZipFile(sessions / CACHE_FOLDER / "study-results.zip") as archive:
+        assert "report.html" in archive.namelist() and "_heat" not in "".join(archive.namelist())
+    (figures,) = (sessions / CACHE_FOLDER).glob("study-figures-*")
+    figures.unlink()
+    assert analyse() == {"files": 1, "figures": True}
+
+
+def test_a_study_of_which_no_session_can_be_analysed_says_why(sessions, tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "_analyse", lambda *_: 1 / 0)
+    with pytest.raises(GazewayError, match=r"No session .* P1\.h5 is left out: .*ZeroDivisionError"):
+        export_study(sessions, tmp_path / "out", workers=1)
+    assert not (tmp_path / "out").exists()
 
 
 def test_nothing_stays_of_a_deleted_session_and_no_folder_is_named(sessions, analyse, tmp_path):

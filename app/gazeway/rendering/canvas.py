@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QBuffer, QIODevice, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QByteArray, QDataStream, QIODevice, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QImage, QImageReader, QPainter, QPen
 from PySide6.QtSvg import QSvgGenerator
 
@@ -51,11 +51,20 @@ def gray_image(gray: NDArray[np.uint8]) -> QImage:
     return QImage(gray.data, width, height, width, QImage.Format.Format_Grayscale8)
 
 
+class PictureReader(QImageReader):
+    """Reads a picture file's bytes, on any thread."""
+
+    def __init__(self, data: bytes) -> None:
+        # Qt asks the device for the format under a lock that every icon needs. A QBuffer made in Python
+        # would then wait for Python's lock, which the window may hold, and both would wait for ever.
+        stream = QDataStream(QByteArray(data))
+        super().__init__(stream.device())
+        self._stream = stream
+
+
 def png_image(png: bytes) -> QImage:
     """Decode a picture. `QImage.fromData` would hold Python's lock, and stall the window and the tracker."""
-    buffer = QBuffer()
-    buffer.setData(png)
-    return QImageReader(buffer).read()
+    return PictureReader(png).read()
 
 
 def png_bytes(image: QImage) -> bytes:

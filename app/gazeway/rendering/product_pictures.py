@@ -2,10 +2,11 @@
 
 from functools import lru_cache
 
-from PySide6.QtCore import QBuffer, QSize, Qt
-from PySide6.QtGui import QColorSpace, QImage, QImageIOHandler, QImageReader
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QColorSpace, QImage, QImageIOHandler
 
 from gazeway.core.errors import GazewayError
+from gazeway.rendering.canvas import PictureReader
 from gazeway.stimuli.pictures import MAX_PICTURE_PX
 
 _LONGEST_SIDE_PX = 4096
@@ -20,9 +21,7 @@ def fitted_picture(data: bytes, width_px: int, height_px: int) -> QImage:
 
 def decoded_picture(data: bytes, room: QSize, proportions: Qt.AspectRatioMode) -> QImage:
     """Decode a picture at the size of `room`, turned as the camera was held, in sRGB."""
-    buffer = QBuffer()
-    buffer.setData(data)
-    reader = QImageReader(buffer)
+    reader = PictureReader(data)
     reader.setAutoTransform(True)
     stored = reader.size()
     is_drawing = reader.format().startsWith(b"svg")

@@ -17,6 +17,7 @@ from gazeway.sessions.format.values import Record
 COMPRESSED = {"compression": "gzip", "compression_opts": 1, "shuffle": True, "fletcher32": True}
 BLOCK_ROWS = 8192
 _COMPRESSED_FILTERS = [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_FLETCHER32]
+_STRIP_ROWS = 64
 _LONG_ROWS = 500_000
 MAX_RECORDS = 2_000_000
 
@@ -45,7 +46,9 @@ def table_from_records(types: Mapping[str, type], records: Sequence[Record]) -> 
 
 
 def write_array(group: h5py.Group, name: str, array: NDArray[Any]) -> None:
-    group.create_dataset(name, data=array, **(COMPRESSED if array.size else {}))
+    # h5py would part a picture's channels, and it would then take three times as long to read.
+    strips = {"chunks": (min(len(array), _STRIP_ROWS), *array.shape[1:])} if array.ndim == 3 else {}
+    group.create_dataset(name, data=array, **(COMPRESSED | strips if array.size else {}))
 
 
 def append_rows(table: h5py.Dataset, rows: Rows) -> None:
