@@ -84,8 +84,8 @@ def test_two_workers_write_what_one_does_and_no_earlier_result_stays(analysed, t
     assert not run("analyze", folder, "--out", tmp_path, "--workers", 2)
     one, two = contents(out), contents(tmp_path)
     assert two.keys() == {*one, "mine.csv"}
-    # A GeoPackage holds the time of its writing.
-    assert [name for name in one if one[name] != two[name]] in ([], ["study.gpkg"])
+    # A GeoPackage and a workbook hold the time of their writing.
+    assert {name for name in one if one[name] != two[name]} <= {"study.gpkg", "results.xlsx"}
 
 
 def test_cancelling_leaves_the_earlier_results(analysed, tmp_path):
