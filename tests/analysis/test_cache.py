@@ -1,6 +1,8 @@
 import os
 import pickle
 import shutil
+import subprocess
+import sys
 import zipfile
 from collections import Counter
 from dataclasses import replace
@@ -20,7 +22,6 @@ from gazeway.analysis.cache.slots import CACHE_FOLDER, Cache, Slot
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study import inclusion, run
 from gazeway.analysis.study.selection import Decision, Selection
-from gazeway.cli import main
 from gazeway.core.errors import GazewayError
 from gazeway.core.screen import Screen
 from gazeway.exports import report_figures, study
@@ -192,17 +193,17 @@ def test_nothing_stays_of_a_deleted_session_and_no_folder_is_named(sessions, ana
     assert b"Withdrawn" not in kept() and b"P1" in kept()
 
 
-def test_the_command_says_and_writes_the_same_a_second_time(sessions, tmp_path, capsys, monkeypatch):
-    def said_and_written():
-        with pytest.raises(SystemExit) as end:
-            main(["analyze", str(sessions), "--out", str(tmp_path / "out"), "--workers", "1"])
-        assert not end.value.code
-        return capsys.readouterr(), {path: path.read_bytes() for path in files_of(tmp_path / "out")}
+def test_the_command_says_and_writes_the_same_a_second_time_and_loads_no_analysis(sessions, tmp_path):
+    def said_and_written(first_line):
+        code = f"import sys; {first_line}; from gazeway.cli import main; main()"
+        command = "analyze", sessions, "--out", tmp_path / "out", "--workers", "1"
+        done = subprocess.run([sys.executable, "-c", code, *command], capture_output=True)
+        assert not done.returncode, done.stderr
+        return done.stdout, done.stderr, {path: path.read_bytes() for path in files_of(tmp_path / "out")}
 
-    first = said_and_written()
+    first = said_and_written("pass")
     (tmp_path / "out" / "trials.csv").unlink()
-    monkeypatch.delattr(study, "export_study")
-    assert said_and_written() == first
+    assert said_and_written("sys.modules['gazeway.exports.study'] = None") == first
 
 
 def test_a_file_with_video_is_read_again_once_it_has_changed(tmp_path, monkeypatch):

@@ -66,16 +66,22 @@ class Slot:
 
     def read(self, folder: Path | None = None) -> Any:
         """Give the result, or None if there is none. The files that were kept with it go into `folder`."""
-        with suppress(Exception), zipfile.ZipFile(self.path) as archive:
-            if archive.comment == self.key.encode():
-                result, parts = unpacked(archive.read(_VALUE))
-                if folder:
-                    archive.extractall(folder, set(archive.namelist()) - {_VALUE})
-                    slots = (Slot(self.path.with_name(name), key) for name, key in parts)
-                    if any(each.read(folder) is None for each in slots):
-                        return None
-                return result
+        with suppress(Exception):
+            result, parts = unpacked(self._extract(folder))
+            # Only their files: their results may be of classes that this process has not imported.
+            for name, key in parts if folder else ():
+                Slot(self.path.with_name(name), key)._extract(folder)
+            return result
         return None
+
+    def _extract(self, folder: Path | None) -> bytes:
+        """Put the files into `folder`, and give the packed result."""
+        with zipfile.ZipFile(self.path) as archive:
+            if archive.comment != self.key.encode():
+                raise LookupError("Another result is kept here")
+            if folder:
+                archive.extractall(folder, set(archive.namelist()) - {_VALUE})
+            return archive.read(_VALUE)
 
     def keep(self, result: object, files: Mapping[str, Path] = {}, parts: Iterable["Slot"] = ()) -> None:
         """Keep a result, and files by their names, if the folder can take them.
