@@ -112,6 +112,8 @@ def install_project(extra: str) -> None:
     )
     if pip.returncode:
         sys.exit(f"{pip.stdout}\nThe installation failed. {remedy(pip.stdout)}")
+    # Now, so that the first match need not wait for it. Should this fail, that match tries again.
+    succeeds(VENV_PYTHON, "-m", "gazeway.matching.route.rehearsal")
     # Or a plain start would install again, under a Gazeway that runs.
     for each in (stamp, VENV / "installed-gazeway"):
         each.write_text(wanted)
