@@ -3,7 +3,7 @@
 import math
 from dataclasses import asdict
 
-from gazeway.analysis.gaze.on_screen import ScreenGaze, every_sample
+from gazeway.analysis.gaze.on_screen import every_sample
 from gazeway.analysis.gaze.quality import quality_rows
 from gazeway.analysis.gaze.validations import validation_rows
 from gazeway.core.arrays import within
@@ -18,11 +18,22 @@ def summarize(session: Session) -> Record:
         for row in quality_rows(session)
     ]
 
+    # Of the samples that arrived, the valid, the lost and the frozen ones add up to all.
+    kinds = {
+        "valid_samples": gaze.valid,
+        "eye_lost_samples": ~gaze.eye_seen,
+        "marker_lost_samples": gaze.lost_to_markers,
+        "frozen_samples": gaze.frozen,
+        "off_screen_samples": gaze.off_screen,
+    }
+
+    def counts(rows: slice) -> Record:
+        return {"samples": len(gaze.t_ms[rows])} | {name: int(own[rows].sum()) for name, own in kinds.items()}
+
     def of_trial(trial: Trial, quality: Record) -> Record:
-        counts = _counts(gaze, within(gaze.t_ms, trial.start_ms, trial.end_ms))
         return (
             fields_of(trial, "phases", "responses", "views", "answers", "cut_phases", "ways")
-            | counts
+            | counts(within(gaze.t_ms, trial.start_ms, trial.end_ms))
             | _without_nan(quality)
         )
 
@@ -39,7 +50,7 @@ def summarize(session: Session) -> Record:
         "tracker": asdict(header.tracker),
         "screen": asdict(header.screen),
         "duration_ms": sum(part.end_ms - part.start_ms for part in session.parts),
-        **_counts(gaze, slice(None)),
+        **counts(slice(None)),
         "markers": header.markers and header.markers.placement,
         "marker_frames": len(session.marker_frames.t_ms),
         "cameras": [asdict(change) for change in session.cameras],
@@ -53,18 +64,6 @@ def summarize(session: Session) -> Record:
         "parts": [asdict(part) for part in session.parts],
         "gaps": [asdict(gap) for gap in session.gaps],
         "notes": [asdict(note) for note in session.notes],
-    }
-
-
-def _counts(gaze: ScreenGaze, which: slice) -> Record:
-    """Count the samples that arrived. The valid, the lost and the frozen ones add up to all."""
-    return {
-        "samples": len(gaze.t_ms[which]),
-        "valid_samples": int(gaze.valid[which].sum()),
-        "eye_lost_samples": int((~gaze.eye_seen[which]).sum()),
-        "marker_lost_samples": int(gaze.lost_to_markers[which].sum()),
-        "frozen_samples": int(gaze.frozen[which].sum()),
-        "off_screen_samples": int(gaze.off_screen[which].sum()),
     }
 
 

@@ -19,7 +19,7 @@ class Gaze:
 
     @property
     def valid(self) -> Bools:
-        return np.asarray(np.isfinite(self.xy_px).all(axis=1))
+        return np.asarray(np.isfinite(self.xy_px[:, 0]) & np.isfinite(self.xy_px[:, 1]))
 
     def between(self, start_ms: float, end_ms: float) -> "Gaze":
         """The samples taken from `start_ms` up to, but not at, `end_ms`."""
