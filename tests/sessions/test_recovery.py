@@ -2,6 +2,7 @@ import os
 import shutil
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -15,7 +16,7 @@ from gazeway.core.errors import GazewayError
 from gazeway.core.samples import TrackerInfo
 from gazeway.sessions.format.video import read_video
 from gazeway.sessions.reader import find_sessions, read_session
-from gazeway.sessions.recovering import joining
+from gazeway.sessions.recovering import joining, recovery
 from gazeway.sessions.recovering.recovery import find_incomplete, find_interrupted, recover, recover_path
 from gazeway.sessions.writing.writer import resume_session, start_session
 from tests.support.recorder import numbered
@@ -87,6 +88,15 @@ def test_a_finished_session_resumes_and_its_earlier_file_is_kept(tmp_path):
     assert session.complete and len(session.samples.rows) == 3 * len(GAZE)
     assert (tmp_path / "P01.h5.earlier-1").read_bytes() == before
     assert find_sessions(tmp_path) == [path] and find_incomplete(tmp_path) == []
+
+
+def test_two_looks_at_once_both_find_an_interrupted_recording(tmp_path, monkeypatch):
+    interrupt(tmp_path)
+    describe = recovery.describe
+    # As on a network drive.
+    monkeypatch.setattr(recovery, "describe", lambda path: time.sleep(1.3) or describe(path))
+    with ThreadPoolExecutor(2) as threads:
+        assert list(map(len, threads.map(find_interrupted, [tmp_path] * 2))) == [1, 1]
 
 
 def test_a_session_resumes_once_and_with_its_kind_of_tracker(tmp_path):

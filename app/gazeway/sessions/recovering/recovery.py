@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import explaining_disk_errors
@@ -24,6 +25,8 @@ from gazeway.sessions.writing.disk import draft_of, rename_new
 from gazeway.sessions.writing.locks import claiming
 
 _DAMAGED = ".damaged-"
+# A look claims the session, so a second one at the same time would take it for a running recording.
+_looking = Lock()
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ def find_interrupted(folder: Path) -> list[Interrupted]:
     """Recordings that were never finished, but not those that are running or that cannot be read."""
     found = []
     for path in unfinished(folder):
-        with suppress(GazewayError), claiming(path, wait_s=0):
+        with _looking, suppress(GazewayError), claiming(path):
             interrupted = describe(path)
             if interrupted.declined or (interrupted.is_through and _is_saved(path)):
                 finish_claimed(path)  # tidies away parts that another program held when it was saved
