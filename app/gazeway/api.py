@@ -17,7 +17,7 @@ from gazeway.analysis.study.session_tables import WRITTEN
 from gazeway.analysis.study.tables import file_name_of, study_parts, study_table
 from gazeway.analysis.tables.registry import session_table
 from gazeway.analysis.tables.states import state_table
-from gazeway.analysis.windows import read_windows
+from gazeway.analysis.windows import read_all_windows
 from gazeway.core.errors import GazewayError
 from gazeway.core.files import users_path
 from gazeway.exports.files import export_session
@@ -130,7 +130,7 @@ def analyze_states(
 ) -> StatesAnalysis:
     """Estimate user states, as in `analyze_states("recordings", states={"window_s": 10})`."""
     settings = state_settings(sessions, parameters, correction=correction)
-    return StatesAnalysis((read_windows(path, settings) for path in session_paths(sessions)), settings)
+    return StatesAnalysis(read_all_windows(session_paths(sessions), settings), settings)
 
 
 def table(results: Results | StudyResults | StateStudy, what: str, *, methods: Methods = ()) -> pd.DataFrame:

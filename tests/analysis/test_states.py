@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import gazeway
+from gazeway.analysis import windows
 from gazeway.analysis.tables.states import STATE_TABLES
 from gazeway.cli import main
 from gazeway.core.gaze import Gaze
@@ -38,6 +39,13 @@ def printed(capsys, *arguments):
         main(["states", *map(str, arguments)])
     assert ended.value.code == 0
     return capsys.readouterr().out
+
+
+def test_sessions_read_by_workers_give_the_same_states_and_faults(folder, monkeypatch):
+    (folder / "broken.h5").write_text("no session")
+    here = states_json(gazeway.analyze_states(folder, states=QUICK))
+    monkeypatch.setattr(windows, "_SESSIONS_PER_WORKER", 2)
+    assert states_json(gazeway.analyze_states(folder, states=QUICK)) == here and "broken.h5" in here
 
 
 def test_the_command_and_python_give_the_same_documented_tables(folder, capsys):

@@ -1,7 +1,8 @@
 """A session's trials in windows of equal length: all that a study of states keeps of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from gazeway.analysis.catalogs import CatalogResult
 from gazeway.analysis.results import analyze_trial
 from gazeway.analysis.settings import Settings
 from gazeway.analysis.study.inclusion import Entry, entry_of
-from gazeway.analysis.study.workers import Fault
+from gazeway.analysis.study.workers import Fault, Workers
 from gazeway.analysis.trials import IMPORTED, TrialResult
 from gazeway.catalog.patterns import Events, Method, find_speeds
 from gazeway.catalog.states import cut_windows
@@ -25,6 +26,8 @@ from gazeway.stimuli.catalogs import CatalogStimulus
 
 # A longer time between two imported fixations is no saccade, but lost gaze.
 _LONGEST_SACCADE_MS = 150.0
+# A worker takes longer to start than a session does to read.
+_SESSIONS_PER_WORKER = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,13 @@ class PhaseWindows:
 class SessionWindows:
     entry: Entry | Fault
     phases: tuple[PhaseWindows, ...] = ()
+
+
+def read_all_windows(paths: Sequence[Path], settings: Settings) -> Iterator[SessionWindows]:
+    """Read each session's windows, on all cores."""
+    with Workers(None, len(paths) // _SESSIONS_PER_WORKER) as pool:
+        for each in pool.run([(path, partial(read_windows, path, settings)) for path in paths]):
+            yield SessionWindows(each) if isinstance(each, Fault) else each
 
 
 def read_windows(path: Path, settings: Settings) -> SessionWindows:

@@ -33,14 +33,14 @@ def run(
     """Tell the phases of a study apart by their gaze, on any stimulus."""
     from gazeway.analysis.states import StateStudy, state_settings
     from gazeway.analysis.study.file import session_paths
-    from gazeway.analysis.windows import read_windows
+    from gazeway.analysis.windows import read_all_windows
     from gazeway.exports.states import export_states, states_json
 
     chosen = state_settings(folder, parse_settings(settings, parameter_file), correction=correction)
     if out:
         check_folder(out)
-    paths = with_progress(found := session_paths(folder), len(found), "Reading")
-    study = StateStudy((read_windows(path, chosen) for path in paths), chosen)
+    paths = session_paths(folder)
+    study = StateStudy(with_progress(read_all_windows(paths, chosen), len(paths), "Reading"), chosen)
     list(with_progress(study.compare(), len(study.planned), "Evaluating"))
     if out:
         export_states(study, out)
