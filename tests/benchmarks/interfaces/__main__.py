@@ -42,7 +42,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append")
     parser.add_argument("--inputs", type=Path, help="a folder in which the inputs are kept for the next run")
-    parser.add_argument("--seed", type=int, default=2, help="of new inputs. The code was tuned on 1")
+    parser.add_argument("--seed", type=int, default=3, help="of new inputs. 1 and 2 served for tuning")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         small, large = ((options.inputs or Path(scratch)).absolute() / size for size in ("small", "large"))
