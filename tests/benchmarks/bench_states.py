@@ -16,11 +16,11 @@ TARGET_S = 30
 
 
 def analysed(folder, permutations):
-    started_s, cpu_s = time.perf_counter(), time.process_time()
+    started_s = time.perf_counter()
     study = gazeway.analyze_states(folder, states={"permutations": permutations})
     table, _ = gazeway.table(study, "accuracy"), study.learned_states
-    took_s, cpu_s = time.perf_counter() - started_s, time.process_time() - cpu_s
-    print(f"  with {permutations} permutations: {took_s:.1f} s ({cpu_s:.1f} s of CPU)")
+    took_s = time.perf_counter() - started_s
+    print(f"  with {permutations} permutations: {took_s:.1f} s")
     return study, table, took_s
 
 
