@@ -36,8 +36,9 @@ def replay(results, tmp_path_factory):
 def test_a_replay_is_what_ordinary_players_open(replay):
     with av.open(str(replay)) as file:
         (stream,) = file.streams
-        assert (stream.codec_context.name, stream.format.name) == ("h264", "yuv420p")
-        assert (stream.width, stream.height, stream.average_rate, stream.frames) == (640, 432, 30, 60)
+        codec = stream.codec_context
+        assert (codec.name, codec.format.name) == ("h264", "yuv420p")
+        assert (codec.width, codec.height, stream.average_rate, stream.frames) == (640, 432, 30, 60)
         assert file.metadata["comment"] == "Simulated gaze"
     content = replay.read_bytes()
     assert content.index(b"moov") < content.index(b"mdat")

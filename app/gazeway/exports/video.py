@@ -214,9 +214,9 @@ def _encode(
         if caption.header.tracker.simulated:
             file.metadata["comment"] = "Simulated gaze"
         stream = file.add_stream("libx264", FRAME_RATE_HZ, _ENCODING)
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
-        # Untagged, players guess the colour space from the size.
         codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
+        # Untagged, players guess the colour space from the size.
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
         for number, t_ms in enumerate(times_ms):

@@ -32,7 +32,7 @@ class _Reader:
         for _ in range(self._rng.integers(4, 9)):
             xy_px = self._place_px(self._rng.uniform(0.08, 0.92, 2))
             if len(sights_px) and self._rng.random() < _ON_AOI:
-                xy_px = self._rng.choice(sights_px)
+                xy_px = np.asarray(self._rng.choice(sights_px))
             yield Aim(xy_px, look_s(0.25, self._rng), "view")
 
     def scroll(self, direction: int) -> Aim:

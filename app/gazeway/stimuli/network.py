@@ -134,7 +134,7 @@ def build_network(
         members = np.flatnonzero(alike & followed)
         segments, nodes, feature = _cut_at_junctions(geometries[members])
         parts.append((segments, nodes + node_count, members[feature]))
-        node_count += nodes.max(initial=-1) + 1
+        node_count += int(nodes.max(initial=-1)) + 1
     others, feature = _beside_the_graph(geometries, followed)
     parts.append((others, node_count + np.arange(len(others)).repeat(2).reshape(-1, 2), feature))
 

@@ -110,5 +110,5 @@ def _roads_of(stimulus: MapStimulus) -> Network:
     if not sum(map(len, layers)):
         raise GazewayError("The map shows no roads for a way to follow. Add a layer of roads.")
     roads = build_network(layers, stimulus.crs_wkt).lines
-    part = components(roads.nodes, roads.nodes.max() + 1)[roads.nodes[:, 0]]
+    part = components(roads.nodes, int(roads.nodes.max()) + 1)[roads.nodes[:, 0]]
     return roads[part == np.bincount(part, shapely.length(roads.segments)).argmax()]
