@@ -19,6 +19,7 @@ class Gaze:
 
     @property
     def valid(self) -> Bools:
+        # By column, as numpy is slow to reduce along an axis of two.
         return np.asarray(np.isfinite(self.xy_px[:, 0]) & np.isfinite(self.xy_px[:, 1]))
 
     def between(self, start_ms: float, end_ms: float) -> "Gaze":
